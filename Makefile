@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+PACKAGES := bots cli game protocol results tournaments
+
+.PHONY: demo test test-slow lint bench
+
+demo: .venv/has-package
+	$(BIN)/twentynine demo
+
+test: .venv/has-test
+	$(BIN)/pytest -n auto -m "not slow"
+
+test-slow: .venv/has-test
+	$(BIN)/pytest -n auto -m slow
+
+# mypy can't follow the package-dir mapping, so it gets a link named after the package.
+lint: .venv/has-test .venv/has-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	mkdir -p .mypy_root && ln -sfn .. .mypy_root/twentynine
+	$(BIN)/mypy $(PACKAGES:%=-p twentynine.%)
+	$(BIN)/lint-imports
+
+bench: .venv/has-package
+	$(BIN)/python tests/benchmarks/speed.py
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "twentynine needs Python 3.11 or later: try make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
+
+.venv/has-package: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) -e .
+	@touch $@
+
+.venv/has-%: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) -e ".[$*]"
+	@touch $@ .venv/has-package

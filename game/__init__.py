@@ -1,0 +1,1 @@
+"""The rules of Twenty-Nine: no input, output, clock or JSON."""

@@ -1,0 +1,83 @@
+"""The two auctions: whose turn it is, and what may be bid."""
+
+from functools import cache
+
+from twentynine.game.rules import Rules
+from twentynine.game.view import Call
+
+
+class Auction:
+    """`turn` is None once it has ended, and `bidder` is None until a bid stands."""
+
+    __slots__ = (
+        "_earlier",
+        "_newcomer",
+        "bid",
+        "bidder",
+        "calls",
+        "dealer",
+        "out",
+        "rules",
+        "turn",
+    )
+
+    def __init__(self, rules: Rules, dealer: int) -> None:
+        eldest = (dealer + 1) % 4
+        self.rules = rules
+        self.dealer = dealer
+        self.calls: list[Call] = []
+        self.out: tuple[int, ...] = ()
+        self.bidder: int | None = None
+        self.bid = 0
+        self.turn: int | None = eldest
+        # Under `hold`: the last seat to enter, and the seat that it duels with.
+        self._newcomer = eldest
+        self._earlier: int | None = None
+
+    def legal(self) -> tuple[str, ...]:
+        rules = self.rules
+        if self.bidder is not None:
+            may_match = self.turn == self._earlier
+            return _pass_or_bid(self.bid if may_match else self.bid + 1, rules.max_bid)
+        if self.turn == self.dealer and rules.all_pass == "dealer_bids":
+            return (str(rules.min_bid),)
+        return _pass_or_bid(rules.min_bid, rules.max_bid)
+
+    def call(self, seat: int, action: str) -> None:
+        if action == "pass":
+            self.calls.append(Call(seat, None))
+            self.out += (seat,)
+        else:
+            self.bidder, self.bid = seat, int(action)
+            self.calls.append(Call(seat, self.bid))
+        if len(self.out) == (4 if self.bidder is None else 3):
+            self.turn = None
+        elif self.rules.auction == "ascending":
+            self.turn = self._next_in_round(seat)
+        else:
+            self.turn = self._next_in_duel(seat)
+
+    def copy(self) -> "Auction":
+        twin = object.__new__(Auction)
+        for name in self.__slots__:
+            setattr(twin, name, getattr(self, name))
+        twin.calls = self.calls[:]
+        return twin
+
+    def _next_in_round(self, seat: int) -> int:
+        seat = (seat + 1) % 4
+        while seat in self.out:
+            seat = (seat + 1) % 4
+        return seat
+
+    def _next_in_duel(self, seat: int) -> int:
+        if self._earlier is not None and seat not in self.out:
+            return self._earlier if seat == self._newcomer else self._newcomer
+        self._earlier = self.bidder
+        self._newcomer = (self._newcomer + 1) % 4
+        return self._newcomer
+
+
+@cache
+def _pass_or_bid(lowest: int, highest: int) -> tuple[str, ...]:
+    return ("pass", *map(str, range(lowest, highest + 1)))

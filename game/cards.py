@@ -1,0 +1,19 @@
+"""The 32 cards, written rank then suit: `JH`, `TS`."""
+
+from collections.abc import Iterable
+
+SUITS = ("C", "D", "H", "S")
+RANKS = ("J", "9", "A", "T", "K", "Q", "8", "7")
+"""High to low."""
+
+DECK = tuple(rank + suit for suit in SUITS for rank in RANKS)
+"""In card order, which every hand and list of legal cards follows."""
+
+ORDER = {card: place for place, card in enumerate(DECK)}
+POINTS = {card: {"J": 3, "9": 2, "A": 1, "T": 1}.get(card[0], 0) for card in DECK}
+STRENGTH = {card: 7 - RANKS.index(card[0]) for card in DECK}
+"""Within a suit: 7 for the jack, down to 0 for the seven."""
+
+
+def in_order(cards: Iterable[str]) -> list[str]:
+    return sorted(cards, key=ORDER.__getitem__)

@@ -1,0 +1,352 @@
+"""One deal, from the auction to its result, a turn at a time."""
+
+from collections.abc import Callable, Sequence
+
+from msgspec.structs import replace
+
+from twentynine.game.auction import Auction
+from twentynine.game.cards import DECK, POINTS, SUITS, in_order
+from twentynine.game.marriage import marriage_holder, married_target
+from twentynine.game.rules import Rules
+from twentynine.game.scoring import cancelled, score_play
+from twentynine.game.tricks import cards_when_void, winning_place
+from twentynine.game.view import OpenTrick, Phase, Result, Reveal, Trick, View
+
+_ROUND_FROM = tuple(tuple((seat + step) % 4 for step in range(4)) for seat in range(4))
+_FOLLOWS = {led: frozenset(c for c in DECK if c[1] == led[1]).__contains__ for led in DECK}
+_PASS_OR: dict[Phase, tuple[str, str]] = {
+    "double": ("pass", "double"),
+    "redouble": ("pass", "redouble"),
+    "single_hand": ("pass", "single_hand"),
+    "marriage": ("pass", "marriage"),
+}
+
+
+class IllegalAction(ValueError):
+    """An action that is not in the deal's `legal`."""
+
+
+class Deal:
+    """Seat `turn` picks one of `legal` in `phase`, until `result` is set and `legal` is empty.
+
+    `dealt` is each seat's eight cards in the order dealt; `hands` is what each may play now.
+    Every turn is offered, forced ones too.
+    """
+
+    # Each seat's view is kept up to date as the deal goes, so a request costs no building. A fact
+    # reaches a view only through `_announce` (to all) or `_tell_bidder`, or a list that all share.
+    __slots__ = (
+        "_aside", "_asked_to_marry", "_auction", "_bidder", "_holder", "_table", "_trick",
+        "_trump_in_force", "_waiting", "actions", "dealer", "dealt", "hands", "legal",
+        "live_views", "phase", "result", "rules", "trump", "turn",
+    )  # fmt: skip
+
+    def __init__(
+        self,
+        rules: Rules,
+        dealer: int,
+        hands: Sequence[Sequence[str]],
+        number: int = 1,
+        score: tuple[int, int] = (0, 0),
+    ) -> None:
+        self.rules = rules
+        self.dealer = dealer
+        self.dealt = hands
+        self.hands = [in_order(cards[:4]) for cards in hands]
+        self.actions: list[tuple[int, str]] = []
+        self.result: Result | None = None
+        self.trump: str | None = None
+        """A suit or "joker", whoever knows it."""
+
+        self._auction = Auction(rules, dealer)
+        self._bidder = 0
+        self._aside: str | None = None
+        self._trump_in_force: str | None = None
+        self._waiting: tuple[int, ...] = ()  # the seats still to be asked in this phase
+        self._holder: int | None = None  # of a marriage that might still be declared
+        self._asked_to_marry = False
+        self._trick = OpenTrick(0, (), [])
+
+        self._table = table = View(
+            0, number, dealer, score, self.hands[0], self._auction.calls, None, None, None, False,
+            None, None, None, None, None, 1, None, None, [], None, [0, 0],
+        )  # fmt: skip
+        """Seat 0's view, read here only for what is public."""
+        self.live_views = [table] + [replace(table, seat=s, hand=self.hands[s]) for s in (1, 2, 3)]
+        """Each seat's view, which changes with the deal. `view` gives one to keep."""
+
+        self.phase: Phase = "bid"
+        self.turn = (dealer + 1) % 4
+        self.legal = self._auction.legal()
+
+    def apply(self, action: str) -> None:
+        if action not in self.legal:
+            if self.result:
+                raise IllegalAction(f'"{action}" comes after the end of the deal')
+            choice = " ".join(self.legal)
+            raise IllegalAction(f'seat {self.turn} can\'t play "{action}"; legal: {choice}')
+        self.actions.append((self.turn, action))
+        _STEPS[self.phase](self, action)
+
+    def view(self, seat: int) -> View:
+        live = self.live_views[seat]
+        return replace(
+            live,
+            hand=live.hand[:],
+            auction=live.auction[:],
+            tricks=[replace(trick, cards=trick.cards[:]) for trick in live.tricks],
+            trick=live.trick and replace(live.trick, cards=live.trick.cards[:]),
+            points=live.points[:],
+        )
+
+    def copy(self) -> "Deal":
+        twin = object.__new__(Deal)
+        for name in self.__slots__:
+            setattr(twin, name, getattr(self, name))
+        twin.hands = [hand[:] for hand in self.hands]
+        twin.actions = self.actions[:]
+        twin._auction = self._auction.copy()
+        twin._trick = replace(self._trick, cards=self._trick.cards[:])
+        shared = {
+            "auction": twin._auction.calls,
+            "tricks": self._table.tricks[:],
+            "trick": self._table.trick and twin._trick,
+            "points": self._table.points[:],
+        }
+        twin.live_views = [replace(v, hand=twin.hands[v.seat], **shared) for v in self.live_views]
+        twin._table = twin.live_views[0]
+        return twin
+
+    def _announce(self, **facts: object) -> None:
+        for name, value in facts.items():
+            for view in self.live_views:
+                setattr(view, name, value)
+
+    def _tell_bidder(self, trump: str, card: str | None) -> None:
+        self.trump, self._aside = trump, card
+        view = self.live_views[self._bidder]
+        view.trump, view.trump_card = trump, card
+        if card:
+            view.hand.remove(card)
+
+    def _ask(self, phase: Phase, seats: tuple[int, ...]) -> None:
+        """Offer a call to the first of `seats`; the rest wait their turn."""
+        self.phase, self.legal = phase, _PASS_OR[phase]
+        self.turn, self._waiting = seats[0], seats[1:]
+
+    def _end(self, result: Result) -> None:
+        self.result, self.legal = result, ()
+        self._announce(trick=None)
+
+    # 1. The auction
+
+    def _bid(self, action: str) -> None:
+        auction = self._auction
+        auction.call(self.turn, action)
+        if action != "pass":
+            for view in self.live_views:
+                view.bidder = auction.bidder
+                view.bid = view.target = auction.bid
+        if auction.turn is not None:
+            self.turn, self.legal = auction.turn, auction.legal()
+        elif auction.bidder is None:
+            self._end(cancelled(self._table, "all_passed"))
+        else:
+            self._offer_trump(auction.bidder)
+
+    # 2. Trump
+
+    def _offer_trump(self, bidder: int) -> None:
+        rules = self.rules
+        self.phase = "trump"
+        self.turn = self._bidder = bidder
+        self.legal = SUITS if rules.trump_card == "marker" else tuple(self.hands[bidder])
+        if rules.seventh_card:
+            self.legal += ("seventh",)
+        if rules.joker:
+            self.legal += ("joker",)
+
+    def _choose_trump(self, action: str) -> None:
+        if action == "seventh":
+            self._announce(seventh=True)
+        elif action in POINTS:
+            self._tell_bidder(action[1], action)
+        else:
+            self._tell_bidder(action, None)
+        if self.rules.doubling == "four_cards":
+            self._offer_double()
+        else:
+            self._second_deal()
+
+    # 3. The second deal, and early cancellations
+
+    def _second_deal(self) -> None:
+        rules, hands, bidder = self.rules, self.hands, self._bidder
+        for hand, dealt in zip(hands, self.dealt, strict=True):
+            hand[:] = in_order([*hand, *dealt[4:]])
+        if self._table.seventh:
+            seventh = self.dealt[bidder][6]
+            self._tell_bidder(seventh[1], seventh)
+        if rules.cancel_lone_seventh and self._table.seventh and not self._has_trump(bidder):
+            self._end(cancelled(self._table, "lone_seventh"))
+        elif (
+            rules.cancel_no_defender_trump
+            and self.trump != "joker"
+            and not any(map(self._has_trump, _ROUND_FROM[bidder][1::2]))
+        ):
+            self._end(cancelled(self._table, "no_defender_trump"))
+        elif rules.doubling == "eight_cards":
+            self._offer_double()
+        else:
+            self._offer_single_hand()
+
+    def _has_trump(self, seat: int) -> bool:
+        return any(card[1] == self.trump for card in self.hands[seat])
+
+    # 4. Doubling
+
+    def _offer_double(self) -> None:
+        self._ask("double", _ROUND_FROM[self._bidder][1::2])
+
+    def _double(self, action: str) -> None:
+        if action == "double":
+            self._announce(double=self.turn, stake=2)
+            self._ask("redouble", _ROUND_FROM[self._bidder][::2])
+        elif action == "pass" and self._waiting:
+            self._ask(self.phase, self._waiting)
+        else:
+            if action == "redouble":
+                self._announce(redouble=self.turn, stake=4)
+            if self.rules.doubling == "four_cards":
+                self._second_deal()
+            else:
+                self._offer_single_hand()
+
+    # 5. Single hand
+
+    def _offer_single_hand(self) -> None:
+        from_eldest = _ROUND_FROM[(self.dealer + 1) % 4]
+        if self.rules.single_hand:
+            self._ask("single_hand", from_eldest)
+        else:
+            self._start_play(from_eldest)
+
+    def _single_hand(self, action: str) -> None:
+        if action == "single_hand":
+            caller, left, _partner, right = _ROUND_FROM[self.turn]
+            self._return_card()
+            self.trump = None
+            self._announce(
+                single_hand=caller, trump=None, trump_card=None, double=None, redouble=None, stake=1
+            )
+            self._start_play((caller, left, right))
+        elif self._waiting:
+            self._ask("single_hand", self._waiting)
+        else:
+            self._start_play(_ROUND_FROM[(self.dealer + 1) % 4])
+
+    # 6. Play
+
+    def _start_play(self, seats: tuple[int, ...]) -> None:
+        self._trick.leader, self._trick.seats = seats[0], seats
+        self._announce(trick=self._trick)
+        self._offer_cards()
+
+    def _offer_cards(self) -> None:
+        trick = self._trick
+        played = trick.cards
+        self.phase = "play"
+        self.turn = seat = trick.seats[len(played)]
+        hand = self.hands[seat]
+        if not hand:  # the bidder's last card is still set aside
+            self.legal = ("reveal",)
+        elif not played:
+            self.legal = tuple(hand)
+        elif following := tuple(filter(_FOLLOWS[played[0]], hand)):
+            self.legal = following
+        elif self._trump_in_force:
+            asked = self._table.reveal == Reveal(seat, len(self._table.tricks))
+            self.legal = cards_when_void(self.rules, hand, played, self._trump_in_force, asked)
+        else:
+            self.legal = (*hand, "reveal") if self.trump else tuple(hand)
+
+    def _play(self, action: str) -> None:
+        if action == "reveal":
+            self._reveal()
+        else:
+            trick = self._trick
+            self.hands[self.turn].remove(action)
+            trick.cards.append(action)
+            if len(trick.cards) == len(trick.seats) and self._take_trick():
+                return
+        if self._holder is not None and self._marriage_is_due(self._holder):
+            self._asked_to_marry = True
+            self._ask("marriage", (self._holder,))
+        else:
+            self._offer_cards()
+
+    def _reveal(self) -> None:
+        assert self.trump
+        reveal = Reveal(self.turn, len(self._table.tricks))
+        self._announce(reveal=reveal, trump=self.trump, trump_card=self._aside)
+        self._trump_in_force = self.trump
+        self._return_card()
+        if self.rules.marriage != "none":
+            self._holder = marriage_holder(self.hands, self.trump)
+
+    def _return_card(self) -> None:
+        if self._aside:
+            hand = self.hands[self._bidder]
+            hand[:] = in_order([*hand, self._aside])
+            self._aside = None
+
+    def _take_trick(self) -> bool:
+        """Give the full trick to its winner, and say whether that ends the deal."""
+        trick, table = self._trick, self._table
+        cards = trick.cards
+        winner = trick.seats[winning_place(cards, self._trump_in_force)]
+        table.tricks.append(Trick(trick.leader, trick.seats, cards, winner))
+        table.points[winner % 2] += sum(map(POINTS.__getitem__, cards))
+        trick.cards = []
+        if len(table.tricks) == 8:
+            table.points[winner % 2] += self.rules.last_trick_point
+        elif table.single_hand is None:
+            trick.leader, trick.seats = winner, _ROUND_FROM[winner]
+            return False
+        elif winner == table.single_hand:
+            return False
+        self._end(score_play(self.rules, table))
+        return True
+
+    # 7. Marriage
+
+    def _marriage_is_due(self, holder: int) -> bool:
+        """Whether the holder is asked before the next turn of play."""
+        assert self.trump
+        if marriage_holder([self.hands[holder]], self.trump) is None:
+            self._holder = None
+            return False
+        trick, tricks, team = self._trick, self._table.tricks, holder % 2
+        if self.rules.marriage == "after_trick":
+            return not trick.cards and tricks[-1].winner % 2 == team
+        own_turn = trick.seats[len(trick.cards)] == holder
+        return (own_turn or not self._asked_to_marry) and any(t.winner % 2 == team for t in tricks)
+
+    def _marry(self, action: str) -> None:
+        if action == "marriage":
+            by_bidders_team = self.turn % 2 == self._bidder % 2
+            target = married_target(self.rules, self._auction.bid, by_bidders_team)
+            self._announce(marriage=self.turn, target=target)
+            self._holder = None
+        self._offer_cards()
+
+
+_STEPS: dict[Phase, Callable[[Deal, str], None]] = {
+    "bid": Deal._bid,
+    "trump": Deal._choose_trump,
+    "double": Deal._double,
+    "redouble": Deal._double,
+    "single_hand": Deal._single_hand,
+    "play": Deal._play,
+    "marriage": Deal._marry,
+}

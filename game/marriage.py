@@ -1,0 +1,19 @@
+"""The marriage: the king and queen of trump in one hand."""
+
+from collections.abc import Sequence
+
+from twentynine.game.rules import Rules
+
+
+def marriage_holder(hands: Sequence[Sequence[str]], trump: str) -> int | None:
+    king, queen = "K" + trump, "Q" + trump
+    for seat, hand in enumerate(hands):
+        if king in hand:
+            return seat if queen in hand else None
+    return None
+
+
+def married_target(rules: Rules, bid: int, by_bidders_team: bool) -> int:
+    if by_bidders_team:
+        return max(bid - 4, rules.min_bid)
+    return min(bid + 4, rules.max_target)

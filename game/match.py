@@ -1,0 +1,40 @@
+"""The race to plus or minus `match_points`."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from twentynine.game.deal import Deal
+from twentynine.game.rules import Rules
+from twentynine.game.view import Result
+
+End = Literal["score", "max_deals", "forfeit"]
+
+
+class Match:
+    """The score between deals. `end` is None while it goes on; `winner` is None for a draw."""
+
+    def __init__(self, rules: Rules) -> None:
+        self.rules = rules
+        self.score = (0, 0)
+        self.deals_played = 0
+        self.end: End | None = None
+        self.winner: int | None = None
+
+    def next_deal(self, hands: Sequence[Sequence[str]]) -> Deal:
+        dealer = (3 + self.deals_played) % 4
+        return Deal(self.rules, dealer, hands, self.deals_played + 1, self.score)
+
+    def add(self, result: Result) -> None:
+        self.deals_played += 1
+        first, second = self.score[0] + result.change[0], self.score[1] + result.change[1]
+        self.score = (first, second)
+        if max(abs(first), abs(second)) >= self.rules.match_points:
+            self.end = "score"
+        elif self.deals_played >= self.rules.max_deals:
+            self.end = "max_deals"
+        # A team that has just crossed either line is on that side of the other team too.
+        if self.end and first != second:
+            self.winner = int(second > first)
+
+    def forfeit(self, seat: int) -> None:
+        self.end, self.winner = "forfeit", 1 - seat % 2

@@ -1,0 +1,40 @@
+"""The cards and the bots' seeds, drawn from the run's seed.
+
+Only standard hashes are used, so they are the same under every Python. Changing anything here
+would change the deals under runs that are already stored.
+"""
+
+from hashlib import sha256, shake_128
+from struct import Struct
+
+from twentynine.game.cards import DECK
+
+SEED_MASK = 2**31 - 1
+# A seat gets at most 51 requests in a deal: 30 in the auction, 3 calls, 9 marriages and 9 plays.
+_SEEDS = Struct(f"<{4 * 52}I")
+
+
+def pair_key(seed: str, entrants: tuple[str, str], index: int, versions: tuple[str, ...]) -> bytes:
+    """The secret behind one mirrored pair. `versions` is empty except under the sandbox."""
+    digest = sha256(b"twentynine pair")
+    for part in (seed, *sorted(entrants), str(index), *sorted(versions)):
+        data = part.encode("utf-8", "surrogatepass")
+        digest.update(b"%d:%b" % (len(data), data))
+    return digest.digest()
+
+
+def shuffled_hands(key: bytes, deal: int) -> list[list[str]]:
+    """Each seat's eight cards, in the order dealt."""
+    # 256 bits, read as a number in the factorial base, pick one of the 2^118 orders evenly.
+    number = int.from_bytes(shake_128(b"%bcards%d" % (key, deal)).digest(32), "big")
+    left = list(DECK)
+    cards = []
+    for size in range(32, 0, -1):
+        number, place = divmod(number, size)
+        cards.append(left.pop(place))
+    return [cards[:8], cards[8:16], cards[16:24], cards[24:]]
+
+
+def request_seeds(key: bytes, deal: int) -> tuple[int, ...]:
+    """The seed of a seat's nth request in the deal is item `4 * n + seat`, masked by SEED_MASK."""
+    return _SEEDS.unpack(shake_128(b"%bseeds%d" % (key, deal)).digest(_SEEDS.size))

@@ -1,0 +1,74 @@
+"""What one seat knows of a deal. Fields stand in the order of the wire."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Phase = Literal["bid", "trump", "double", "redouble", "single_hand", "play", "marriage"]
+Cancellation = Literal["all_passed", "lone_seventh", "no_defender_trump", "unrevealed"]
+
+
+class Call(Struct, frozen=True, gc=False):
+    """One turn of the auction; a bid of None is a pass."""
+
+    seat: int
+    bid: int | None
+
+
+class Reveal(Struct, frozen=True, gc=False):
+    """Who asked for trump, and in which trick, counted from 0."""
+
+    seat: int
+    trick: int
+
+
+class OpenTrick(Struct, gc=False):
+    """The trick in progress: `seats[i]` played `cards[i]`."""
+
+    leader: int
+    seats: tuple[int, ...]
+    cards: list[str]
+
+
+class Trick(Struct, frozen=True, gc=False):
+    """A finished trick: `seats[i]` played `cards[i]`."""
+
+    leader: int
+    seats: tuple[int, ...]
+    cards: list[str]
+    winner: int
+
+
+class View(Struct, gc=False):
+    """All that a seat needs to play. Team 0 is seats 0 and 2; team 1 is seats 1 and 3."""
+
+    seat: int
+    deal: int
+    dealer: int
+    score: tuple[int, int]
+    hand: list[str]
+    auction: list[Call]
+    bidder: int | None
+    bid: int | None
+    target: int | None
+    seventh: bool
+    trump: str | None
+    trump_card: str | None
+    reveal: Reveal | None
+    double: int | None
+    redouble: int | None
+    stake: int
+    single_hand: int | None
+    marriage: int | None
+    tricks: list[Trick]
+    trick: OpenTrick | None
+    points: list[int]
+
+
+class Result(Struct, frozen=True, gc=False):
+    """How a deal ended: each team's card points, and what its score gains."""
+
+    outcome: Literal["made", "failed", "cancelled"]
+    reason: Cancellation | None
+    points: tuple[int, int]
+    change: tuple[int, int]
