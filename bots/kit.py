@@ -1,0 +1,130 @@
+"""The wire, for bots written in Python: write one function or method, and call `run`."""
+
+import os
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+import msgspec
+
+from twentynine.game.rules import Rules
+from twentynine.game.view import Phase, Result, View
+from twentynine.protocol.messages import Act, DealEnd, Hello, Message, Time
+
+if TYPE_CHECKING:
+    from random import Random
+
+
+class Turn:
+    """One decision. Set `info` to any JSON, up to 2 KB, to have it shown in replays."""
+
+    __slots__ = ("_random", "info", "legal", "options", "phase", "rules", "seed", "time", "view")
+
+    def __init__(
+        self,
+        phase: Phase,
+        legal: tuple[str, ...],
+        view: View,
+        rules: Rules,
+        seed: int = 0,
+        time: Time = Time(None, None),  # noqa: B008 - frozen
+        options: dict[str, Any] | None = None,
+    ) -> None:
+        self.phase = phase
+        self.legal = legal
+        self.view = view
+        self.rules = rules
+        self.seed = seed
+        self.time = time
+        self.options = {} if options is None else options
+        self.info: Any = None
+        self._random: Random | None = None
+
+    @property
+    def random(self) -> "Random":
+        """A generator seeded for this decision alone, so that it can be repeated alone."""
+        if self._random is None:
+            from random import Random  # seeding costs more than a simple bot's whole decision
+
+            self._random = Random(self.seed)
+        return self._random
+
+
+class Bot:
+    """Override `act`. The other methods are there for bots that load something or keep notes."""
+
+    def start(self, seat: int, rules: Rules, options: dict[str, Any]) -> None:
+        """Called once, on the start-up clock: the place to load a model."""
+
+    def act(self, turn: Turn) -> str | int:
+        """Return one of `turn.legal`."""
+        raise NotImplementedError("a bot needs an `act` method")
+
+    def deal_end(self, view: View, result: Result) -> None:
+        """Called after each deal."""
+
+    def match_end(self, score: tuple[int, int], winner: int | None) -> None:
+        """Called after each match; another may follow."""
+
+
+def run(bot: Bot | Callable[[Turn], str | int]) -> None:
+    """Play on stdin and stdout until end of input. From here on, `print` goes to the bot's log."""
+    wire = _take_stdout()
+    hooks, act = (bot, bot.act) if isinstance(bot, Bot) else (Bot(), bot)
+    decode = msgspec.json.Decoder(Message).decode
+    encode = msgspec.json.Encoder(enc_hook=_plain).encode
+    rules = Rules()
+    options: dict[str, Any] = {}
+    for line in sys.stdin.buffer:
+        try:
+            message = decode(line)
+        except msgspec.DecodeError:
+            if _is_for_later_bots(line):
+                continue
+            raise
+        if type(message) is Act:
+            turn = Turn(
+                message.phase, message.legal, message.view, rules, message.seed, message.time,
+                options,
+            )  # fmt: skip
+            reply = {"id": message.id, "action": act(turn)}
+            if turn.info is not None:
+                reply["info"] = _as_json(turn.info, encode)
+            wire.write(encode(reply) + b"\n")
+            wire.flush()
+        elif isinstance(message, DealEnd):
+            hooks.deal_end(message.view, message.result)
+        elif isinstance(message, Hello):
+            rules, options = message.rules, message.options
+            hooks.start(message.seat, rules, options)
+            wire.write(b'{"id":%d}\n' % message.id)
+            wire.flush()
+        else:
+            hooks.match_end(message.score, message.winner)
+
+
+def _take_stdout() -> BinaryIO:
+    """Keep the real stdout for replies, and send what anything else writes there to stderr."""
+    wire = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    sys.stdout.flush()
+    sys.stdout = sys.stderr
+    return wire
+
+
+def _is_for_later_bots(line: bytes) -> bool:
+    """Whether this is a blank line, or a notice from a later release."""
+    return not line.strip() or "id" not in msgspec.json.decode(line)
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's numbers and arrays as themselves, and anything else as its repr."""
+    return value.tolist() if hasattr(value, "tolist") else repr(value)
+
+
+def _as_json(info: Any, encode: Callable[[Any], bytes]) -> Any:
+    """`info` must never cost a match, so what JSON can't hold goes as text."""
+    try:
+        return msgspec.Raw(encode(info))
+    except (TypeError, ValueError, OverflowError, RecursionError):
+        return ascii(info)

@@ -1,0 +1,1 @@
+"""The bridge to bots written for the SmartBots 2023 contest."""

@@ -1,0 +1,1 @@
+"""The wire, and one bot process with its clock, its faults and its sandbox."""

@@ -1,0 +1,50 @@
+"""What a bot can do wrong, and the evidence that is kept."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+FaultKind = Literal["timeout", "crash", "illegal", "protocol", "memory"]
+OnFault = Literal["forfeit", "substitute", "abort"]
+
+
+class Evidence(Struct, frozen=True, omit_defaults=True):
+    """What was seen of a fault. A bot's text in it is clipped and has no terminal escapes."""
+
+    cause: str | None = None
+    """The likely cause, as advice to the bot's author."""
+    request: str | None = None
+    reply: str | None = None
+    exit: str | None = None
+    """Such as "exit status 1" or "signal SIGSEGV"; None if the process was still running."""
+    stderr: str | None = None
+
+
+class BotFault(Exception):
+    """Raised by a seat. Its process has been ended by then."""
+
+    def __init__(self, kind: FaultKind, detail: str, evidence: Evidence | None = None) -> None:
+        super().__init__(kind, detail, evidence)
+        self.kind = kind
+        self.detail = detail
+        self.evidence = evidence or Evidence()
+
+    def __str__(self) -> str:
+        return describe_fault(self.kind, self.detail, self.evidence)
+
+
+def describe_fault(kind: FaultKind, detail: str, evidence: Evidence) -> str:
+    """The fault in a line, with its evidence indented below."""
+    lines = [f"{kind}: {detail}"]
+    for label, text in (
+        ("likely cause", evidence.cause),
+        ("request", evidence.request),
+        ("reply", evidence.reply),
+        ("process", evidence.exit),
+        ("stderr", evidence.stderr),
+    ):
+        if text:
+            first, *rest = text.split("\n")
+            lines.append(f"  {label + ':':14}{first}")
+            lines += [" " * 16 + line for line in rest]
+    return "\n".join(lines)

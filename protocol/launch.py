@@ -1,0 +1,59 @@
+"""How to start a bot, as plain data that can be sent to any worker."""
+
+import os
+import sys
+from typing import Any
+
+from msgspec import Struct
+
+from twentynine.protocol.messages import Time
+
+PYTHON = "$PYTHON"
+"""In a command, this word stands for the interpreter that twentynine runs under."""
+
+
+class Limits(Struct, frozen=True):
+    """None is no limit."""
+
+    move_ms: int | None = 1_000
+    deal_ms: int | None = None
+    startup_ms: int | None = 30_000
+    build_ms: int | None = 600_000
+    memory_bytes: int | None = None
+
+    def time(self, spent_us: int) -> Time:
+        """The `time` of a request to a seat that has thought this long in the deal so far."""
+        if self.deal_ms is None:
+            return Time(self.move_ms, None)
+        left = max(0, (self.deal_ms * 1000 - spent_us) // 1000)
+        return Time(left if self.move_ms is None else min(self.move_ms, left), left)
+
+
+class Sandbox(Struct, frozen=True):
+    """All paths are absolute."""
+
+    mounts: tuple[str, ...] = ()
+    """Further folders that the bot may read."""
+    build_network: bool = False
+    hidden: tuple[str, ...] = ()
+    """The run's folder, the config and other entrants' folders: unseen wherever they lie."""
+
+
+class Launch(Struct, frozen=True):
+    name: str
+    command: tuple[str, ...]
+    dir: str | None = None
+    """Where `command` and `build` run. None for a house bot, which has no folder."""
+    build: str | None = None
+    env: dict[str, str] = {}
+    options: dict[str, Any] = {}
+    limits: Limits = Limits()
+    sandbox: Sandbox | None = None
+
+    def argv(self) -> list[str]:
+        return [sys.executable if word == PYTHON else word for word in self.command]
+
+    def environment(self) -> dict[str, str]:
+        # PYTHONUNBUFFERED would hide a missing flush here, only for it to show on someone's ladder.
+        inherited = {k: v for k, v in os.environ.items() if k != "PYTHONUNBUFFERED"}
+        return {**inherited, "PYTHON": sys.executable, **self.env}

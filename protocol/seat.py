@@ -1,0 +1,26 @@
+"""What the referee needs of whoever sits in a seat: a process, a person or a script."""
+
+from typing import Protocol
+
+from twentynine.game.view import Phase, View
+from twentynine.protocol.launch import Limits
+from twentynine.protocol.messages import Notice, Time
+
+Answer = tuple[str, int, bytes | None]
+"""A member of `legal`, the microseconds that it took, and `info` as JSON."""
+
+
+class Seat(Protocol):
+    name: str
+    limits: Limits
+
+    def start(self) -> None:
+        """Get ready, if not ready yet: before each match and after a fault. Raises BotFault."""
+
+    def ask(
+        self, phase: Phase, legal: tuple[str, ...], seed: int, time: Time, view: View
+    ) -> Answer:
+        """Raises BotFault. `view` changes as the deal goes on, so don't keep it."""
+
+    def tell(self, notice: Notice) -> None:
+        """Never raises: a seat that has died is found out when it is next asked."""

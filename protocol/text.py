@@ -1,0 +1,32 @@
+"""Making bots' and users' text safe to show and to name a file after."""
+
+import re
+from hashlib import sha256
+
+_ESCAPES = re.compile(
+    r"\x1b[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)?"  # strings, such as a window title
+    r"|(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]"  # colours and cursor moves
+    r"|\x1b[ -/]*[0-~]"
+    r"|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
+)
+_SURROGATES = re.compile("[\ud800-\udfff]")
+
+
+def clean(text: str | bytes) -> str:
+    """Valid text with no terminal escapes or control characters, newlines and tabs aside."""
+    if isinstance(text, bytes):
+        text = text.decode("utf-8", "replace")
+    return _SURROGATES.sub("\ufffd", _ESCAPES.sub("", text))
+
+
+def clip(text: str | bytes, most: int) -> str:
+    """The clean start of a text that may be very long."""
+    return clean(text[:most]).rstrip("\n") + ("…" if len(text) > most else "")
+
+
+def file_stem(name: str) -> str:
+    """A file name that no other name shares, even where the file system ignores case."""
+    if re.fullmatch(r"[a-z0-9][a-z0-9_+-]{0,63}", name):
+        return name
+    readable = re.sub(r"[^A-Za-z0-9_+-]+", "_", name).strip("_-")[:40] or "bot"
+    return f"{readable}.{sha256(name.encode('utf-8', 'surrogatepass')).hexdigest()[:8]}"
