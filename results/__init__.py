@@ -1,0 +1,1 @@
+"""Records, the store, and every figure that is worked out from them."""

@@ -1,0 +1,83 @@
+"""The deals of a mirrored pair as one small blob.
+
+A released codec never changes. A new one gets a new tag, and `unpack` goes on reading the old.
+"""
+
+import zlib
+from collections.abc import Sequence
+from itertools import chain, islice
+
+import msgspec
+
+from twentynine.game.cards import DECK
+from twentynine.game.view import Result
+from twentynine.results.records import DealRecord
+
+CODEC = 1
+
+_WORDS = (
+    *DECK,
+    *map(str, range(1, 30)),
+    *("C", "D", "H", "S", "seventh", "joker", "pass", "double", "redouble", "single_hand"),
+    *("reveal", "marriage"),
+)
+_CODE = {word: code for code, word in enumerate(_WORDS)}.__getitem__
+
+
+class _Columns(msgspec.Struct, array_like=True):
+    """Like values stand together, which is what makes them compress."""
+
+    deal_counts: list[int]
+    dealers: bytes
+    cards: bytes
+    action_counts: list[int]
+    seats: bytes
+    actions: bytes
+    think_us: list[list[int | None]]
+    results: list[Result | None]
+    info: list[list[tuple[int, bytes]]]
+
+
+_decode = msgspec.msgpack.Decoder(_Columns).decode
+
+
+def pack(matches: Sequence[Sequence[DealRecord]]) -> bytes:
+    deals = list(chain.from_iterable(matches))
+    turns = list(chain.from_iterable(chain.from_iterable([deal.actions for deal in deals])))
+    cards = chain.from_iterable(chain.from_iterable([deal.hands for deal in deals]))
+    columns = _Columns(
+        [len(match) for match in matches],
+        bytes([deal.dealer for deal in deals]),
+        bytes(map(_CODE, cards)),
+        [len(deal.actions) for deal in deals],
+        bytes(turns[::2]),  # type: ignore[arg-type]
+        bytes(map(_CODE, turns[1::2])),  # type: ignore[arg-type]
+        [deal.think_us for deal in deals],
+        [deal.result for deal in deals],
+        [[(turn, bytes(info)) for turn, info in deal.info] for deal in deals],
+    )
+    return zlib.compress(msgspec.msgpack.encode(columns), 1)
+
+
+def unpack(codec: int, blob: bytes) -> list[list[DealRecord]]:
+    """Each match's deals. Raises ValueError on a blob that can't be read."""
+    if codec != CODEC:
+        raise ValueError(f"its deals are in codec {codec}, from a newer release")
+    try:
+        columns = _decode(zlib.decompress(blob))
+    except (zlib.error, TypeError, msgspec.DecodeError) as error:
+        raise ValueError(f"its deals are damaged ({error})") from None
+    cards = map(_WORDS.__getitem__, columns.cards)
+    turns = zip(columns.seats, map(_WORDS.__getitem__, columns.actions), strict=True)
+    deals = (
+        DealRecord(
+            dealer,
+            [list(islice(cards, 8)) for _ in range(4)],
+            list(islice(turns, columns.action_counts[place])),
+            columns.results[place],
+            columns.think_us[place],
+            [(turn, msgspec.Raw(info)) for turn, info in columns.info[place]],
+        )
+        for place, dealer in enumerate(columns.dealers)
+    )
+    return [list(islice(deals, count)) for count in columns.deal_counts]

@@ -1,0 +1,119 @@
+"""A bot's figures, which add up over matches."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TypeVar
+
+from msgspec import Struct
+
+from twentynine.results.records import DealRecord, Fault
+
+_Key = TypeVar("_Key")
+
+
+class Figures(Struct):
+    """A contract is an auction won. One that is cancelled or overtaken by a single hand is
+    neither made nor failed."""
+
+    deals: int = 0
+    contracts: dict[int, int] = {}
+    """By bid, like `made` and `failed`."""
+    made: dict[int, int] = {}
+    failed: dict[int, int] = {}
+    doubles: int = 0
+    doubles_won: int = 0
+    redoubles: int = 0
+    marriages: int = 0
+    single_hands: int = 0
+    single_hands_made: int = 0
+    think_total_us: int = 0
+    think_max_us: int = 0
+    think_counts: dict[int, int] = {}
+    """Decisions by their microseconds, rounded down to six binary digits: within 3.2%."""
+    faults: dict[str, int] = {}
+    """By kind."""
+
+    def add(self, other: "Figures") -> None:
+        for name in self.__struct_fields__:
+            own, more = getattr(self, name), getattr(other, name)
+            if isinstance(own, dict):
+                _add_counts(own, more)
+            else:
+                setattr(self, name, max(own, more) if name == "think_max_us" else own + more)
+
+    @property
+    def decisions(self) -> int:
+        return sum(self.think_counts.values())
+
+    @property
+    def mean_bid(self) -> float | None:
+        won = sum(self.contracts.values())
+        return sum(bid * count for bid, count in self.contracts.items()) / won if won else None
+
+    @property
+    def think_mean_us(self) -> float | None:
+        return self.think_total_us / self.decisions if self.think_counts else None
+
+    def think_quantile_us(self, share: float) -> int | None:
+        wanted = share * self.decisions
+        for micros in sorted(self.think_counts):
+            wanted -= self.think_counts[micros]
+            if wanted <= 0:
+                return micros
+        return None
+
+
+def tally(seats: Sequence[Figures], deals: Sequence[DealRecord], faults: Iterable[Fault]) -> None:
+    """Add a match to the figures of the bot in each seat. Partners may share theirs."""
+    times: tuple[list[int], ...] = ([], [], [], [])
+    for deal in deals:
+        for (seat, _), micros in zip(deal.actions, deal.think_us, strict=True):
+            if micros is not None:
+                times[seat].append(micros)
+        if deal.result:
+            _tally_calls(seats, deal.actions, deal.result.outcome)
+    for figures in {id(figures): figures for figures in seats}.values():
+        figures.deals += len(deals)
+    for figures, own in zip(seats, times, strict=True):
+        figures.think_total_us += sum(own)
+        figures.think_max_us = max(figures.think_max_us, max(own, default=0))
+        counts = figures.think_counts
+        for micros, count in Counter(own).items():
+            spare = max(0, micros.bit_length() - 6)
+            step = micros >> spare << spare
+            counts[step] = counts.get(step, 0) + count
+    for fault in faults:
+        _add_counts(seats[fault.seat].faults, {fault.kind: 1})
+
+
+def _tally_calls(seats: Sequence[Figures], actions: list[tuple[int, str]], outcome: str) -> None:
+    bidder, bid = None, 0
+    for seat, action in actions:
+        if action.isdigit():
+            bidder, bid = seats[seat], int(action)
+        elif action != "pass":
+            break
+    if bidder is None:
+        return
+    bidder.contracts[bid] = bidder.contracts.get(bid, 0) + 1
+    said_by = {action: seat for seat, action in actions}
+    if "single_hand" in said_by:
+        caller = seats[said_by["single_hand"]]
+        caller.single_hands += 1
+        caller.single_hands_made += outcome == "made"
+    elif outcome != "cancelled":
+        counts = bidder.made if outcome == "made" else bidder.failed
+        counts[bid] = counts.get(bid, 0) + 1
+    if "double" in said_by:
+        doubler = seats[said_by["double"]]
+        doubler.doubles += 1
+        doubler.doubles_won += outcome == "failed" and "single_hand" not in said_by
+    if "redouble" in said_by:
+        seats[said_by["redouble"]].redoubles += 1
+    if "marriage" in said_by:
+        seats[said_by["marriage"]].marriages += 1
+
+
+def _add_counts(counts: dict[_Key, int], more: Mapping[_Key, int]) -> None:
+    for key, count in more.items():
+        counts[key] = counts.get(key, 0) + count

@@ -1,0 +1,1 @@
+"""From a config to finished matches: plans, workers and the referee."""

@@ -1,0 +1,1 @@
+"""The sequential strength test of one bot against another."""
