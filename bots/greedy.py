@@ -1,0 +1,112 @@
+"""The house bot `greedy`: a sound café player under every rule set, with no search or chance."""
+
+from typing import Any
+
+from twentynine.bots import SUITS, Bot, Rules, Turn, View, run
+from twentynine.bots.greedy_play import choose_card
+
+LEVELS = (1, 2)
+
+# What a card adds to the points that its team can expect, as a trump and in a side suit.
+AS_TRUMP = {"J": 4.0, "9": 2.8, "A": 2.0, "T": 1.8, "K": 1.5, "Q": 1.5, "8": 1.3, "7": 1.3}
+AS_SIDE = {"J": 1.8, "9": 0.5, "A": 0.1, "T": 0.0, "K": 0.0, "Q": 0.0, "8": 0.0, "7": 0.0}
+WITH_NOTHING = 11.5
+"""The points that a bidder's team takes with four worthless cards and the choice of trump."""
+
+
+class Greedy(Bot):
+    """Level 1 is frozen, as a baseline for gates: it plays the same but never feeds a partner."""
+
+    def __init__(self) -> None:
+        self.feeds = True
+
+    def start(self, seat: int, rules: Rules, options: dict[str, Any]) -> None:
+        for key in options.keys() - {"level"}:
+            raise SystemExit(f'greedy has no option "{key}"; its only option is "level"')
+        level = options.get("level", 2)
+        if isinstance(level, bool) or level not in LEVELS:
+            raise SystemExit(f"greedy's level can't be {level!r}; it takes 1 or 2")
+        self.feeds = level > 1
+
+    def act(self, turn: Turn) -> str:
+        phase, view = turn.phase, turn.view
+        if phase == "play":
+            return choose_card(view, turn.legal, turn.rules, self.feeds)
+        if phase == "bid":
+            return choose_bid(view, turn.legal)
+        if phase == "trump":
+            return choose_trump(view, turn.legal)
+        # In each other phase, the call has the phase's name.
+        return phase if CALLS[phase](view) else "pass"
+
+
+def worth(hand: list[str], trump: str | None) -> float:
+    return sum((AS_TRUMP if card[1] == trump else AS_SIDE)[card[0]] for card in hand)
+
+
+def best_suit(hand: list[str]) -> tuple[str, float]:
+    """The suit to name, and the points to expect with it."""
+    gains = dict.fromkeys(SUITS, 0.0)
+    points = WITH_NOTHING
+    for card in hand:
+        rank = card[0]
+        points += AS_SIDE[rank]
+        gains[card[1]] += AS_TRUMP[rank] - AS_SIDE[rank]
+    suit = max(gains, key=gains.__getitem__)
+    return suit, points + gains[suit]
+
+
+def choose_bid(view: View, legal: tuple[str, ...]) -> str:
+    """The lowest bid, while the hand is worth it. Taking over from a partner needs far more."""
+    _, points = best_suit(view.hand)
+    if view.bidder == (view.seat + 2) % 4:
+        points -= 3
+    return legal[1] if int(legal[1]) <= points else "pass"
+
+
+def choose_trump(view: View, legal: tuple[str, ...]) -> str:
+    suit, _ = best_suit(view.hand)
+    if "joker" in legal and sum(card[0] == "J" for card in view.hand) >= 3:
+        return "joker"
+    if suit in legal:
+        return suit
+    return [card for card in view.hand if card[1] == suit][-1]  # the lowest is set aside
+
+
+def doubles(view: View) -> bool:
+    """With enough top cards that the bidder's team can hardly find its points."""
+    assert view.bid is not None
+    jacks = [card[1] for card in view.hand if card[0] == "J"]
+    guarded_nines = sum("9" + suit in view.hand for suit in jacks)
+    expected = 7.0 + 3.0 * len(jacks) + 1.5 * guarded_nines + (8 - len(view.hand)) * 0.3
+    return expected > 28 - view.bid + 2
+
+
+def redoubles(view: View) -> bool:
+    """Only the bidder knows the trump, and so can judge."""
+    assert view.bid is not None
+    if view.trump is None:
+        return False
+    hand = [*view.hand, view.trump_card] if view.trump_card else view.hand
+    expected = WITH_NOTHING + worth(hand, view.trump) - (len(hand) - 4) * 0.9
+    return expected >= view.bid + 5
+
+
+def goes_alone(view: View) -> bool:
+    """Only with a hand that can't lose a trick: each suit held runs from the jack down."""
+    for suit in SUITS:
+        ranks = "".join(card[0] for card in view.hand if card[1] == suit)
+        if not "J9ATKQ87".startswith(ranks):
+            return False
+    return len(view.hand) == 8
+
+
+CALLS = {
+    "double": doubles,
+    "redouble": redoubles,
+    "single_hand": goes_alone,
+    "marriage": lambda view: True,  # it moves the target the declarer's way, or not at all
+}
+
+if __name__ == "__main__":
+    run(Greedy())
