@@ -113,6 +113,30 @@ class Store:
                     totals.setdefault((bot, versions[pairing][bot]), Figures()).add(decode(text))
         return totals
 
+    def faults(self, history: bool = False) -> dict[tuple[str, str], int]:
+        """By an entrant's name and version: those that its own bots made in its own matches."""
+        booked = {
+            (pairing, bot): count
+            for pairing, bot, count in self._rows(
+                "SELECT pairing, bot, sum(value)"
+                " FROM figures, json_each(CAST(totals AS TEXT), '$.faults') GROUP BY 1, 2"
+            )
+        }
+        totals: dict[tuple[str, str], int] = {}
+        for pairing in self.pairings(history):
+            sides = pairing.first, pairing.second
+            names = [{bot.name for bot in side.bots} for side in sides]
+            counts = [sum(booked.get((pairing.id, name), 0) for name in own) for own in names]
+            if any((pairing.id, name) in booked for name in names[0] & names[1]):
+                # A bot that sat on both sides has one total, so only its matches can tell.
+                counts = [0, 0]
+                for half in (half for pair in self.pairs(pairing.id) for half in pair.matches):
+                    for fault in half.faults:
+                        counts[(fault.seat + half.match + 1) % 2] += 1
+            for side, count in zip(sides, counts, strict=True):
+                totals[side.key] = totals.get(side.key, 0) + count
+        return totals
+
     def summaries(self, history: bool = False) -> Iterator[MatchSummary]:
         """In order of match number."""
         wanted = {pairing.id for pairing in self.pairings(history)}
