@@ -1,0 +1,24 @@
+"""`twentynine standings`"""
+
+from pathlib import Path
+
+import click
+
+from twentynine.cli.options import format_option, run_argument
+from twentynine.results.standings import standings
+from twentynine.results.store import Store
+from twentynine.results.tables import render_standings
+
+
+@click.command("standings")
+@run_argument
+@click.option("--history", is_flag=True, help="Rate retired versions and removed bots too.")
+@format_option
+def command(folder: Path, history: bool, format: str) -> None:
+    """Show ratings, head-to-head results and each bot's figures.
+
+    RUN is a run's folder, or the config that made it. The run may still be going on.
+    """
+    with Store.open(folder) as store:
+        found = standings(store, history)
+    click.echo(render_standings(found, format))

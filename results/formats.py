@@ -1,0 +1,73 @@
+"""Tables for a terminal, Markdown, CSV and JSON, in which names stay text."""
+
+import csv
+import io
+import re
+from collections.abc import Sequence
+
+from msgspec import json
+from tabulate import tabulate
+
+from twentynine.protocol.text import clean
+
+Cell = str | int | float | bool | None
+
+# An underscore between letters is no emphasis, and reads better bare.
+_MARKDOWN = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])")
+
+
+class Figure(str):
+    """A number that is already written out, such as "61%": aligned right and never escaped."""
+
+
+def render_table(headers: Sequence[str], rows: Sequence[Sequence[Cell]], format: str) -> str:
+    """Without a final newline. As JSON, a list of objects keyed by `headers`."""
+    if format == "json":
+        plain = [[str(cell) if isinstance(cell, Figure) else cell for cell in row] for row in rows]
+        return render_json([dict(zip(headers, row, strict=True)) for row in plain])
+    if format == "csv":
+        out = io.StringIO()
+        csv.writer(out, lineterminator="\n").writerows(
+            [_csv_cell(cell) for cell in row] for row in (headers, *rows)
+        )
+        return out.getvalue().removesuffix("\n")
+    words = [
+        any(isinstance(row[at], str) and not isinstance(row[at], Figure) for row in rows)
+        for at in range(len(headers))
+    ]
+    table = tabulate(
+        [[_shown(cell, format) for cell in row] for row in rows],
+        [literal(header, format) for header in headers],
+        tablefmt="pipe" if format == "markdown" else "simple",
+        colalign=["left" if left else "right" for left in words] if rows else None,
+        disable_numparse=True,
+    )
+    return "\n".join(line.rstrip() for line in table.split("\n"))
+
+
+def render_json(value: object) -> str:
+    return json.format(json.encode(value), indent=2).decode()
+
+
+def literal(text: str, format: str) -> str:
+    """Someone's text on one line, with nothing that a terminal or Markdown would act on."""
+    text = re.sub(r"[\n\t\u2028\u2029]", " ", clean(text))
+    return _MARKDOWN.sub(r"\\\g<0>", text) if format == "markdown" else text
+
+
+def _shown(cell: Cell, format: str) -> str:
+    if isinstance(cell, str) and not isinstance(cell, Figure):
+        return literal(cell, format)
+    return _written(cell)
+
+
+def _csv_cell(cell: Cell) -> str:
+    if isinstance(cell, str) and not isinstance(cell, Figure):
+        text = clean(cell)
+        # A spreadsheet would run it as a formula.
+        return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+    return _written(cell)
+
+
+def _written(cell: Cell) -> str:
+    return "" if cell is None else str(cell).lower() if isinstance(cell, bool) else str(cell)

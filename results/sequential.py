@@ -1,0 +1,119 @@
+"""A generalised sequential probability ratio test on the scores of mirrored pairs.
+
+`counts` are numbers of pairs by the candidate's score, worst first: five cells in a real run.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Literal
+
+from msgspec import Struct
+
+ELO_PER_LOGIT = 400 / math.log(10)
+Z95 = 1.959963984540054
+
+Verdict = Literal["pass", "fail", "inconclusive"]
+
+_EMPTY_CELL = 0.001
+
+
+class Hypotheses(Struct, frozen=True):
+    """A candidate at `elo0` passes with chance `alpha`; one at `elo1` fails with chance `beta`."""
+
+    elo0: float = -20
+    elo1: float = 0
+    alpha: float = 0.05
+    beta: float = 0.01
+
+    @property
+    def lower(self) -> float:
+        return math.log(self.beta / (1 - self.alpha))
+
+    @property
+    def upper(self) -> float:
+        return math.log((1 - self.beta) / self.alpha)
+
+    def verdict(self, ratio: float) -> Verdict:
+        return "pass" if ratio >= self.upper else "fail" if ratio <= self.lower else "inconclusive"
+
+
+class Estimate(Struct, frozen=True):
+    """The candidate's lead in Elo. The interval is approximate where a test chose when to stop."""
+
+    elo: float | None = None
+    low: float | None = None
+    high: float | None = None
+
+
+def expected_score(elo: float) -> float:
+    return 1 / (1 + math.exp(-elo / ELO_PER_LOGIT))
+
+
+def llr(counts: Sequence[float], elo0: float, elo1: float) -> float:
+    """The log-likelihood ratio of `elo1` to `elo0`."""
+    cells = _cells(counts)
+    return _misfit(cells, expected_score(elo0)) - _misfit(cells, expected_score(elo1))
+
+
+def estimate(counts: Sequence[int]) -> Estimate:
+    pairs = sum(counts)
+    if not pairs:
+        return Estimate()
+    mean, variance = _moments(counts)
+    # Wilson's interval, with the pairs' own spread and the floor that ratings have: it stays
+    # honest when every pair so far has ended alike.
+    spread = (variance + 0.5 / pairs) / (mean * (1 - mean))
+    width = Z95**2 * min(1.0, spread) / pairs
+    centre = (mean + width / 2) / (1 + width)
+    margin = math.sqrt(width * mean * (1 - mean) + width**2 / 4) / (1 + width)
+    elo = _elo(min(max(mean, 0.001), 0.999))
+    low = min(elo, _elo(centre - margin)) if counts[0] < pairs else None
+    high = max(elo, _elo(centre + margin)) if counts[-1] < pairs else None
+    return Estimate(elo, low, high)
+
+
+def pairs_needed(counts: Sequence[int], test: Hypotheses) -> float:
+    """About how many pairs a candidate at `elo1` takes to pass, if they vary as these have."""
+    gap = expected_score(test.elo1) - expected_score(test.elo0)
+    evidence = (1 - test.beta) * test.upper + test.beta * test.lower
+    return 2 * _moments(counts)[1] * evidence / gap**2
+
+
+def gap_within_reach(counts: Sequence[int], test: Hypotheses, pairs: float) -> float:
+    """About how far apart `elo0` and `elo1` must be for this many pairs to be enough."""
+    return (test.elo1 - test.elo0) * math.sqrt(pairs_needed(counts, test) / max(pairs, 1))
+
+
+def _cells(counts: Sequence[float]) -> list[tuple[float, float]]:
+    return [(at / (len(counts) - 1), count or _EMPTY_CELL) for at, count in enumerate(counts)]
+
+
+def _moments(counts: Sequence[int]) -> tuple[float, float]:
+    cells = _cells(counts)
+    total = sum(count for _, count in cells)
+    mean = sum(score * count for score, count in cells) / total
+    return mean, sum((score - mean) ** 2 * count for score, count in cells) / total
+
+
+def _elo(score: float) -> float:
+    return ELO_PER_LOGIT * math.log(score / (1 - score))
+
+
+def _misfit(cells: list[tuple[float, float]], mean: float) -> float:
+    """The log-likelihood lost by the best distribution that has this mean."""
+    gaps = [(score - mean, count) for score, count in cells]
+    low, high, theta = -1 / (1 - mean), 1 / mean, 0.0
+    for _ in range(100):
+        value = slope = 0.0
+        for gap, count in gaps:
+            term = gap / (1 + theta * gap)
+            value += count * term
+            slope += count * term * term
+        if value * value < 1e-16 * slope:
+            break
+        # Newton's step, or bisection where that would leave the bracket.
+        low, high = (theta, high) if value > 0 else (low, theta)
+        theta += value / slope
+        if not low < theta < high:
+            theta = (low + high) / 2
+    return sum(count * math.log1p(theta * gap) for gap, count in gaps)
