@@ -1,16 +1,17 @@
 """The house bot `greedy`: a sound café player under every rule set, with no search or chance."""
 
+from collections.abc import Callable
 from typing import Any
 
 from twentynine.bots import SUITS, Bot, Rules, Turn, View, run
-from twentynine.bots.greedy_play import choose_card
+from twentynine.bots.greedy_play import ABOVE, choose_card
 
 LEVELS = (1, 2)
 
 # What a card adds to the points that its team can expect, as a trump and in a side suit.
 AS_TRUMP = {"J": 4.0, "9": 2.8, "A": 2.0, "T": 1.8, "K": 1.5, "Q": 1.5, "8": 1.3, "7": 1.3}
 AS_SIDE = {"J": 1.8, "9": 0.5, "A": 0.1, "T": 0.0, "K": 0.0, "Q": 0.0, "8": 0.0, "7": 0.0}
-WITH_NOTHING = 11.5
+WITH_NOTHING = 11.0
 """The points that a bidder's team takes with four worthless cards and the choice of trump."""
 
 
@@ -38,6 +39,11 @@ class Greedy(Bot):
             return choose_trump(view, turn.legal)
         # In each other phase, the call has the phase's name.
         return phase if CALLS[phase](view) else "pass"
+
+
+def held(view: View) -> list[str]:
+    """The hand before play, with the bidder's card that is set aside."""
+    return [*view.hand, view.trump_card] if view.trump_card else view.hand
 
 
 def worth(hand: list[str], trump: str | None) -> float:
@@ -87,21 +93,18 @@ def redoubles(view: View) -> bool:
     assert view.bid is not None
     if view.trump is None:
         return False
-    hand = [*view.hand, view.trump_card] if view.trump_card else view.hand
+    hand = held(view)
     expected = WITH_NOTHING + worth(hand, view.trump) - (len(hand) - 4) * 0.9
-    return expected >= view.bid + 5
+    return round(expected, 1) >= view.bid + 4  # Pythons differ in how they sum floats
 
 
 def goes_alone(view: View) -> bool:
     """Only with a hand that can't lose a trick: each suit held runs from the jack down."""
-    for suit in SUITS:
-        ranks = "".join(card[0] for card in view.hand if card[1] == suit)
-        if not "J9ATKQ87".startswith(ranks):
-            return False
-    return len(view.hand) == 8
+    hand = set(held(view))
+    return all(ABOVE[card] <= hand for card in hand)
 
 
-CALLS = {
+CALLS: dict[str, Callable[[View], bool]] = {
     "double": doubles,
     "redouble": redoubles,
     "single_hand": goes_alone,

@@ -52,18 +52,15 @@ def choose_card(view: View, legal: tuple[str, ...], rules: Rules, feeds: bool) -
 
 def lead(view: View, legal: tuple[str, ...], gone: set[str]) -> str:
     """Draw trumps from the top, then cash side winners; with neither, get off lead cheaply."""
-    masters = [card for card in legal if ABOVE[card] <= gone]
     assert view.bidder is not None
-    declaring = view.bidder % 2 == view.seat % 2
-    side = []
-    for card in masters:
-        if card[1] != view.trump:
-            side.append(card)
-        elif declaring and view.reveal:
-            return card
-    if masters:
-        return max(side or masters, key=cost)
-    return discard(legal, view.trump)
+    side_winners = []
+    for card in legal:
+        if ABOVE[card] <= gone:
+            if card[1] != view.trump:
+                side_winners.append(card)
+            elif view.bidder % 2 == view.seat % 2:
+                return card
+    return max(side_winners, key=cost) if side_winners else discard(legal, view.trump)
 
 
 def asks_for_trump(view: View, played: list[str], rules: Rules, is_partners: bool) -> bool:

@@ -9,7 +9,7 @@ import msgspec
 
 from twentynine.game.rules import Rules
 from twentynine.game.view import Phase, Result, View
-from twentynine.protocol.messages import Act, DealEnd, Hello, Message, Time
+from twentynine.protocol.messages import Act, DealEnd, Hello, MatchEnd, Message, Time
 
 if TYPE_CHECKING:
     from random import Random
@@ -99,7 +99,7 @@ def run(bot: Bot | Callable[[Turn], str | int]) -> None:
             hooks.start(message.seat, rules, options)
             wire.write(b'{"id":%d}\n' % message.id)
             wire.flush()
-        else:
+        elif isinstance(message, MatchEnd):
             hooks.match_end(message.score, message.winner)
 
 
