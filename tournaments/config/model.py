@@ -23,6 +23,8 @@ class BotConfig(Struct, frozen=True):
     """Only those that this bot sets for itself, by the field names of `Limits`."""
     watch: tuple[str, ...] | None = None
     protocol: Literal["jsonl", "smartbots"] = "jsonl"
+    submission: str | None = None
+    """For a bot entered by `each`, the folder that it can't leave: `dir` or one above it."""
 
 
 class TeamConfig(Struct, frozen=True):
@@ -51,3 +53,5 @@ class Config(Struct, frozen=True):
     sandbox: Sandbox | None = None
     anchor: tuple[str, float] | None = None
     limits: Limits = Limits()
+    submissions: tuple[str, ...] = ()
+    """Every folder that `each` found, also those left out as broken. Each is private."""

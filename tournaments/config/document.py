@@ -1,0 +1,229 @@
+"""A YAML file as a tree that keeps each value's line and its text as typed."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from difflib import get_close_matches
+from pathlib import Path
+
+import yaml
+from msgspec import Struct
+
+from twentynine.protocol.encoding import sniff_encoding
+from twentynine.protocol.errors import InputError
+from twentynine.protocol.text import clean, clip
+
+MAX_BYTES = 256 * 1024
+MAX_DEPTH = 32
+MAX_VALUES = 100_000
+MAX_CHARACTERS = 4_000_000
+"""The last three count an alias as all that it stands for."""
+
+_TAG = "tag:yaml.org,2002:"
+_PLAIN_TAGS = {_TAG + name for name in ("int", "float", "bool", "null")}
+_TAGS = {None, "!", _TAG + "str", _TAG + "seq", _TAG + "map", *_PLAIN_TAGS}
+
+
+class Node(Struct):
+    """`plain` marks a scalar without quotes, the only kind that may be a number or null."""
+
+    file: str
+    line: int
+    value: "str | list[Node] | dict[str, Node]"
+    plain: bool = False
+    keys: "dict[str, Node]" = {}
+    depth: int = 0
+    values: int = 1
+    characters: int = 0
+
+    def error(self, message: str) -> InputError:
+        return InputError(clean(f"{self.file}:{self.line}: {message}"))
+
+    def at(self, *path: str | int) -> "Node":
+        """The node at a path, or the nearest above it: the place to blame."""
+        for step in path:
+            if isinstance(self.value, dict) and isinstance(step, str) and step in self.value:
+                self = self.value[step]
+            elif isinstance(self.value, list) and isinstance(step, int):
+                self = self.value[step]
+        return self
+
+    @property
+    def is_null(self) -> bool:
+        return self.plain and self.value in ("", "~", "null", "Null", "NULL")
+
+
+def quoted(text: str) -> str:
+    return json.dumps(text[:80], ensure_ascii=False) + "…" * (len(text) > 80)
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    known = list(known)
+    by_folded = {name.casefold(): name for name in known}
+    if close := get_close_matches(word[:80].casefold(), by_folded, n=1):
+        return f"did you mean {quoted(by_folded[close[0]])}?"
+    return f"choose from {', '.join(known[:20])}{', …' * (len(known) > 20)}"
+
+
+def read_document(path: Path) -> Node:
+    file = clean(str(path))
+    text = _read_text(path, file)
+    try:
+        events = yaml.parse(text, yaml.SafeLoader)
+        return _Composer(file, events).document()
+    except yaml.reader.ReaderError as error:
+        line = text.count("\n", 0, error.position) + 1
+        character = f"U+{ord(text[error.position]):04X}"
+        raise InputError(f"{file}:{line}: a control character, {character}; remove it") from None
+    except yaml.MarkedYAMLError as error:
+        raise _syntax_error(file, text, error) from None
+    except (ValueError, OverflowError):  # PyYAML lets these out of chr() and int()
+        raise InputError(f"{file}: not valid YAML: a \\U escape or number is too large") from None
+
+
+def _read_text(path: Path, file: str) -> str:
+    try:
+        with path.open("rb") as stream:
+            data = stream.read(MAX_BYTES + 1)
+    except IsADirectoryError:
+        raise InputError(f"{file} is a folder; name a config file, such as ladder.yaml") from None
+    except OSError as error:
+        raise InputError(f"{file}: can't read it: {error.strerror}") from None
+    if len(data) > MAX_BYTES:
+        raise InputError(
+            f"{file}: over {MAX_BYTES // 1024} KB, the limit for a config; "
+            "keep large data in a file that the bot reads"
+        )
+    encoding = sniff_encoding(data)
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = data[: error.start].decode(encoding, "replace").count("\n") + 1
+        raise InputError(f"{file}:{line}: not {encoding} text; save the file as UTF-8") from None
+    return re.sub(r"\r+\n|\r", "\n", text.lstrip("\ufeff").removesuffix("\x1a"))
+
+
+def _syntax_error(file: str, text: str, error: yaml.MarkedYAMLError) -> InputError:
+    problem, context = error.problem or "", error.context or ""
+    mark = error.problem_mark
+    if "quoted scalar" in context and "escape" not in problem + context:
+        mark, cause = error.context_mark, "a quote is never closed; close it"
+    elif "'\\t'" in problem:
+        cause = "a tab, which YAML doesn't allow here; indent with spaces"
+    elif "escape" in problem or "escape" in context or "hexadecimal" in problem:
+        cause = "a backslash in double quotes starts an escape; use single quotes"
+    elif "mapping values are not allowed" in problem:
+        cause = 'a ": " that YAML can\'t place; check the indentation, or quote the value'
+    elif "simple key" in context:
+        mark, cause = error.context_mark, 'expected "key: value", with a space after the colon'
+    elif "flow" in context and error.context_mark:
+        mark = error.context_mark
+        cause = f"{problem}; close the [ or {{, and quote values that hold any of , [ ] {{ }} : ?"
+    elif "block" in context:
+        cause = (
+            "this doesn't fit with the lines above; check its indentation, "
+            "and that a value that starts with a quote ends with it"
+        )
+    else:
+        cause = f"{problem or context}; quote a value that starts with any of * & ! % @ ` | >"
+    line = mark.line + 1 if mark else 1
+    return InputError(clean(f"{file}:{line}: not valid YAML: {clip(cause, 300)}"))
+
+
+class _Composer:
+    """PyYAML's own composer has no limits, and keeps duplicate keys and loops of aliases."""
+
+    def __init__(self, file: str, events: Iterator[yaml.Event]) -> None:
+        self._file = file
+        self._events = events
+        self._anchors: dict[str, Node] = {}
+
+    def document(self) -> Node:
+        root = Node(self._file, 1, "", plain=True)
+        for event in self._events:
+            if isinstance(event, yaml.NodeEvent):
+                node = self._node(event, 1)
+                if root.is_null:
+                    root = node
+                elif not node.is_null:
+                    raise node.error('a second document starts here; remove the "---" above it')
+        return root
+
+    def _node(self, event: yaml.Event, depth: int) -> Node:
+        assert isinstance(event, yaml.NodeEvent) and event.start_mark
+        node = Node(self._file, event.start_mark.line + 1, "")
+        tag = getattr(event, "tag", None)
+        if tag not in _TAGS:
+            raise node.error(f"the tag {quoted(str(tag))} isn't supported; remove or quote it")
+        if isinstance(event, yaml.AliasEvent):
+            if event.anchor not in self._anchors:
+                raise node.error(
+                    f"*{event.anchor:.80} names no finished anchor above; "
+                    "define it first, or quote the value if it is text"
+                )
+            return self._anchors[event.anchor]
+        if isinstance(event, yaml.ScalarEvent):
+            node.value = _checked_text(node, event.value)
+            node.characters = len(event.value)
+            node.plain = tag in _PLAIN_TAGS or (tag is None and not event.style)
+        else:
+            children = self._children(node, depth)
+            if isinstance(event, yaml.MappingStartEvent):
+                _fill_mapping(node, children)
+            else:
+                node.value = children
+        if event.anchor:
+            self._anchors[event.anchor] = node
+        return node
+
+    def _children(self, node: Node, depth: int) -> list[Node]:
+        too_deep = f"nested over {MAX_DEPTH} levels deep, the limit; flatten it"
+        if depth > MAX_DEPTH:
+            raise node.error(too_deep)
+        children = []
+        node.depth = 1
+        while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
+            children.append(child := self._node(event, depth + 1))
+            node.depth = max(node.depth, child.depth + 1)
+            node.values += child.values
+            node.characters += child.characters
+            if node.depth > MAX_DEPTH:
+                raise node.error(too_deep)
+            if node.values > MAX_VALUES or node.characters > MAX_CHARACTERS:
+                raise node.error(
+                    f"with its aliases expanded, this is over the limit of {MAX_VALUES:,} values "
+                    f"or {MAX_CHARACTERS:,} characters; repeat less"
+                )
+        return children
+
+
+def _checked_text(node: Node, text: str) -> str:
+    if "\0" in text:
+        raise node.error("a NUL character; remove it")
+    try:  # JSON writes an emoji as two escapes, which YAML leaves apart
+        return text.encode("utf-16", "surrogatepass").decode("utf-16")
+    except UnicodeDecodeError:
+        raise node.error("a \\u escape that is half a character; remove it") from None
+
+
+def _fill_mapping(node: Node, children: list[Node]) -> None:
+    node.value = entries = dict[str, Node]()
+    merged: list[Node] = []
+    for key, value in zip(children[::2], children[1::2], strict=True):
+        if not isinstance(key.value, str):
+            raise key.error("a key must be text; quote a value that starts with { or [")
+        if key.plain and key.value == "<<":
+            merged += value.value if isinstance(value.value, list) else [value]
+        elif key.value in entries:
+            raise key.error(
+                f"duplicate key {quoted(key.value)}, first given on line "
+                f'{node.keys[key.value].line}; remove one, or start a new list item with "- "'
+            )
+        else:
+            entries[key.value], node.keys[key.value] = value, key
+    for source in merged:
+        if not isinstance(source.value, dict):
+            raise node.error("<< merges mappings only; write <<: *name, where &name marks one")
+        for name, value in source.value.items():
+            if name not in entries:
+                entries[name], node.keys[name] = value, source.keys[name]

@@ -1,0 +1,197 @@
+"""The forms that a config's values take. Each pairs its reader with its JSON Schema."""
+
+import math
+import re
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple, get_args
+
+from msgspec import Struct, structs
+
+from twentynine.tournaments.config.document import Node, quoted, suggest
+
+Schema = dict[str, Any]
+
+_BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_INTEGER = re.compile(r"[-+]?(0|[1-9][0-9]*(_[0-9]{3})*)")
+_DECIMAL = re.compile(r"[-+]?((0|[1-9][0-9]*)(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
+
+
+class Form(NamedTuple):
+    """`read` takes a node and the key that it stands under, and raises InputError."""
+
+    read: Callable[[Node, str], Any]
+    schema: Schema
+
+
+def text_of(node: Node, key: str) -> str:
+    if not isinstance(node.value, str):
+        raise node.error(
+            f"{key} takes a single value, not {_shown(node)}; quote it if it starts with [ or {{"
+        )
+    if not node.value.strip():
+        raise node.error(f"{key} has no value; give it one, or remove it")
+    return node.value
+
+
+def entries_of(node: Node, key: str) -> dict[str, Node]:
+    if node.is_null:
+        return {}
+    if not isinstance(node.value, dict):
+        raise node.error(f'{key} takes "key: value" pairs, not {_shown(node)}')
+    for name, value in node.value.items():
+        if value.plain and not value.value and re.search("[:=]", name):
+            raise value.error(f'{quoted(name)} has no value; write "key: value", with the space')
+    return node.value
+
+
+def _shown(node: Node) -> str:
+    if isinstance(node.value, str):
+        return quoted(node.value)
+    return "a list" if isinstance(node.value, list) else "a mapping"
+
+
+def folded(word: str) -> str:
+    """What `Round_Robin`, `round robin` and `round-robin` have in common."""
+    return re.sub(r"[-_\s]", "", word).lower()
+
+
+def any_case(word: str) -> str:
+    """A pattern for a word in any case. JSON Schema's patterns have no flags."""
+    return "".join(f"[{c}{c.upper()}]" if c.isalpha() else "[-_ ]?" for c in word)
+
+
+def _words_schema(words: Iterable[str]) -> Schema:
+    # The enum is there for editors to complete from.
+    pattern = f"^({'|'.join(map(any_case, words))})$"
+    return {"anyOf": [{"enum": list(words)}, {"type": "string", "pattern": pattern}]}
+
+
+def choice(*words: str) -> Form:
+    by_folded = {folded(word): word for word in words}
+
+    def read(node: Node, key: str) -> str:
+        text = text_of(node, key)
+        if folded(text) not in by_folded:
+            raise node.error(f"{key} can't be {quoted(text)}; {suggest(text, words)}")
+        return by_folded[folded(text)]
+
+    return Form(read, _words_schema(words))
+
+
+def whole(least: int, most: int, or_word: str | None = None) -> Form:
+    """A whole number, or a word such as `auto`, which reads as None."""
+
+    def read(node: Node, key: str) -> int | None:
+        text = text_of(node, key).strip()
+        if or_word and (text.lower() == or_word or node.is_null):
+            return None
+        digits = re.fullmatch(r"\+?([0-9]{1,18}(?:_[0-9]{3}){0,5})(?:\.0{1,2})?", text)
+        if not digits or not least <= int(digits[1]) <= most:
+            takes = f"a whole number from {least} to {most}" + f", or {or_word}" * bool(or_word)
+            raise node.error(f"{key} can't be {quoted(text)}; it takes {takes}")
+        return int(digits[1])
+
+    kinds = [
+        {"type": "integer", "minimum": least, "maximum": most},
+        {"type": "string", "pattern": "^[0-9_]+$"},
+    ]
+    if or_word:
+        kinds += [_words_schema([or_word]), {"type": "null"}]
+    return Form(read, {"anyOf": kinds})
+
+
+def quantity(parse: Callable[[str], int | None], example: str) -> Form:
+    def read(node: Node, key: str) -> int | None:
+        text = text_of(node, key)
+        try:
+            return None if node.is_null else parse(text)
+        except ValueError as error:
+            raise node.error(f"{key}: {error}") from None
+
+    pattern = rf"^\s*({any_case('none')}\s*|([0-9.]+\s*[A-Za-z]+\s*)+)$"
+    return Form(read, {"type": ["string", "null"], "pattern": pattern, "examples": [example]})
+
+
+def optional(form: Form) -> Form:
+    return Form(
+        lambda node, key: None if node.is_null else form.read(node, key),
+        {"anyOf": [form.schema, {"type": "null"}]},
+    )
+
+
+def list_of(form: Form) -> Form:
+    def read(node: Node, key: str) -> tuple[Any, ...]:
+        if node.is_null:
+            return ()
+        if not isinstance(node.value, list):
+            raise node.error(f'{key} takes a list, not {_shown(node)}; start each item with "- "')
+        return tuple(form.read(item, f"an item of {key}") for item in node.value)
+
+    return Form(read, {"type": ["array", "null"], "items": form.schema})
+
+
+def section(shape: type[Struct], spare_prefix: str | None = None) -> Form:
+    """A struct whose fields are `Annotated[type, form, description]`."""
+    fields = structs.fields(shape)
+    forms: dict[str, Form] = {field.name: get_args(field.type)[1] for field in fields}
+    required = [field.name for field in fields if field.required]
+
+    def read(node: Node, key: str) -> Struct:
+        entries = entries_of(node, key)
+        for name in entries:
+            if name not in forms and not (spare_prefix and name.startswith(spare_prefix)):
+                advice = suggest(name, forms)
+                if spare_prefix and advice.startswith("choose"):
+                    advice += f' (a key that only holds anchors must start with "{spare_prefix}")'
+                raise node.keys[name].error(f"unknown key {quoted(name)}; {advice}")
+        for name in required:
+            if name not in entries:
+                raise node.error(f'{key} has no "{name}"; add it')
+        return shape(**{k: forms[k].read(value, k) for k, value in entries.items() if k in forms})
+
+    schema: Schema = {
+        "type": "object" if required else ["object", "null"],
+        "properties": {
+            field.name: {"description": get_args(field.type)[2], **forms[field.name].schema}
+            for field in fields
+        },
+        "required": required,
+        "additionalProperties": False,
+    }
+    if spare_prefix:
+        schema["patternProperties"] = {f"^{spare_prefix}": {}}
+    return Form(read, schema)
+
+
+def _boolean(node: Node, key: str) -> bool:
+    text = text_of(node, key)
+    if folded(text) not in _BOOLEANS:
+        raise node.error(f"{key} can't be {quoted(text)}; it takes true or false")
+    return _BOOLEANS[folded(text)]
+
+
+def json_value(node: Node) -> Any:
+    """Plain JSON. What JSON has no number for, such as `007`, `1:30` or a date, stays text."""
+    text = node.value
+    if isinstance(text, list):
+        return [json_value(item) for item in text]
+    if isinstance(text, dict):
+        return {name: json_value(value) for name, value in entries_of(node, "options").items()}
+    if not node.plain:
+        return text
+    if node.is_null:
+        return None
+    if _INTEGER.fullmatch(text):
+        if len(text) > 30 or not -(2**63) <= int(text) < 2**63:
+            raise node.error(f"{quoted(text)} doesn't fit in 64 bits; quote it to send it as text")
+        return int(text)
+    if _DECIMAL.fullmatch(text) and math.isfinite(float(text)):
+        return float(text)
+    if _DECIMAL.fullmatch(text) or text.lower().lstrip("+-") in (".nan", ".inf"):
+        raise node.error(f"JSON has no number {quoted(text)}; quote it to send it as text")
+    return _BOOLEANS.get(text.lower(), text)
+
+
+# An editor's YAML reader takes `007` for a number and `no` for false, where we keep the text.
+TEXT = Form(text_of, {"type": ["string", "number", "boolean", "null"]})
+BOOLEAN = Form(_boolean, {"anyOf": [{"type": "boolean"}, _words_schema(_BOOLEANS)]})

@@ -1,0 +1,200 @@
+"""From a config file to a `Config`: the checks that span more than one key."""
+
+import logging
+import os
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from twentynine.protocol.errors import InputError
+from twentynine.protocol.launch import Limits, Sandbox
+from twentynine.protocol.text import clean
+from twentynine.tournaments.config.document import Node, quoted, read_document, suggest
+from twentynine.tournaments.config.model import BotConfig, Config, TeamConfig
+from twentynine.tournaments.config.submissions import (
+    find_submissions,
+    folder_name,
+    program,
+    read_submission,
+)
+from twentynine.tournaments.config.written import CONFIG, WrittenBot, WrittenConfig
+
+_log = logging.getLogger("twentynine")
+_GOES_WITH = {"each": ("limits",), "builtin": ("name", "options", "env", "limits")}
+
+
+def load_config(path: Path) -> Config:
+    """Raises InputError, naming the file, the line and the cause."""
+    root = read_document(path)
+    written: WrittenConfig = CONFIG.read(root, "the config")
+    if not written.bots:
+        raise root.at("bots").error("bots is empty; list some, such as - builtin: greedy")
+    entrants = _Entrants(path.parent, written, root)
+    bots = entrants.bots()
+    teams = entrants.teams()
+    return Config(
+        name=written.name or clean(path.stem),
+        bots=bots,
+        path=os.path.join(os.path.realpath(path.parent), path.name),
+        teams=teams,
+        rules=written.rules,
+        format=written.format,
+        challenger=entrants.challenger(),
+        matches=written.matches,
+        seed=written.seed,
+        workers=written.workers,
+        cores=written.cores,
+        on_fault=written.on_fault,
+        on_start_failure=written.on_start_failure,
+        sandbox=_sandbox(path.parent, written, root.at("sandbox", "mounts")),
+        anchor=entrants.anchor(),
+        limits=replace(Limits(), **(written.limits.by_field() if written.limits else {})),
+        submissions=tuple(entrants.submissions),
+    )
+
+
+def _resolved(base: Path, path: str) -> str:
+    return os.path.realpath(base / os.path.expanduser(path))
+
+
+def _sandbox(base: Path, written: WrittenConfig, node: Node) -> Sandbox | None:
+    if written.sandbox is None:
+        return None
+    # A mount appears in the sandbox under the name that it was given, so links stay unresolved.
+    folder = os.path.realpath(base)
+    mounts = [
+        os.path.normpath(os.path.join(folder, os.path.expanduser(mount)))
+        for mount in written.sandbox.mounts
+    ]
+    for place, mount in enumerate(mounts):
+        if not os.path.exists(mount):
+            raise node.at(place).error(f"there is no {quoted(mount)} to mount; check the path")
+    return Sandbox(tuple(mounts), written.sandbox.build_network)
+
+
+class _Entrants:
+    """Bots and teams share one set of names, which other keys refer to."""
+
+    def __init__(self, base: Path, written: WrittenConfig, root: Node) -> None:
+        self._base = base
+        self._written = written
+        self._root = root
+        self._places: dict[str, str] = {}
+        self._left_out: set[str] = set()
+        self.submissions: list[str] = []
+
+    def bots(self) -> tuple[BotConfig, ...]:
+        items = [(bot, self._root.at("bots", n)) for n, bot in enumerate(self._written.bots)]
+        # The organiser's names are claimed first, so that a clash is the submission's fault.
+        listed = [self._listed(bot, node) for bot, node in items]
+        for place, team in enumerate(self._written.teams):
+            self._claim(team.name or "+".join(team.bots), self._root.at("teams", place, "name"))
+        bots: list[BotConfig] = []
+        broken: list[str] = []
+        for (written, node), bot in zip(items, listed, strict=True):
+            found = [bot] if bot else self._each(written.each or "", node.at("each"), broken)
+            limits = written.limits.by_field() if written.limits else {}
+            bots += [replace(one, limits=limits) for one in found]
+        if broken and self._written.on_start_failure == "abort":
+            broken.append("To play on without broken submissions, set on_start_failure: exclude.")
+            raise InputError("\n".join(broken))
+        if not bots:
+            raise InputError("\n".join([*broken, "No bot is left to play."]))
+        for message in broken:
+            _log.warning("left out: %s", message)
+        return tuple(bots)
+
+    def _listed(self, written: WrittenBot, node: Node) -> BotConfig | None:
+        """None for an `each`."""
+        for kind, allowed in _GOES_WITH.items():
+            for key in node.keys if kind in node.keys else ():
+                if key != kind and key not in allowed:
+                    raise node.keys[key].error(
+                        f"{key} doesn't go with {kind}, which takes only {', '.join(allowed)}; "
+                        'remove it, or start another bot with "- "'
+                    )
+        if written.each:
+            return None
+        if written.builtin:
+            name = written.name or written.builtin
+            self._claim(name, node.at("name"))
+            env, options = written.env or {}, written.options or {}
+            return BotConfig(name, written.builtin, env=env, options=options)
+        if not written.command:
+            raise node.error("this bot has no command; add command, or builtin for a house bot")
+        if not written.name:
+            raise node.error('this bot has no name; add one, such as "name: mine"')
+        self._claim(written.name, node.at("name"))
+        folder = _resolved(self._base, written.dir or ".")
+        if not os.path.isdir(folder) and self._written.on_start_failure == "abort":
+            slashes = ", with / between folders" if "\\" in folder else ""
+            raise node.at("dir").error(
+                f"there is no folder {folder:.300}; write dir relative to the config{slashes}"
+            )
+        return program(written, written.name, folder)
+
+    def _each(self, pattern: str, node: Node, broken: list[str]) -> list[BotConfig]:
+        bots = []
+        for file in find_submissions(pattern, self._base, node):
+            if not os.path.islink(file.parent):
+                self.submissions.append(os.path.realpath(file.parent))
+            try:
+                bot = read_submission(file, pattern)
+                self._claim(bot.name, Node(str(file), 1, ""))
+                bots.append(bot)
+            except InputError as error:
+                broken.append(str(error))
+                self._left_out.add(folder_name(file))
+        return bots
+
+    def _claim(self, name: str, node: Node) -> None:
+        if name in self._places:
+            raise node.error(
+                f"duplicate name {quoted(name)}, first used at {self._places[name]}; "
+                "give each bot and team its own"
+            )
+        self._places[name] = f"{node.file}:{node.line}"
+
+    def _plays(self, name: str, node: Node) -> bool:
+        """False for one that was left out. A name that nobody has is an error."""
+        if name not in self._places and name not in self._left_out:
+            raise node.error(f"no entrant is named {quoted(name)}; {suggest(name, self._places)}")
+        return name in self._places
+
+    def teams(self) -> tuple[TeamConfig, ...]:
+        names = [team.name or "+".join(team.bots) for team in self._written.teams]
+        teams = []
+        for place, (name, team) in enumerate(zip(names, self._written.teams, strict=True)):
+            node = self._root.at("teams", place, "bots")
+            if len(team.bots) != 2 or team.bots[0] == team.bots[1]:
+                raise node.error(
+                    "a team is two different bots, such as [mine, greedy]; "
+                    "each bot already enters with a copy of itself"
+                )
+            if any(bot in names for bot in team.bots):
+                raise node.error("a team can't hold a team; name two bots")
+            playing = [self._plays(bot, node.at(seat)) for seat, bot in enumerate(team.bots)]
+            if all(playing):
+                teams.append(TeamConfig(name, (team.bots[0], team.bots[1])))
+            else:
+                _log.warning("left out: the team %s, as one of its bots is", quoted(name))
+                del self._places[name]
+                self._left_out.add(name)
+        return tuple(teams)
+
+    def challenger(self) -> str | None:
+        name, node = self._written.challenger, self._root.at("challenger")
+        if self._written.format == "gauntlet" and name is None:
+            raise self._root.at("format").error("a gauntlet needs challenger: NAME; add it")
+        if name is not None and self._written.format != "gauntlet":
+            raise node.error("challenger is for a gauntlet; add format: gauntlet, or remove it")
+        if name is not None and not self._plays(name, node):
+            raise node.error(f"the challenger {quoted(name)} was left out; mend its submission")
+        return name
+
+    def anchor(self) -> tuple[str, float] | None:
+        anchor = self._written.anchor
+        if anchor and not self._plays(anchor[0], self._root.at("anchor")):
+            _log.warning("the anchor %s was left out, so the mean is 1500", quoted(anchor[0]))
+            return None
+        return anchor

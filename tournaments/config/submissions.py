@@ -1,0 +1,90 @@
+"""`each:` enters a folder of submissions, whose files are written by strangers."""
+
+import glob
+import os
+import re
+from itertools import takewhile
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from twentynine.protocol.errors import InputError
+from twentynine.protocol.text import clean
+from twentynine.tournaments.config.document import Node, quoted, read_document
+from twentynine.tournaments.config.model import BotConfig
+from twentynine.tournaments.config.written import SUBMISSION, WrittenSubmission, checked_name
+
+
+def program(written: WrittenSubmission, name: str, folder: str) -> BotConfig:
+    return BotConfig(
+        name,
+        command=written.command,
+        dir=folder,
+        build=written.build,
+        env=written.env or {},
+        options=written.options or {},
+        watch=written.watch,
+        protocol=written.protocol,
+    )
+
+
+def find_submissions(pattern: str, base: Path, node: Node) -> list[Path]:
+    pattern = os.path.expanduser(pattern)
+    files = [base / found for found in sorted(glob.glob(pattern, root_dir=base, recursive=True))]
+    if not files or all(map(os.path.isdir, files)):
+        raise node.error(
+            f"no file matches {quoted(pattern)} in {os.path.realpath(base)}; "
+            "each takes a pattern such as entries/*/bot.yaml"
+        )
+    if len({file.parent for file in files}) < len(files):
+        raise node.error(
+            f"{quoted(pattern)} matches two files in one folder, but a bot is named after its "
+            "folder; give each its own, as in entries/*/bot.yaml"
+        )
+    return files
+
+
+def folder_name(file: Path) -> str:
+    return os.path.basename(os.path.abspath(file.parent))
+
+
+def read_submission(file: Path, pattern: str) -> BotConfig:
+    folder = os.path.realpath(file.parent)
+    try:
+        name = checked_name(folder_name(file))
+    except ValueError as error:
+        raise _refusal(file, str(error)) from None
+    # Links in the fixed start of the pattern are the organiser's. Those past it are not.
+    pattern_parts = Path(pattern).parts[:-1]
+    fixed = list(takewhile(lambda part: not re.search(r"[*?[]", part), pattern_parts))
+    if any(map(os.path.islink, file.parents[: len(pattern_parts) - len(fixed)])):
+        raise _refusal(file, "its folder is a link; put the files themselves there")
+    if not _inside(folder, file.name) or not os.path.isfile(file):
+        raise _refusal(file, "it must be a plain file in its own folder; replace the link")
+
+    root = read_document(file)
+    for key in ("limits", "builtin", "each"):
+        if key in root.keys:
+            raise root.keys[key].error(f"a submission can't set {key}; remove it")
+    written: WrittenSubmission = SUBMISSION.read(root, "a submission")
+    if not written.command:
+        raise root.error('a submission needs a command, such as "command: python3 bot.py"')
+    start = os.path.realpath(os.path.join(folder, written.dir or "."))
+    named = [("dir", folder, written.dir or ".")]
+    named += [("watch", start, path) for path in written.watch or ()]
+    # An absolute word is taken for a tool of the system, which only the sandbox can keep from it.
+    named += [("command", start, word) for word in written.command if ".." in Path(word).parts]
+    for key, origin, path in named:
+        if not _inside(folder, os.path.join(origin, path)):
+            raise root.at(key).error(f"{key} can't leave the bot's folder, as {quoted(path)} does")
+    if not os.path.isdir(start):
+        raise root.at("dir").error(f"there is no folder {quoted(written.dir or '.')}")
+    return replace(program(written, name, start), submission=folder)
+
+
+def _inside(folder: str, path: str) -> bool:
+    return Path(os.path.realpath(os.path.join(folder, path))).is_relative_to(folder)
+
+
+def _refusal(file: Path, message: str) -> InputError:
+    return InputError(clean(f"{file}: {message}").replace("\n", " "))
