@@ -1,0 +1,95 @@
+"""What a file or folder is, as far as its name tells."""
+
+import os
+import re
+from pathlib import Path
+
+SCRIPTS = frozenset(".py .pyw .js .mjs .cjs .jsx .ts .mts .cts .tsx .rb .lua .pl .pm .php".split())
+"""Languages in which one file uses another only by naming it."""
+SHELL = frozenset((".sh", ".bash", ".zsh"))
+_SOURCES = (SCRIPTS | SHELL).union(
+    """
+    .c .h .cc .cpp .cxx .hh .hpp .hxx .inc .inl .ipp .tpp .cu .cuh .m .mm .s .asm .rs .go .zig .nim
+    .d .v .odin .swift .java .kt .kts .scala .sc .groovy .clj .cljs .cljc .cs .fs .fsx .vb .hs .lhs
+    .ml .mli .ex .exs .erl .hrl .gleam .elm .lisp .cl .scm .ss .rkt .el .jl .r .dart .cr .pas .pp
+    .f .f90 .f95 .adb .ads .pyx .pxd .mojo .tcl .awk .jq .ps1 .raku .coffee .hx .wat .pro .lean
+    .gradle .sbt .csproj .fsproj .cabal .cmake .mk .nimble
+    """.split()
+)
+_MANIFESTS = frozenset(
+    """
+    makefile gnumakefile justfile cmakelists.txt meson.build cargo.toml go.mod package.json
+    tsconfig.json deno.json pom.xml pyproject.toml requirements.txt gemfile dune
+    """.split()
+)
+_MODELS = frozenset(".pt .pth .onnx .safetensors .gguf .h5 .keras .tflite .npz .npy .bin".split())
+_COMPILED = frozenset(".jar .class .wasm .dll .exe .so .dylib .o .a .pyc .pyz .beam".split())
+_EXECUTABLE_STARTS = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
+_TOOL_FOLDERS = frozenset(
+    "node_modules __pycache__ site-packages venv __pypackages__ CMakeFiles".split()
+)
+_OUTPUT_FOLDERS = re.compile(
+    r"target|_?build|dist|out|obj|zig-(out|cache)|dist-newstyle|cmake-build-.*|runs|logs?"
+)
+_LOG = re.compile(
+    r".*\.(log(\.\w+)?|out|err|jsonl|ndjson|pid|tmp|trace|prof)|(.*[-_.])?logs?([-_.].*)?", re.I
+)
+_INTERPRETER = re.compile(
+    r"(python|pypy|node|deno|bun|java|ruby|perl|php|lua(jit)?|julia|dotnet|(ba|da|z)?sh|env|uv)"
+    r"[\d.]*"
+)
+
+
+def is_source(path: Path) -> bool:
+    hidden = path.name.startswith(".")
+    return not hidden and (path.suffix.lower() in _SOURCES or is_manifest(path))
+
+
+def is_manifest(path: Path) -> bool:
+    return path.name.lower() in _MANIFESTS
+
+
+def is_model(path: Path) -> bool:
+    return path.suffix.lower() in _MODELS
+
+
+def is_log(path: Path) -> bool:
+    if is_source(path) or is_model(path) or is_compiled(path):
+        return False
+    return bool(_LOG.fullmatch(path.name)) or path.parent.name in ("log", "logs")
+
+
+def is_compiled(path: Path) -> bool:
+    return path.suffix.lower() in _COMPILED or start_of(path, 4).startswith(_EXECUTABLE_STARTS)
+
+
+def is_interpreter(path: Path) -> bool:
+    return bool(_INTERPRETER.fullmatch(path.name)) and is_compiled(path)
+
+
+def is_tool_folder(path: Path) -> bool:
+    """Installed packages, caches, and the results of any run."""
+    marks = ("pyvenv.cfg", "conda-meta", "CACHEDIR.TAG", "CMakeCache.txt")
+    return (
+        path.name.startswith(".")
+        or path.name in _TOOL_FOLDERS
+        or any(os.path.exists(path / mark) for mark in marks)
+    )
+
+
+def in_output_folder(path: Path, folder: Path) -> bool:
+    """Whether the way down from `folder` passes `target`, `dist` or the like, outside `src`."""
+    for part in Path(os.path.relpath(path, folder)).parts:
+        if part == "src":
+            break
+        if _OUTPUT_FOLDERS.fullmatch(part):
+            return True
+    return False
+
+
+def start_of(path: Path, size: int) -> bytes:
+    try:
+        with path.open("rb") as stream:
+            return stream.read(size)
+    except OSError:
+        return b""

@@ -1,0 +1,101 @@
+"""The files and folders that a bot's command, options and build name."""
+
+import os
+import re
+import shlex
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from twentynine.tournaments.bot_files import kinds
+from twentynine.tournaments.config.model import BotConfig
+
+# A flag or key with one of these words names a file that the bot writes.
+_WRITES = re.compile(
+    r"(.*[^a-z])?(o|out|output|log|logs|logging|trace|record|dump|save|cache|tee|report|stats|>+)"
+    r"(_?(file|path|dir|to))?|>+",
+    re.I,
+)
+_BUILD_WRITES = re.compile(r"-o|-d|--?out(put|file|dir)?|[&\d]?>+|tee|touch", re.I)
+
+
+class Named(NamedTuple):
+    files: set[Path]
+    folders: set[Path]
+    products: set[Path]
+    """What the build makes."""
+    words: set[str]
+
+
+def named_by(bot: BotConfig) -> Named:
+    folder = Path(bot.dir or ".")
+    words = [*_command_words(bot.command), *_option_words(bot.options, "")]
+    paths = _paths(folder, words)
+    files = {path for path in paths if os.path.isfile(path)}
+    files = {path for path in files if not kinds.is_interpreter(path) and not kinds.is_log(path)}
+    near = _paths(folder, [word for word in words if not os.path.isabs(word)])
+    folders = {path for path in near if os.path.isdir(path) and not folder.is_relative_to(path)}
+    products: set[Path] = set()
+    if bot.build:
+        inputs, outputs = _build_words(bot.build)
+        words += inputs
+        products = _paths(folder, outputs)
+        products |= {
+            path
+            for path in files | folders
+            if kinds.in_output_folder(path, folder) or (path in files and kinds.is_compiled(path))
+        }
+        # Other files in a build line are as likely to be made by it as read.
+        files |= {p for p in _paths(folder, inputs) if kinds.is_source(p) and os.path.isfile(p)}
+    return Named(files - products, folders - products, products, set(words))
+
+
+def _command_words(command: Sequence[str]) -> Iterator[str]:
+    if command and "/" in command[0]:  # else it is found on PATH
+        yield command[0]
+    for before, word in zip(command, command[1:], strict=False):
+        if before == "-m":
+            module = word.replace(".", "/")
+            for start in ("", "src/"):
+                yield from (f"{start}{module}.py", f"{start}{module}/__main__.py")
+        elif re.fullmatch(r"-\w*c", before) and " " in word:
+            yield from _command_words(["sh", *_shell_words(word)])
+        elif word.startswith("-") and "=" in word:
+            flag, value = word.split("=", 1)
+            yield from _option_words(value, flag)
+        elif kinds.is_source(Path(word)) or not before.startswith(("-", ">", "tee")):
+            yield from (word, *word.split(":"))
+        else:
+            yield from _option_words(word, before)
+
+
+def _option_words(value: Any, key: str) -> Iterator[str]:
+    if _WRITES.fullmatch(key[-60:]):
+        return
+    if isinstance(value, dict):
+        for name, item in value.items():
+            yield from _option_words(item, name)
+    elif isinstance(value, list):
+        for item in value:
+            yield from _option_words(item, key)
+    elif isinstance(value, str):
+        yield from (value, *value.split(":"))
+
+
+def _build_words(line: str) -> tuple[list[str], list[str]]:
+    words = _shell_words(line.replace("=", " "))
+    made = [b for a, b in zip(words, words[1:], strict=False) if _BUILD_WRITES.fullmatch(a)]
+    return [word for word in words if word not in made], made
+
+
+def _shell_words(line: str) -> list[str]:
+    lexer = shlex.shlex(line, posix=True, punctuation_chars=True)
+    lexer.whitespace_split = True
+    try:
+        return list(lexer)
+    except ValueError:
+        return line.split()
+
+
+def _paths(folder: Path, words: Iterable[str]) -> set[Path]:
+    return {Path(os.path.normpath(folder / word)) for word in words if 0 < len(word) < 1024}

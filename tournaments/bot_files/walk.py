@@ -1,0 +1,99 @@
+"""The files under a folder, without those that git ignores, at a bounded cost."""
+
+import os
+import subprocess
+from collections import defaultdict
+from collections.abc import Callable
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+MAX_ENTRIES = 20_000
+
+
+class Listing(NamedTuple):
+    files: list[Path]
+    complete: bool
+
+
+def walk(
+    root: Path,
+    wanted: Callable[[Path], bool],
+    skipped: Callable[[Path], bool],
+    repository: Path | None = None,
+    trusted: bool = False,
+) -> Listing:
+    """Whole levels are kept or left, so a tree that is too large still gives a steady answer.
+
+    `repository` is where to ask git from. Only in a `trusted` tree is git run in nested
+    repositories, whose settings can name programs, and are links to folders followed.
+    """
+    files: list[Path] = []
+    level = {root: repository}
+    seen = {os.path.realpath(root)}
+    room = MAX_ENTRIES
+    while level:
+        candidates: dict[Path | None, list[Path]] = defaultdict(list)
+        folders = set()
+        for folder, asked_from in level.items():
+            entries = _entries(folder, room + 1)
+            room -= len(entries)
+            if room < 0:
+                return Listing(files, False)
+            if repository and any(entry.name == ".git" for entry in entries):
+                asked_from = folder if trusted else None
+            for entry in entries:
+                path = folder / entry.name
+                if os.path.isdir(entry) if trusted else entry.is_dir(follow_symlinks=False):
+                    if not skipped(path):
+                        folders.add(path)
+                        candidates[asked_from].append(path)
+                elif wanted(path) and os.path.isfile(entry):
+                    candidates[asked_from].append(path)
+        level = {}
+        for asked_from, paths in candidates.items():
+            for path in sorted(set(paths) - ignored(paths, asked_from)):
+                if path not in folders:
+                    files.append(path)
+                elif not path.is_symlink():
+                    level[path] = asked_from
+                elif (real := os.path.realpath(path)) not in seen and _apart(Path(real), root):
+                    seen.add(real)
+                    level[path] = None  # git refuses a path that passes a link
+    return Listing(files, True)
+
+
+def _apart(one: Path, other: Path) -> bool:
+    return not one.is_relative_to(other) and not other.is_relative_to(one)
+
+
+def _entries(folder: Path, most: int) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(folder) as entries:
+            return list(islice(entries, most))
+    except OSError:
+        return []
+
+
+def find_repository(folder: Path) -> Path | None:
+    return next((at for at in (folder, *folder.parents) if os.path.exists(at / ".git")), None)
+
+
+def ignored(paths: list[Path], repository: Path | None) -> set[Path]:
+    """Those of the paths that git ignores: none, where there is no repository or no git."""
+    if repository is None or not paths:
+        return set()
+    # A git hook sets GIT_DIR and its kin for another repository than this one may be.
+    environment = {key: value for key, value in os.environ.items() if not key.startswith("GIT_")}
+    try:
+        answer = subprocess.run(
+            ["git", "-c", "core.fsmonitor=false", "check-ignore", "-z", "--stdin"],
+            input=b"".join(os.fsencode(path) + b"\0" for path in paths),
+            cwd=repository,
+            env=environment,
+            capture_output=True,
+            timeout=30,
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return set()
+    return {Path(os.fsdecode(path)) for path in answer.stdout.split(b"\0") if path}
