@@ -27,7 +27,8 @@ _LOADS_UNNAMED = re.compile(
     r"|\b(require|import)\(\s*[^'\"\s]|\b(require|import)\(\s*['\"][^'\"\n]*['\"]\s*\+"
 )
 _PROGRAM = re.compile(
-    r"\A#!|__main__|require\.main|\bstdin\b|\bSTDIN\b|\binput\(\)|\b(int|fn|func|void|fun) [mM]ain\b"
+    r"\A#!|__main__|require\.main|\bstdin\b|\bSTDIN\b|\binput\(\)"
+    r"|\b(int|fn|func|void|fun) [mM]ain\b"
     r"|^(await )?(\w+\.)?(main|run|play|serve)\w*\(",
     re.M,
 )

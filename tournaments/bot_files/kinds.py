@@ -4,30 +4,37 @@ import os
 import re
 from pathlib import Path
 
-SCRIPTS = frozenset(".py .pyw .js .mjs .cjs .jsx .ts .mts .cts .tsx .rb .lua .pl .pm .php".split())
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+SCRIPTS = _words(".py .pyw .js .mjs .cjs .jsx .ts .mts .cts .tsx .rb .lua .pl .pm .php")
 """Languages in which one file uses another only by naming it."""
-SHELL = frozenset((".sh", ".bash", ".zsh"))
-_SOURCES = (SCRIPTS | SHELL).union(
-    """
+SHELL = _words(".sh .bash .zsh")
+_SOURCES = (
+    SCRIPTS
+    | SHELL
+    | _words(
+        """
     .c .h .cc .cpp .cxx .hh .hpp .hxx .inc .inl .ipp .tpp .cu .cuh .m .mm .s .asm .rs .go .zig .nim
     .d .v .odin .swift .java .kt .kts .scala .sc .groovy .clj .cljs .cljc .cs .fs .fsx .vb .hs .lhs
     .ml .mli .ex .exs .erl .hrl .gleam .elm .lisp .cl .scm .ss .rkt .el .jl .r .dart .cr .pas .pp
     .f .f90 .f95 .adb .ads .pyx .pxd .mojo .tcl .awk .jq .ps1 .raku .coffee .hx .wat .pro .lean
     .gradle .sbt .csproj .fsproj .cabal .cmake .mk .nimble
-    """.split()
+    """
+    )
 )
-_MANIFESTS = frozenset(
+_MANIFESTS = _words(
     """
     makefile gnumakefile justfile cmakelists.txt meson.build cargo.toml go.mod package.json
     tsconfig.json deno.json pom.xml pyproject.toml requirements.txt gemfile dune
-    """.split()
+    """
 )
-_MODELS = frozenset(".pt .pth .onnx .safetensors .gguf .h5 .keras .tflite .npz .npy .bin".split())
-_COMPILED = frozenset(".jar .class .wasm .dll .exe .so .dylib .o .a .pyc .pyz .beam".split())
+_MODELS = _words(".pt .pth .onnx .safetensors .gguf .h5 .keras .tflite .npz .npy .bin")
+_COMPILED = _words(".jar .class .wasm .dll .exe .so .dylib .o .a .pyc .pyz .beam")
 _EXECUTABLE_STARTS = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
-_TOOL_FOLDERS = frozenset(
-    "node_modules __pycache__ site-packages venv __pypackages__ CMakeFiles".split()
-)
+_TOOL_FOLDERS = _words("node_modules __pycache__ site-packages venv __pypackages__ CMakeFiles")
 _OUTPUT_FOLDERS = re.compile(
     r"target|_?build|dist|out|obj|zig-(out|cache)|dist-newstyle|cmake-build-.*|runs|logs?"
 )

@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -53,7 +54,7 @@ def named_by(bot: BotConfig) -> Named:
 def _command_words(command: Sequence[str]) -> Iterator[str]:
     if command and "/" in command[0]:  # else it is found on PATH
         yield command[0]
-    for before, word in zip(command, command[1:], strict=False):
+    for before, word in pairwise(command):
         if before == "-m":
             module = word.replace(".", "/")
             for start in ("", "src/"):
@@ -84,7 +85,7 @@ def _option_words(value: Any, key: str) -> Iterator[str]:
 
 def _build_words(line: str) -> tuple[list[str], list[str]]:
     words = _shell_words(line.replace("=", " "))
-    made = [b for a, b in zip(words, words[1:], strict=False) if _BUILD_WRITES.fullmatch(a)]
+    made = [b for a, b in pairwise(words) if _BUILD_WRITES.fullmatch(a)]
     return [word for word in words if word not in made], made
 
 

@@ -41,12 +41,13 @@ class Node(Struct):
 
     def at(self, *path: str | int) -> "Node":
         """The node at a path, or the nearest above it: the place to blame."""
+        node = self
         for step in path:
-            if isinstance(self.value, dict) and isinstance(step, str) and step in self.value:
-                self = self.value[step]
-            elif isinstance(self.value, list) and isinstance(step, int):
-                self = self.value[step]
-        return self
+            if isinstance(step, int):
+                node = node.value[step] if isinstance(node.value, list) else node
+            elif isinstance(node.value, dict):
+                node = node.value.get(step, node)
+        return node
 
     @property
     def is_null(self) -> bool:

@@ -1,0 +1,46 @@
+"""`twentynine verify`: referee records again."""
+
+import io
+import sys
+from typing import cast
+
+import click
+
+from twentynine.protocol.errors import InputError
+from twentynine.protocol.text import clean
+from twentynine.results.record_file import read_records
+from twentynine.results.verify import first_disagreement
+
+_FROM_A_RUN = "for a run, use: twentynine export RUN | twentynine verify -"
+
+
+@click.command("verify")
+@click.argument("file", type=click.Path(allow_dash=True, readable=False))
+def command(file: str) -> None:
+    """Referee records again, and name the first disagreement in each.
+
+    FILE holds one match record or one lone deal a line; - is standard input.
+    Exits 0 if all agree with the rules, 1 if any doesn't, and 2 if the file is broken.
+    """
+    name = "<stdin>" if file == "-" else clean(file)
+    records = wrong = 0
+    try:
+        with click.open_file(file, "rb") as opened:
+            stream = io.BufferedReader(cast(io.RawIOBase, opened))
+            for line, rules, record in read_records(stream, name):
+                records += 1
+                if found := first_disagreement(rules, record):
+                    wrong += 1
+                    click.echo(f"{name}:{line}: {found}")
+    except IsADirectoryError:
+        raise InputError(f"{name} is a folder; {_FROM_A_RUN}") from None
+    except BrokenPipeError:
+        sys.exit(1)  # only a disagreement is written here
+    except OSError as error:
+        raise InputError(f"{name}: can't read it: {error.strerror}") from None
+    if not records:
+        raise InputError(f"{name} holds no records; {_FROM_A_RUN}")
+    counted = f"{records:,} record{'s' * (records != 1)} checked"
+    click.echo(f"{counted}: {wrong:,} in disagreement." if wrong else f"{counted}: all agree.")
+    if wrong:
+        sys.exit(1)

@@ -1,0 +1,178 @@
+"""Refereeing a record again, to find the first place where it and the rules disagree."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import msgspec
+
+from twentynine.game.cards import DECK
+from twentynine.game.deal import Deal
+from twentynine.game.match import Match
+from twentynine.game.rules import Rules
+from twentynine.game.view import Result
+from twentynine.protocol.text import clip
+from twentynine.results.records import DealRecord, Fault, LoneDeal, MatchRecord
+
+_SORTED_DECK = sorted(DECK)
+_FAULTS_TO_FORFEIT = 3
+
+
+class _Disagreement(Exception):
+    pass
+
+
+def first_disagreement(rules: Rules, record: MatchRecord | LoneDeal) -> str | None:
+    """None if the record is what the referee would have written."""
+    try:
+        if isinstance(record, MatchRecord):
+            _check_match(rules, record)
+        else:
+            _check_cards(record.hands)
+            _check_play(Deal(rules, record.dealer, record.hands), record, record.legal, ())
+    except _Disagreement as found:
+        return f"match {record.match}: {found}" if isinstance(record, MatchRecord) else str(found)
+    return None
+
+
+def _check_match(rules: Rules, record: MatchRecord) -> None:
+    _check_seats(record)
+    forfeited = record.end == "forfeit" and bool(record.faults)
+    substituted: dict[int, list[Fault]] = {}
+    for fault in record.faults[:-1] if forfeited else record.faults:
+        substituted.setdefault(fault.deal, []).append(fault)
+    match = Match(rules)
+    for number, written in enumerate(record.deals, 1):
+        try:
+            if match.end:
+                raise _Disagreement(f"the match was already over at {_shown(match.score)}")
+            _check_cards(written.hands)
+            deal = match.next_deal(written.hands)
+            _same("dealer", written.dealer, deal.dealer)
+            _check_play(deal, written, None, substituted.get(number, ()))
+            if deal.result:
+                match.add(deal.result)
+            elif number < len(record.deals):
+                raise _Disagreement("it has no result, but another deal follows")
+            elif record.end != "forfeit":
+                raise _Disagreement("it has no result, but the match doesn't end in a forfeit")
+            elif not forfeited:
+                raise _Disagreement("it ends in a forfeit, but no fault is recorded")
+            else:
+                _same("the forfeiting fault's deal", record.faults[-1].deal, number)
+                match.forfeit(record.faults[-1].seat)
+        except _Disagreement as found:
+            raise _Disagreement(f"deal {number}: {found}") from None
+    if match.end is None:
+        raise _Disagreement(
+            f"the record stops after {len(record.deals)} deals, at {_shown(match.score)}, "
+            "but the match isn't over and no deal is cut short"
+        )
+    _same("score", record.score, match.score)
+    _same("end", record.end, match.end)
+    _same("winner", record.winner, match.winner)
+    _check_substitutes([f for faults in substituted.values() for f in faults], len(record.deals))
+
+
+def _check_seats(record: MatchRecord) -> None:
+    for team, name in enumerate(record.teams):
+        own, other = record.seats[team::2], record.seats[1 - team :: 2]
+        if own != (name, name) and (other == (name, name) or name == own[0] or name == own[1]):
+            raise _Disagreement(f"team {team} is {_shown(name)}, but its seats hold {_shown(own)}")
+
+
+def _check_substitutes(faults: list[Fault], deals: int) -> None:
+    for fault in faults:
+        if not 1 <= fault.deal <= deals:
+            raise _Disagreement(f"a fault is in deal {fault.deal}, but there are {deals} deals")
+    for seat, number in Counter(fault.seat for fault in faults).items():
+        if number >= _FAULTS_TO_FORFEIT:
+            raise _Disagreement(f"seat {seat} played on after its third fault, which forfeits")
+
+
+def _check_cards(hands: list[list[str]]) -> None:
+    if len(hands) != 4:
+        raise _Disagreement(f"there are {len(hands)} hands, not 4")
+    for seat, hand in enumerate(hands):
+        if len(hand) != 8:
+            raise _Disagreement(f"seat {seat} is dealt {len(hand)} cards, not 8")
+    cards = [card for hand in hands for card in hand]
+    if sorted(cards) != _SORTED_DECK:
+        for card in cards:
+            if card not in DECK:
+                raise _Disagreement(f"{_shown(card)} is not a card; they are written like JH, TS")
+        twice = Counter(cards).most_common(1)[0][0]
+        missing = next(card for card in DECK if card not in cards)
+        raise _Disagreement(f"{twice} is dealt more than once, and {missing} not at all")
+
+
+def _check_play(
+    deal: Deal,
+    written: DealRecord | LoneDeal,
+    legal: list[list[str]] | None,
+    substituted: Sequence[Fault],
+) -> None:
+    defaults = []  # each seat and place at which the first of several legal actions was played
+    for place, (seat, action) in enumerate(written.actions):
+        try:
+            if seat != deal.turn or action not in deal.legal or legal is not None:
+                _check_turn(deal, seat, action, None if legal is None else legal[place : place + 1])
+        except _Disagreement as found:
+            raise _Disagreement(f"action {place + 1}: {found}") from None
+        if substituted and action == deal.legal[0] and len(deal.legal) > 1:
+            defaults.append((seat, place))
+        deal.apply(action)
+    if legal is not None and len(legal) > len(written.actions):
+        raise _Disagreement(
+            f"there are {len(legal)} legal lists for {len(written.actions)} actions"
+        )
+    for fault in substituted:
+        if not any(seat == fault.seat and fault.turn in (None, at) for seat, at in defaults):
+            raise _Disagreement(
+                f"seat {fault.seat} has a fault ({fault.kind}), but neither a forfeit "
+                "nor the first legal action follows it"
+            )
+    _check_result(deal, written.result)
+
+
+def _check_turn(deal: Deal, seat: int, action: str, listed: list[list[str]] | None) -> None:
+    """`listed` holds this turn's legal list, or is empty where the lists ran out."""
+    if deal.result:
+        raise _Disagreement(f"seat {seat} plays {_shown(action)}, but the deal is over")
+    if seat != deal.turn:
+        raise _Disagreement(
+            f"seat {seat} plays {_shown(action)}, but it is seat {deal.turn}'s turn ({deal.phase})"
+        )
+    allowed = " ".join(deal.legal)
+    if listed == []:
+        raise _Disagreement(f"it has no legal list; the referee's is: {allowed}")
+    if listed and tuple(own := listed[0]) != deal.legal:
+        lacks = [word for word in deal.legal if word not in own]
+        extra = [word for word in own if word not in deal.legal]
+        how = [f"{verb} {_shown(w)}" for verb, w in (("lacks", lacks), ("adds", extra)) if w]
+        raise _Disagreement(
+            f"seat {seat}'s legal list {' and '.join(how) or 'is out of order or repeats itself'}; "
+            f"the referee's is: {allowed}"
+        )
+    if action not in deal.legal:
+        raise _Disagreement(f"seat {seat} can't play {_shown(action)}; legal: {allowed}")
+
+
+def _check_result(deal: Deal, written: Result | None) -> None:
+    if deal.result is None and written is not None:
+        raise _Disagreement(
+            f"there is a result, but after {len(deal.actions)} actions the deal isn't over: "
+            f"it is seat {deal.turn}'s turn ({deal.phase})"
+        )
+    if written and deal.result and written != deal.result:
+        for key in Result.__struct_fields__:
+            _same(f"result.{key}", getattr(written, key), getattr(deal.result, key))
+    _same("result", written, deal.result)
+
+
+def _same(what: str, written: object, refereed: object) -> None:
+    if written != refereed:
+        raise _Disagreement(f"{what} is {_shown(written)}, but the rules give {_shown(refereed)}")
+
+
+def _shown(value: object) -> str:
+    return clip(msgspec.json.encode(value).decode(), 120)
