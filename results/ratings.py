@@ -82,7 +82,8 @@ def _rate_group(
     if core:
         has_low, has_high = reach[:, core[0]], reach[core[0]]
     else:
-        has_low, has_high = ~(reach.T & ~reach).any(axis=1), ~(reach & ~reach.T).any(axis=1)
+        above = reach & ~reach.T
+        has_low, has_high = above.sum(axis=0) == 0, above.sum(axis=1) == 0
     reference = [anchor[0]] if anchor else core or list(range(size))
     contrast = np.eye(size)
     contrast[:, reference] -= 1 / len(reference)
@@ -93,7 +94,7 @@ def _rate_group(
     elo = elo - elo[anchor[0]] + anchor[1] if anchor else elo + MEAN
     middle = elo[reference].mean() + contrast @ cautious * ELO_PER_LOGIT
     low, high = np.minimum(middle - margin, elo), np.maximum(middle + margin, elo)
-    order = sorted(range(size), key=lambda at: -round(elo[at], 6))
+    order = sorted(range(size), key=lambda at: -round(float(elo[at]), 6))
     for at, after in zip(order, [*order[1:], None], strict=True):
         yield (
             at,

@@ -15,6 +15,7 @@ Z95 = 1.959963984540054
 Verdict = Literal["pass", "fail", "inconclusive"]
 
 _EMPTY_CELL = 0.001
+_USUAL_VARIANCE = 0.05  # of a mirrored pair's score; two independent matches have 0.125
 
 
 class Hypotheses(Struct, frozen=True):
@@ -72,16 +73,30 @@ def estimate(counts: Sequence[int]) -> Estimate:
     return Estimate(elo, low, high)
 
 
+def fewest_pairs(test: Hypotheses) -> float:
+    """To pass, for a candidate that wins every match."""
+    return test.upper / math.log(expected_score(test.elo1) / expected_score(test.elo0))
+
+
 def pairs_needed(counts: Sequence[int], test: Hypotheses) -> float:
     """About how many pairs a candidate at `elo1` takes to pass, if they vary as these have."""
+    pairs = sum(counts)
+    variance = (pairs * _moments(counts)[1] + 5 * _USUAL_VARIANCE) / (pairs + 5)
     gap = expected_score(test.elo1) - expected_score(test.elo0)
     evidence = (1 - test.beta) * test.upper + test.beta * test.lower
-    return 2 * _moments(counts)[1] * evidence / gap**2
+    return max(2 * variance * evidence / gap**2, fewest_pairs(test))
 
 
-def gap_within_reach(counts: Sequence[int], test: Hypotheses, pairs: float) -> float:
-    """About how far apart `elo0` and `elo1` must be for this many pairs to be enough."""
-    return (test.elo1 - test.elo0) * math.sqrt(pairs_needed(counts, test) / max(pairs, 1))
+def gap_within_reach(counts: Sequence[int], test: Hypotheses, pairs: float) -> float | None:
+    """How far below `elo1` to put `elo0`, for these pairs to be twice what a pass takes on average.
+
+    In tens of Elo, and None if 400 would not do.
+    """
+    for gap in range(10, 401, 10):
+        wider = Hypotheses(test.elo1 - gap, test.elo1, test.alpha, test.beta)
+        if 2 * pairs_needed(counts, wider) <= pairs:
+            return gap
+    return None
 
 
 def _cells(counts: Sequence[float]) -> list[tuple[float, float]]:
