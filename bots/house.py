@@ -1,6 +1,6 @@
 """The house bots by name, as commands."""
 
-from twentynine.protocol.launch import PYTHON
+from twentynine.protocol.launch import PYTHON, Launch
 
 # A revision goes up when, and only when, the bot's play changes: a ladder then retires its old
 # results. The tests pin each revision to a digest of its play.
@@ -8,6 +8,6 @@ REVISIONS = {"random": 1, "greedy": 1, "expert": 1}
 _MODULES = {"random": "random_bot", "greedy": "greedy", "expert": "expert"}
 
 
-def house_command(name: str) -> tuple[str, ...]:
+def house_launch(name: str) -> Launch:
     # Without -P, a `random.py` in the user's folder would be imported in place of Python's.
-    return (PYTHON, "-P", "-m", f"twentynine.bots.{_MODULES[name]}")
+    return Launch(name, (PYTHON, "-P", "-m", f"twentynine.bots.{_MODULES[name]}"))

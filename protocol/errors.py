@@ -1,4 +1,4 @@
-"""The two ways in which a command fails with a message and no traceback."""
+"""The ways in which a command ends early, with a message and no traceback."""
 
 
 class InputError(Exception):
@@ -7,3 +7,11 @@ class InputError(Exception):
 
 class RunError(Exception):
     """The run could not go on: exit 4."""
+
+
+class Interrupted(BaseException):
+    """Stopped by a signal: exit 128 plus its number."""
+
+    def __init__(self, signal: int) -> None:
+        super().__init__(signal)
+        self.signal = signal

@@ -26,7 +26,7 @@ class Limits(Struct, frozen=True):
         if self.deal_ms is None:
             return Time(self.move_ms, None)
         left = max(0, (self.deal_ms * 1000 - spent_us) // 1000)
-        return Time(left if self.move_ms is None else min(self.move_ms, left), left)
+        return Time(None if self.move_ms is None else min(self.move_ms, left), left)
 
 
 class Sandbox(Struct, frozen=True):

@@ -11,9 +11,8 @@ import pytest
 from support.selfplay import any_rules, play_match
 from twentynine.bots import Deal, Rules, Turn, random_bot
 from twentynine.bots.greedy import Greedy
-from twentynine.bots.house import REVISIONS, house_command
+from twentynine.bots.house import REVISIONS, house_launch
 from twentynine.game.rules import PRESETS
-from twentynine.protocol.launch import Launch
 from twentynine.protocol.messages import Hello
 from twentynine.protocol.wire import encode_line
 
@@ -139,7 +138,7 @@ def test_greedy_goes_alone_only_when_it_cannot_lose():
     ],
 )
 def test_a_bad_option_is_a_clear_error(options, message):
-    argv = Launch("greedy", house_command("greedy")).argv()
+    argv = house_launch("greedy").argv()
     hello = encode_line(Hello(1, 1, 0, Rules(), options))
     done = subprocess.run(argv, input=hello, capture_output=True)
     assert (done.returncode, done.stdout, done.stderr.decode()) == (1, b"", message + "\n")

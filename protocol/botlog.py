@@ -1,0 +1,64 @@
+"""A bot's log file, which all its processes append to."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from twentynine.protocol.text import clean, file_stem
+
+MAX_LOG = 32 * 2**20
+_TAIL_BYTES = 4000
+_TAIL_LINES = 20
+_FULL = b"[this log is full; the next run starts a new one]\n"
+
+
+def log_path(folder: Path, bot: str) -> Path:
+    return folder / f"{file_stem(bot)}.log"
+
+
+def rotate_full_logs(folder: Path) -> None:
+    with suppress(OSError):
+        for path in folder.glob("*.log"):
+            if path.stat().st_size >= MAX_LOG:
+                path.replace(path.with_suffix(".log.1"))
+
+
+class BotLog:
+    """One process's way into the log. Each line is headed by `label`."""
+
+    def __init__(self, path: Path | None, label: str) -> None:
+        self.path = path
+        self.label = label
+        self._writable = path is not None
+        self._open_line = b""
+        self._tail = b""
+
+    def stderr(self, data: bytes) -> None:
+        self._tail = (self._tail + data[-_TAIL_BYTES:])[-_TAIL_BYTES:]
+        if self._writable:
+            lines, _, self._open_line = (self._open_line + data).rpartition(b"\n")
+            self._append(self.label, lines)
+            if len(self._open_line) > _TAIL_BYTES:
+                self.flush()
+
+    def chatter(self, lines: bytes) -> None:
+        self._append(f"{self.label} stdout", lines.rstrip(b"\n"))
+
+    def flush(self) -> None:
+        self._append(self.label, self._open_line)
+        self._open_line = b""
+
+    def tail(self) -> str | None:
+        return "\n".join(clean(self._tail).strip("\n").split("\n")[-_TAIL_LINES:]) or None
+
+    def _append(self, label: str, lines: bytes) -> None:
+        if not lines or not self._writable or self.path is None:
+            return
+        text = f"[{label}] " + clean(lines).replace("\n", f"\n[{label}] ") + "\n"
+        # A log that can't be written is no fault of the bot's, and the store reports a full disk.
+        with suppress(OSError), self.path.open("ab", buffering=0) as file:
+            room = MAX_LOG - os.fstat(file.fileno()).st_size
+            data = text.encode()
+            self._writable = len(data) < room
+            if room > 0:
+                file.write(data if self._writable else data[:room] + b"\n" + _FULL)

@@ -1,0 +1,154 @@
+"""The transport: one program in a process group of its own, on three pipes that never block."""
+
+import errno
+import os
+import select
+import signal
+import subprocess
+import threading
+from contextlib import suppress
+
+from twentynine.protocol.botlog import BotLog
+from twentynine.protocol.errors import RunError
+from twentynine.protocol.faults import BotFault, Evidence
+from twentynine.protocol.launch import Launch
+from twentynine.protocol.memory import CHECK_SECONDS, Family
+from twentynine.protocol.text import clip
+
+_READ_SIZE = 2**16  # all that a pipe holds
+_START_CAUSES = {
+    errno.ENOENT: "is it installed or built, and is the path right from the bot's `dir`?",
+    errno.EACCES: "make it executable with chmod +x, or name its interpreter in `command`",
+    errno.ENOEXEC: "give it a #! line, or name its interpreter in `command`",
+}
+
+
+class Child:
+    """`send` queues bytes, `pump` moves them, and what the program prints gathers in `inbox`."""
+
+    def __init__(self, launch: Launch, argv: list[str], log: BotLog) -> None:
+        self.log = log
+        self._process = process = _spawn(launch, argv)
+        assert process.stdin and process.stdout and process.stderr
+        self._pipes = (process.stdin, process.stdout, process.stderr)
+        self.stdin, self.stdout, self._stderr = (pipe.fileno() for pipe in self._pipes)
+        for descriptor in (self.stdin, self.stdout, self._stderr):
+            os.set_blocking(descriptor, False)
+        self.poller = select.poll()
+        self.poller.register(self.stdout, select.POLLIN)
+        self.poller.register(self._stderr, select.POLLIN)
+        self.inbox = bytearray()
+        self.unsent = b""
+        self.stdout_closed = False
+        self.over_memory: int | None = None
+        """The resident bytes for which it was killed."""
+        self._family = Family(process.pid)
+        self._ended = threading.Event()
+
+    def send(self, data: bytes) -> None:
+        data, was_waiting = self.unsent + data, bool(self.unsent)
+        try:
+            self.unsent = data[os.write(self.stdin, data) :]
+        except BlockingIOError:
+            self.unsent = data
+        except BrokenPipeError:  # its end, or its silence, is what gets reported
+            self.unsent = b""
+        if self.unsent:
+            self.poller.register(self.stdin, select.POLLOUT)
+        elif was_waiting:
+            self.poller.unregister(self.stdin)
+
+    def pump(self, wait_ms: int) -> bool:
+        """Wait for the pipes once, and say whether anything happened."""
+        events = self.poller.poll(wait_ms)
+        for descriptor, _ in events:
+            if descriptor == self.stdin:
+                self.send(b"")
+            elif not (data := os.read(descriptor, _READ_SIZE)):
+                self.poller.unregister(descriptor)
+                self.stdout_closed |= descriptor == self.stdout
+            elif descriptor == self.stdout:
+                self.inbox += data
+            else:
+                self.log.stderr(data)
+        return bool(events)
+
+    def close_stdin(self) -> None:
+        if self.unsent:
+            self.poller.unregister(self.stdin)
+            self.unsent = b""
+        self._pipes[0].close()
+
+    def status(self, wait_seconds: float = 0) -> int | None:
+        """The exit status, negative for a signal; None while it runs."""
+        if wait_seconds:
+            with suppress(subprocess.TimeoutExpired):
+                self._process.wait(wait_seconds)
+        return self._process.poll()
+
+    def resident_bytes(self) -> int:
+        return self._family.resident_bytes()
+
+    def limit_memory(self, limit: int) -> None:
+        """Watch from a thread, since a bot can grow while it is another's turn."""
+
+        def watch() -> None:
+            while not self._ended.wait(CHECK_SECONDS) and self.fits_in(limit):
+                pass
+
+        threading.Thread(target=watch, daemon=True).start()
+
+    def fits_in(self, limit: int) -> bool:
+        """Kills it if not."""
+        if (used := self.resident_bytes()) > limit:
+            self.over_memory = used
+            self.signal(signal.SIGKILL)
+        return self.over_memory is None
+
+    def signal(self, number: int) -> None:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._process.pid, number)
+
+    def kill(self) -> None:
+        """End it and its children, keeping the last of its stderr."""
+        self._ended.set()
+        self.signal(signal.SIGKILL)
+        self._process.kill()  # in case it has left its own group
+        self._process.wait()
+        with suppress(BlockingIOError):
+            self.log.stderr(os.read(self._stderr, _READ_SIZE))
+        self.log.flush()
+        for pipe in self._pipes:
+            pipe.close()
+
+
+def describe_status(status: int) -> str:
+    if status >= 0:
+        return f"exit status {status}"
+    try:
+        return f"signal {signal.Signals(-status).name}"
+    except ValueError:
+        return f"signal {-status}"
+
+
+def _spawn(launch: Launch, argv: list[str]) -> "subprocess.Popen[bytes]":
+    pipe = subprocess.PIPE
+    try:
+        return subprocess.Popen(
+            argv,
+            bufsize=0,
+            stdin=pipe,
+            stdout=pipe,
+            stderr=pipe,
+            cwd=launch.dir,
+            env=launch.environment(),
+            process_group=0,
+        )
+    except OSError as error:
+        if error.errno in (errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EAGAIN):
+            raise RunError(
+                f"this machine can't start another process for {launch.name}: {error.strerror}. "
+                "Try fewer --workers"
+            ) from None
+        detail = f'can\'t run "{clip(str(error.filename or argv[0]), 200)}": {error.strerror}'
+        raise BotFault("crash", detail, Evidence(_START_CAUSES.get(error.errno or 0))) from None

@@ -1,0 +1,37 @@
+"""The resident memory of a bot and its children."""
+
+import os
+from contextlib import suppress
+
+import psutil
+
+CHECK_SECONDS = 0.1
+
+
+class Family:
+    """A process, its descendants, and orphans that are still in its process group."""
+
+    def __init__(self, pid: int) -> None:
+        self._pid = pid
+        self._all_pids: list[int] = []
+        self._members: list[psutil.Process] = []
+
+    def members(self) -> list[psutil.Process]:
+        pids = psutil.pids()
+        if pids != self._all_pids:  # the search is slow, and needless while nothing starts or ends
+            found: set[psutil.Process] = set()
+            for pid in pids:
+                with suppress(OSError, psutil.Error):
+                    if os.getpgid(pid) == self._pid:
+                        found.add(psutil.Process(pid))
+            with suppress(psutil.Error):
+                found.update(psutil.Process(self._pid).children(recursive=True))
+            self._all_pids, self._members = pids, list(found)
+        return self._members
+
+    def resident_bytes(self) -> int:
+        total = 0
+        for member in self.members():
+            with suppress(psutil.Error):
+                total += member.memory_info().rss
+        return total

@@ -1,0 +1,136 @@
+"""Reading a line of a bot's stdout: a reply, chatter, or a fault."""
+
+import json
+import math
+import re
+from codecs import BOM_UTF8
+from typing import Any
+
+from twentynine.protocol.faults import BotFault, Evidence
+from twentynine.protocol.text import clip
+
+MAX_LINE = 2**20
+MAX_INFO = 2048
+MAX_DEPTH = 100
+"""What is nested deeper is never looked at, so no parser can run out of stack on it."""
+
+Reply = dict[str, Any]
+
+# A string that never closes matches too, or each quote in it would start the search again.
+_TOKENS = re.compile(r'"(?:[^"\\]+|\\.?)*+"?|[\[{]+|[\]}]+')
+
+
+def _finite(text: str) -> float | None:
+    return number if math.isfinite(number := float(text)) else None
+
+
+def _whole(text: str) -> float | None:
+    return int(text) if len(text) < 100 else _finite(text)
+
+
+_parse = json.JSONDecoder(parse_constant=lambda _: None, parse_float=_finite, parse_int=_whole)
+
+
+def read_reply(line: bytes) -> Reply | None:
+    """None for chatter. Raises BotFault."""
+    line = line.removeprefix(BOM_UTF8).strip()
+    if not line.startswith(b"{"):
+        return None
+    text = line.decode("utf-8", "surrogateescape")
+    try:
+        reply: Reply = _parse.decode(_shallow(text))
+    except ValueError as error:
+        if not text.startswith('{"'):
+            return None
+        raise protocol_fault(
+            f"its reply is not JSON ({error})",
+            "write one whole JSON object a line, with a JSON library and no pretty-printing",
+        ) from None
+    is_echo = "action" not in reply and "type" in reply and ("view" in reply or "rules" in reply)
+    if is_echo or ("id" not in reply and "action" not in reply):
+        return None
+    if not line.isascii() and _has_stray_bytes(line, {**reply, "info": None}):
+        raise protocol_fault("its reply is not valid UTF-8", "set the encoding of stdout to UTF-8")
+    return reply
+
+
+def check_id(reply: Reply, wanted: int) -> None:
+    if "id" not in reply:
+        raise protocol_fault("its reply has no id", "copy the request's id into the reply")
+    given = reply["id"]
+    if not _is_whole(given):
+        raise protocol_fault(
+            f"its id is {_show(given)}, not a whole number", "send the id as it came"
+        )
+    if given != wanted:
+        cause = "copy the request's id into the reply"
+        if given == wanted - 1:
+            cause = "did it answer the last request twice, or answer a notice? Those have no id"
+        raise protocol_fault(f"it answered request {wanted} with id {_show(given)}", cause)
+
+
+def chosen_action(reply: Reply, legal: tuple[str, ...]) -> str:
+    """The member of `legal` that the reply names."""
+    if "action" not in reply:
+        raise protocol_fault("its reply has no action", 'reply as in {"id":7,"action":"9H"}')
+    action = reply["action"]
+    if _is_whole(action):
+        action = str(int(action))
+    if not isinstance(action, str):
+        raise protocol_fault(
+            f"its action is {_show(action)}, not a string", "send one member of `legal`"
+        )
+    for choice in legal:
+        if action.isascii() and choice.lower() == action.lower():
+            return choice
+    cause = f"choose from the request's `legal`: {' '.join(legal)}"
+    raise BotFault("illegal", f"{_show(action)} is not a legal action", Evidence(cause))
+
+
+def kept_info(info: object) -> bytes | None:
+    """`info` as compact JSON, or None if that is too large."""
+    text = json.dumps(info, separators=(",", ":"), ensure_ascii=False)
+    data = text.encode("utf-8", "replace")
+    return data if len(data) <= MAX_INFO and _TOO_DEEP not in text else None
+
+
+_TOO_DEEP = '"nested too deeply to be read by twentynine"'
+
+
+def _shallow(text: str) -> str:
+    """The text with whatever is nested past MAX_DEPTH replaced by a string."""
+    if text.count("[") + text.count("{") <= MAX_DEPTH:
+        return text
+    parts, kept_from, depth = [], 0, 0
+    for token in _TOKENS.finditer(text):
+        start, end = token.span()
+        if text[start] in "[{":
+            if depth <= MAX_DEPTH < depth + end - start:
+                parts += [text[kept_from : start + MAX_DEPTH - depth], _TOO_DEEP]
+                kept_from = len(text)
+            depth += end - start
+        elif text[start] in "]}":
+            if depth - (end - start) <= MAX_DEPTH < depth:
+                kept_from = start + depth - MAX_DEPTH
+            depth -= end - start
+    return "".join([*parts, text[kept_from:]])
+
+
+def _has_stray_bytes(line: bytes, reply: Reply) -> bool:
+    try:
+        line.decode()
+    except UnicodeDecodeError:
+        return bool(re.search("[\udc80-\udcff]", json.dumps(reply, ensure_ascii=False)))
+    return False
+
+
+def _is_whole(value: object) -> bool:
+    return type(value) is int or (type(value) is float and value.is_integer())
+
+
+def _show(value: object) -> str:
+    return clip(json.dumps(value, ensure_ascii=False), 60)
+
+
+def protocol_fault(detail: str, cause: str) -> BotFault:
+    return BotFault("protocol", detail, Evidence(cause))
