@@ -83,7 +83,7 @@ def tally(seats: Sequence[Figures], deals: Sequence[DealRecord], faults: Iterabl
             step = micros >> spare << spare
             counts[step] = counts.get(step, 0) + count
     for fault in faults:
-        _add_counts(seats[fault.seat].faults, {fault.kind: 1})
+        _add_counts(seats[fault.seat].faults, {str(fault.kind): 1})
 
 
 def _tally_calls(seats: Sequence[Figures], actions: list[tuple[int, str]], outcome: str) -> None:

@@ -1,0 +1,109 @@
+"""The `twentynine` command. A subcommand is imported only when it is run."""
+
+import os
+import signal
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from twentynine.protocol.errors import InputError, Interrupted, RunError
+
+COMMANDS = {
+    "Play": {
+        "demo": "Play a short ladder of house bots.",
+        "run": "Play what a ladder still lacks, and print the standings.",
+        "match": "Play two bots head to head.",
+        "gate": "Test whether a bot got weaker, with an exit code for CI.",
+        "play": "Take a seat yourself.",
+    },
+    "Write a bot": {
+        "new": "Write a working starter bot, with its ladder.",
+        "check": "Check that a bot speaks the protocol.",
+        "rules": "Show the presets and their switches.",
+        "schema": "Print a JSON Schema.",
+    },
+    "Look at results": {
+        "standings": "Print ratings, head-to-head results and each bot's figures.",
+        "matches": "List a run's matches by bot, result or fault.",
+        "replay": "Show a match, or what one seat was sent.",
+        "review": "List a bot's costliest plays, judged with open cards.",
+        "report": "Write a run as one HTML file.",
+        "export": "Print match records as JSON Lines.",
+        "verify": "Referee records again.",
+    },
+}
+_NAMES = [name for group in COMMANDS.values() for name in group]
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return _NAMES
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name in _NAMES:
+            command: click.Command = import_module(f"twentynine.cli.{cmd_name}").command
+            command.name = cmd_name
+            return command
+        if not ctx.resilient_parsing and not cmd_name.startswith("-"):
+            from difflib import get_close_matches
+
+            for close in get_close_matches(cmd_name, _NAMES, n=1):
+                ctx.fail(f'No such command "{cmd_name}"; did you mean "{close}"?')
+        return None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, group in COMMANDS.items():
+            with formatter.section(title):
+                formatter.write_dl([(f"{name:9}", job) for name, job in group.items()])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            try:
+                return super().invoke(ctx)
+            finally:
+                sys.stdout.flush()
+        except (click.ClickException, click.exceptions.Exit, click.Abort):
+            raise
+        except Interrupted as stop:
+            sys.exit(128 + stop.signal)
+        except InputError as error:
+            _fail(2, str(error))
+        except RunError as error:
+            _fail(4, str(error))
+        except OSError as error:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or the flush at exit fails again
+            if isinstance(error, BrokenPipeError):  # the reader has seen enough, as `head` does
+                sys.exit(0)
+            _fail(4, f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        except Exception:
+            import traceback
+
+            _fail(4, f"this is a bug in twentynine; please report it.\n{traceback.format_exc()}")
+
+
+def _fail(status: int, message: str) -> None:
+    from twentynine.cli.console import error
+
+    error(message)
+    sys.exit(status)
+
+
+def _interrupt(number: int, _: object) -> None:
+    raise Interrupted(number)
+
+
+@click.group(
+    "twentynine",
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="twentynine", message="twentynine %(version)s")
+def main() -> None:
+    """Run tournaments between bots that play the card game Twenty-Nine."""
+    from twentynine.cli.console import set_up
+
+    set_up()
+    signal.signal(signal.SIGINT, _interrupt)
+    signal.signal(signal.SIGTERM, _interrupt)

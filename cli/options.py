@@ -1,0 +1,61 @@
+"""Arguments and options that several commands share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from twentynine.game.rules import PRESETS
+from twentynine.protocol.errors import InputError
+from twentynine.results.schema import FILE_NAME
+from twentynine.tournaments.folder import folder_of_config
+
+
+class Parsed(click.ParamType):  # type: ignore[type-arg, unused-ignore]
+    """A value read by one of the config's own parsers, so that flags and files agree."""
+
+    def __init__(self, name: str, parse: Callable[[str], Any]) -> None:
+        self.name = name
+        self._parse = parse
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        try:
+            return self._parse(value) if isinstance(value, str) else value
+        except ValueError as error:
+            self.fail(str(error), param, ctx)
+
+
+def _run_folder(_context: click.Context, _parameter: click.Parameter, path: Path | None) -> Any:
+    if path is None or path.is_dir():
+        return path
+    if not path.exists():
+        raise InputError(f"{path} doesn't exist; give a run's folder, or the config that made it")
+    return path.parent if path.name == FILE_NAME else folder_of_config(path)
+
+
+def run_argument(command: Callable[..., Any]) -> Callable[..., Any]:
+    """RUN, a run's folder or the config that made it, passed as `folder`."""
+    kind = click.Path(path_type=Path)
+    return click.argument("folder", metavar="RUN", type=kind, callback=_run_folder)(command)
+
+
+format_option = click.option(
+    "--format",
+    type=click.Choice(["table", "markdown", "csv", "json"], case_sensitive=False),
+    default="table",
+    show_default=True,
+    help="How to print the figures.",
+)
+config_option = click.option(
+    "--config",
+    "config_path",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="A config to take settings from; BOT may then be a name in it.",
+)
+rules_option = click.option(
+    "--rules",
+    type=click.Choice(list(PRESETS), case_sensitive=False),
+    help="A preset, in place of the config's rules.",
+)

@@ -1,0 +1,61 @@
+"""Running the real command, as a user would."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import yaml
+
+COMMAND = str(Path(sys.executable).with_name("twentynine"))
+
+
+def twentynine(*args, cwd=None, status=0, **more):
+    """Run it, check its exit status (unless None), and return the finished process."""
+    done = subprocess.run(
+        [COMMAND, *map(str, args)], cwd=cwd, capture_output=True, text=True, timeout=280, **more
+    )
+    assert "Traceback" not in done.stderr.split("stderr:")[0], done.stderr
+    assert status is None or done.returncode == status, done.stdout + done.stderr
+    return done
+
+
+def start(*args, cwd=None, **more):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    return subprocess.Popen([COMMAND, *map(str, args)], cwd=cwd, text=True, **pipes | more)
+
+
+def write_ladder(folder, bots, **settings):
+    """A seeded `ladder.yaml`, with a move time that a loaded machine can't break.
+
+    A bot given as a string is a house bot.
+    """
+    config = {
+        "seed": 29,
+        "matches": 2,
+        "limits": {"move_time": "20s"},
+        **settings,
+        "bots": [{"builtin": bot} if isinstance(bot, str) else bot for bot in bots],
+    }
+    path = folder / "ladder.yaml"
+    path.write_text(yaml.safe_dump({k: v for k, v in config.items() if v is not None}))
+    return path
+
+
+def records(run, *flags):
+    return [json.loads(line) for line in twentynine("export", run, *flags).stdout.splitlines()]
+
+
+def untimed(run, *flags):
+    """The records, times aside."""
+    found = records(run, *flags)
+    for record in found:
+        for deal in record["deals"]:
+            deal.pop("think_us", None)
+    return found
+
+
+def standings(run, *flags):
+    """Each entrant's row, by name."""
+    printed = twentynine("standings", run, "--format", "json", *flags).stdout
+    return {row["name"]: row for row in json.loads(printed)["standings"]}

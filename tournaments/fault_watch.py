@@ -1,0 +1,47 @@
+"""Telling the user of faults as they are booked, without drowning them."""
+
+import logging
+from collections import Counter
+from pathlib import Path
+
+from twentynine.results.fault_report import fault_report
+from twentynine.results.run import Entrant, PairSummary, seated
+
+FAILING_STREAK = 4
+"""Matches forfeited in a row."""
+
+_log = logging.getLogger("twentynine")
+
+
+class FaultWatch:
+    """Reports each bot's first fault of each kind. `failing` has the bots that always forfeit."""
+
+    def __init__(self, folder: Path) -> None:
+        self.failing: set[str] = set()
+        self._folder = folder
+        self._seen: set[tuple[str, str]] = set()
+        self._streaks: Counter[str] = Counter()
+
+    def see(self, pair: PairSummary, first: Entrant, second: Entrant) -> None:
+        for match, teams in zip(pair.matches, ((first, second), (second, first)), strict=True):
+            bots = [bot.name for bot in seated(teams)]
+            for fault in match.faults:
+                bot = bots[fault.seat]
+                if (bot, fault.kind) not in self._seen:
+                    self._seen.add((bot, fault.kind))
+                    _log.warning("%s", fault_report(self._folder, match.match, bot, fault))
+            if match.end != "forfeit":
+                for bot in bots:
+                    self._streaks.pop(bot, None)
+                self.failing.difference_update(bots)
+                continue
+            bot = bots[match.faults[-1].seat]
+            self._streaks[bot] += 1
+            if self._streaks[bot] == FAILING_STREAK:
+                self.failing.add(bot)
+                _log.warning(
+                    "%s IS FAILING EVERY MATCH: it has forfeited %d in a row. Its remaining "
+                    "matches are played last, so that it holds nobody up",
+                    bot,
+                    FAILING_STREAK,
+                )

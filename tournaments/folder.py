@@ -1,0 +1,109 @@
+"""A run's folder: where it is, who has it, and what may not change under it."""
+
+import errno
+import fcntl
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from itertools import count
+from pathlib import Path
+
+from msgspec.structs import asdict
+
+from twentynine.protocol.errors import InputError, RunError
+from twentynine.results.run import RunInfo
+from twentynine.results.schema import FILE_NAME
+from twentynine.tournaments.config.units import format_size, format_time
+
+LOGS = "logs"
+
+
+def folder_of_config(path: Path) -> Path:
+    return path.parent / "runs" / path.stem
+
+
+def new_folder(kind: str) -> Path:
+    """A folder of its own under `runs/`, or a temporary one where that can't be written."""
+    try:
+        return _dated_folder(Path("runs"), f"{kind}-")
+    except OSError:
+        return Path(tempfile.mkdtemp(prefix=f"twentynine-{kind}-"))
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """The system drops the lock when the process ends, however it does."""
+    try:
+        (folder / LOGS).mkdir(parents=True, exist_ok=True)
+        descriptor = os.open(folder / ".lock", os.O_RDWR | os.O_CREAT, 0o644)
+    except OSError as error:
+        kind = RunError if error.errno in (errno.ENOSPC, errno.EDQUOT) else InputError
+        raise kind(
+            f"can't keep the run in {folder}: {error.strerror}. Choose another place with --out"
+        ) from None
+    try:
+        try:
+            fcntl.lockf(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except (BlockingIOError, PermissionError):
+            holder = os.read(descriptor, 20).decode(errors="replace").strip()
+            raise InputError(
+                f"{folder} is in use by another run (process {holder}). Wait for it, or choose "
+                "another folder with --out; `twentynine standings` works meanwhile"
+            ) from None
+        with suppress(OSError):
+            os.write(descriptor, b"%-19d\n" % os.getpid())
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def move_aside(folder: Path) -> Path | None:
+    """Move the results and logs into a folder under `earlier/`, if there are any."""
+    if not (folder / FILE_NAME).exists():
+        return None
+    aside = _dated_folder(folder / "earlier", "")
+    for name in (FILE_NAME, f"{FILE_NAME}-wal", f"{FILE_NAME}-shm", f"{FILE_NAME}-journal", LOGS):
+        with suppress(FileNotFoundError):
+            (folder / name).rename(aside / name)
+    (folder / LOGS).mkdir()
+    return aside
+
+
+def refuse_changes(folder: Path, old: RunInfo, new: RunInfo) -> None:
+    """Results under different terms can't be rated together."""
+    before, after = _terms(old), _terms(new)
+    changes = [f"{k} from {before[k]} to {after[k]}" for k in before if before[k] != after[k]]
+    if old.seed != new.seed:
+        was = "a random one" if old.secret_seed else f'"{old.seed}"'
+        changes.append(f'the seed from {was} to "{new.seed}"')
+    if changes:
+        raise InputError(
+            f"{folder} holds results played under other terms. This would change "
+            f"{'; '.join(changes)}.\nPut that back, choose another folder with --out, or start "
+            "again with --fresh, which moves the old results aside and deletes nothing"
+        )
+
+
+def _terms(info: RunInfo) -> dict[str, str]:
+    return {
+        "the kind of run": info.kind,
+        **{f"the rules' {key}": str(value).lower() for key, value in asdict(info.rules).items()},
+        "on_fault": info.on_fault,
+        "sandbox": str(info.sandbox).lower(),
+        "move_time": format_time(info.limits.move_ms),
+        "deal_time": format_time(info.limits.deal_ms),
+        "memory": format_size(info.limits.memory_bytes),
+    }
+
+
+def _dated_folder(parent: Path, prefix: str) -> Path:
+    parent.mkdir(exist_ok=True)
+    name = f"{prefix}{datetime.now():%Y%m%d-%H%M%S}"
+    for attempt in count(1):
+        folder = parent / (name if attempt == 1 else f"{name}-{attempt}")
+        with suppress(FileExistsError):
+            folder.mkdir()
+            break
+    return folder

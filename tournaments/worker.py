@@ -1,0 +1,91 @@
+"""The life of a worker process: tasks in, reports out, and nothing left behind."""
+
+import os
+import signal
+import threading
+import time
+import traceback
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+import psutil
+
+from twentynine.protocol.errors import InputError, RunError
+from twentynine.tournaments.table import Table
+
+PAUSE, RESUME = signal.SIGUSR1, signal.SIGUSR2
+
+
+def serve(connection: Connection, lifeline: int, cores: tuple[int, ...], logs: Path | None) -> None:
+    """Answer each task with a report or an exception, until None comes.
+
+    The worker leads a session, which its bots and their children stay in, so whichever of worker
+    and main process outlives the other can find them all. Nothing is ever written to `lifeline`:
+    its end means that the main process is gone.
+    """
+    with suppress(PermissionError):  # it leads one already
+        os.setsid()
+    _reset_signals()
+    if cores:
+        with suppress(OSError):
+            os.sched_setaffinity(0, cores)
+    threading.Thread(target=_watch, args=(lifeline,), daemon=True).start()
+    table = Table(logs)
+    try:
+        with suppress(EOFError, ConnectionError):
+            while task := connection.recv():
+                answer: object
+                try:
+                    answer = table.perform(task)
+                except (InputError, RunError) as error:
+                    answer = error
+                except Exception:
+                    answer = RunError(f"a worker met a bug of ours:\n{traceback.format_exc()}")
+                connection.send(answer)
+            table.clear()
+    finally:
+        end_session(os.getpid())
+
+
+def end_session(leader: int) -> None:
+    """Kill every process in a worker's session but the worker itself."""
+    killed = {leader}
+    # Look again after each round, for children that were born during it.
+    while members := {pid for pid in psutil.pids() if _session_of(pid) == leader} - killed:
+        for pid in members:
+            with suppress(OSError):
+                os.kill(pid, signal.SIGKILL)
+        killed |= members
+
+
+def _session_of(pid: int) -> int | None:
+    try:
+        return os.getsid(pid) if pid else None
+    except OSError:
+        return None
+
+
+def _watch(lifeline: int) -> None:
+    os.read(lifeline, 1)
+    # The main thread would replace each bot that is killed, so it has to stand still first.
+    signal.pthread_kill(threading.main_thread().ident or 0, PAUSE)
+    _paused.wait(0.5)
+    end_session(os.getpid())
+    os._exit(1)
+
+
+_paused = threading.Event()
+
+
+def _reset_signals() -> None:
+    def pause(*_: object) -> None:
+        _paused.set()
+        while _paused.is_set():
+            time.sleep(0.02)
+
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGTSTP):
+        signal.signal(number, signal.SIG_DFL)
+    signal.signal(PAUSE, pause)
+    signal.signal(RESUME, lambda *_: _paused.clear())
+    signal.pthread_sigmask(signal.SIG_SETMASK, ())
