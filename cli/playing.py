@@ -54,7 +54,8 @@ def new_session(
     )
 
 
-def print_plan(session: Session, flags: Flags) -> None:
+def print_plan(session: Session, flags: Flags, extent: dict[str, str] | None = None) -> None:
+    """`extent` takes the place of the rows on pairings and matches."""
     plan = session.plan
     config, limits = plan.config, plan.config.limits
     matches = f"{2 * plan.pairs:,}, at {2 * plan.pairs // plan.pairings:,} a pairing"
@@ -70,11 +71,11 @@ def print_plan(session: Session, flags: Flags) -> None:
         f"{format_size(limits.memory_bytes)} a process" if limits.memory_bytes else "",
         "in the sandbox" if config.sandbox else "",
     ]
+    pairings = f"{plan.pairings:,}, among {counted(plan.entrants, 'entrant')}"
     rows = {
         "rules": describe_rules(config.rules),
         "limits": ", ".join(filter(None, allowed)) or "none",
-        "pairings": f"{plan.pairings:,}, among {counted(plan.entrants, 'entrant')}",
-        "matches": matches,
+        **(extent or {"pairings": pairings, "matches": matches}),
         "workers": _workers(plan),
         "folder": str(plan.folder),
     }

@@ -61,6 +61,8 @@ class Session:
         self.config = config
         self.folder = folder
         self.out_of_time = False
+        self.screen: Callable[[list[Booking]], list[Booking]] = list
+        """Picks which finished pairs are booked now; it may hold some back for a later call."""
         self._house = house
         self._partnerships = partnerships(config, only)
         self._challenger = config.challenger if config.format == "gauntlet" and not only else None
@@ -265,7 +267,7 @@ class Session:
                 _log.warning("%s's files have changed, so it plays no more in this run", name)
                 self._changed.append(name)
                 schedule.drop(name)
-        kept = [booking for booking in finished if booking.summary.pairing in schedule.lanes]
+        kept = self.screen([b for b in finished if b.summary.pairing in schedule.lanes])
         if kept:
             self.store.book(kept)
         failing = set(self._faults.failing)
