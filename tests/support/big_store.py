@@ -1,0 +1,133 @@
+"""Real stores, filled without starting a process: a few refereed pairs stand in for many.
+
+    fill(folder, matches=100_000, bots=50)
+
+Every record passes `verify`, but its cards are not those that the run's seed would deal.
+"""
+
+from itertools import combinations, islice
+from random import Random
+
+from msgspec.structs import replace
+
+from twentynine.bots import Turn, random_bot
+from twentynine.bots.greedy import Greedy
+from twentynine.game.rules import Rules
+from twentynine.protocol.faults import BotFault, Evidence
+from twentynine.protocol.launch import Limits
+from twentynine.results.codec import pack
+from twentynine.results.figures import Figures, tally
+from twentynine.results.ledger import Booking, Ledger
+from twentynine.results.run import BotVersion, Entrant, MatchSummary, PairSummary, RunInfo
+from twentynine.results.sequential import expected_score
+from twentynine.tournaments.referee import Referee
+
+STANDARD = Rules()
+
+
+class FunctionSeat:
+    """`act` takes a `Turn`, and returns an action or an action with its `info` as JSON."""
+
+    name = ""
+    limits = Limits()
+
+    def __init__(self, act, rules):
+        self.act, self.rules = act, rules
+
+    def start(self):
+        pass
+
+    def tell(self, notice):
+        pass
+
+    def ask(self, phase, legal, seed, time, view):
+        answer = self.act(Turn(phase, legal, view, self.rules, seed))
+        action, info = answer if isinstance(answer, tuple) else (answer, None)
+        return action, int(2 ** (6 + seed % 97 / 40 + seed % 89 / 40)), info
+
+
+def entrant(name, version="0123456789abcdef"):
+    return Entrant(name, version, (BotVersion(name, version),) * 2)
+
+
+def run_info(rules=STANDARD, **more):
+    return replace(
+        RunInfo("Big ladder", "ladder", rules, "29", False, "forfeit", Limits(), False), **more
+    )
+
+
+def play_pair(acts, rules, key, on_fault="forfeit"):
+    """A booking with no number yet, and with its figures by side, 0 and 1."""
+    figures, halves, matches = {0: Figures(), 1: Figures()}, [], []
+    for sides in (0, 1, 0, 1), (1, 0, 1, 0):
+        referee = Referee(rules, key, [FunctionSeat(acts[s], rules) for s in sides], on_fault)
+        referee.play()
+        match, deals, faults = referee.match, referee.deals, referee.faults
+        tally([figures[side] for side in sides], deals, faults)
+        halves.append(deals)
+        matches.append(
+            MatchSummary(
+                0, 0, 0, match.score, match.winner, match.end, len(deals), faults, (2,) * 4
+            )
+        )
+    points = sum(1 if m.winner is None else 2 * (m.winner == at) for at, m in enumerate(matches))
+    return Booking(PairSummary(0, 0, 0, points, True, tuple(matches)), pack(halves), figures)
+
+
+def numbered(played, pair, pairing, index, names):
+    matches = tuple(
+        replace(match, match=2 * pair - 1 + half, pairing=pairing, index=index)
+        for half, match in enumerate(played.summary.matches)
+    )
+    summary = replace(played.summary, pair=pair, pairing=pairing, index=index, matches=matches)
+    return Booking(summary, played.deals, {names[s]: own for s, own in played.figures.items()})
+
+
+def fill(folder, matches, bots, rules=STANDARD, fault_share=0.002, **info):
+    """A round robin of `bot01` (the strongest), `bot02` and so on. Returns the folder."""
+    random = Random(29)
+    by_points, faulty = _pool(rules)
+    field = [entrant(f"bot{number:02}") for number in range(1, bots + 1)]
+    meetings = list(combinations(field, 2))
+    each, spare = divmod(matches // 2, len(meetings))
+    folder.mkdir(parents=True, exist_ok=True)
+    with Ledger.create(folder) as ledger:
+        ledger.set_info(run_info(rules, **info))
+        ledger.enter(field)
+        ids = ledger.plan(meetings[:spare], each + 1) + ledger.plan(meetings[spare:], each)
+        ledger.commit()
+        for pairing, (first, second) in zip(ids, meetings, strict=True):
+            wins = expected_score(500 * (field.index(second) - field.index(first)) / bots)
+            missing = ledger.missing(pairing, each + 1)
+            while batch := list(islice(missing, 1000)):
+                bookings = []
+                for pair, index in batch:
+                    points = 2 * (random.random() < wins) + 2 * (random.random() < wins)
+                    pool = faulty if random.random() < fault_share else by_points[points]
+                    names = first.name, second.name
+                    bookings.append(numbered(random.choice(pool), pair, pairing, index, names))
+                ledger.book(bookings)
+    return folder
+
+
+def _pool(rules):
+    """Pairs by the first side's half points, and pairs that the second side forfeits."""
+    greedy = Greedy().act
+
+    def careless(turn):
+        return random_bot.act(turn) if turn.seed % 4 == 0 else greedy(turn)
+
+    def crashing(turn):
+        if turn.view.deal == 3 and len(turn.view.tricks) == 2:
+            stderr = 'File "bot.py", line 41, in act\nIndexError: list index out of range'
+            raise BotFault("crash", "it ended with exit status 1", Evidence(stderr=stderr))
+        return greedy(turn)
+
+    by_points = {points: [] for points in range(5)}
+    for number in range(200):
+        acts = (greedy, careless) if number % 2 else (careless, greedy)
+        played = play_pair(acts, rules, b"%d" % number)
+        by_points[played.summary.half_points].append(played)
+        if all(len(by_points[points]) >= 2 for points in (0, 2, 4)):
+            break
+    return by_points, [play_pair((greedy, crashing), rules, b"fault")]
