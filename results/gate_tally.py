@@ -103,8 +103,8 @@ class GateTally:
 
 def stored_gate(store: Store) -> GateTally | None:
     """The test as the stored pairs leave it, or None for a run that is no gate."""
-    kept, pairings = store.info().gate, store.pairings()
-    if kept is None or not pairings:
+    kept = store.info().gate
+    if kept is None or not (pairings := store.pairings()):
         return None
     with plain_errors(store.path):
         tally = GateTally(msgspec.convert(kept, GateSettings), pairings[0])

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from twentynine.protocol.faults import FaultKind
 from twentynine.results.figures import Figures
+from twentynine.results.gate_tally import stored_gate
 from twentynine.results.ratings import rate
 from twentynine.results.run import Entrant
 from twentynine.results.store import Store
@@ -101,6 +102,9 @@ def standings(store: Store, history: bool = False) -> Standings:
         if pairs:
             met[p.first.key][p.second.key] = Opponent(*p.second.key, p.wins, p.losses, p.draws)
             met[p.second.key][p.first.key] = Opponent(*p.first.key, p.losses, p.wins, p.draws)
+
+    if (gate := stored_gate(store)) and gate.stop:
+        planned = played
 
     faults = store.faults(history)
     rows: list[Standing] = []

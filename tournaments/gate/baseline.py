@@ -1,0 +1,158 @@
+"""`--baseline-ref`: today's config of a bot, pointed at a temporary checkout of a revision."""
+
+import fcntl
+import logging
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from twentynine.protocol.errors import InputError
+from twentynine.tournaments.bot_files import kinds
+from twentynine.tournaments.config.model import BotConfig, Config, TeamConfig
+from twentynine.tournaments.gate.checkout import check_out, find_commit, repository_of
+from twentynine.tournaments.gate.ignored import lend_ignored
+from twentynine.tournaments.lineup import partnerships
+
+_log = logging.getLogger("twentynine")
+
+
+class Baseline:
+    """The entrant `candidate` as it was at `ref`. Making one only checks that there is such."""
+
+    def __init__(self, config: Config, candidate: str, ref: str) -> None:
+        self._config = config
+        self._candidate = candidate
+        self._ref = ref
+        self._partners = partnerships(config, [candidate])[candidate]
+        bots = [bot for bot in config.bots if bot.name in self._partners and bot.dir]
+        if not bots:
+            raise InputError(
+                f"--baseline-ref needs a bot from your repository, and {candidate} comes with "
+                "twentynine; name a BASELINE instead"
+            )
+        self._root = repository_of(_folder(bots[0]))
+        self._bots = [bot for bot in bots if _folder(bot).is_relative_to(self._root)]
+        self._commit = find_commit(self._root, ref)
+        # With the commit in its name, a resumed gate never mixes two baselines.
+        self._suffix = f"@{self._commit[:7]}"
+        self.name = candidate + self._suffix
+
+    @contextmanager
+    def checked_out(self, run_folder: Path) -> Iterator[Config]:
+        """The config with the baseline in it."""
+        config = self._config
+        with _temporary_folder(f"{run_folder.resolve()} {self._commit}") as folder:
+            _log.info("Checking out %s (%s) for the baseline", self._ref, self._commit[:7])
+            checkout = folder / self._root.name
+            check_out(self._root, self._commit, checkout)
+            for bot in self._bots:
+                if not (checkout / _folder(bot).relative_to(self._root)).is_dir():
+                    raise InputError(
+                        f"--baseline-ref: {bot.name}'s folder, {bot.dir}, is not in {self._ref}; "
+                        "commit it first, or name a BASELINE instead"
+                    )
+                self._warn_of_shared_program(bot, checkout)
+            builds = any(bot.build for bot in self._bots)
+            lend_ignored(self._root, checkout, builds, config.sandbox is not None)
+            moved = {bot.name: self._moved(bot, checkout) for bot in self._bots}
+            teams = config.teams
+            if self._candidate not in moved:
+                first, second = (moved[n].name if n in moved else n for n in self._partners)
+                teams += (TeamConfig(self.name, (first, second)),)
+            yield replace(
+                config,
+                name=f"{self._candidate} against {self.name}",
+                bots=(*config.bots, *moved.values()),
+                teams=teams,
+            )
+
+    def _moved(self, bot: BotConfig, checkout: Path) -> BotConfig:
+        root, folder = self._root, _folder(bot)
+        named = [Path(word) for word in (bot.dir or "", *bot.command) if os.path.isabs(word)]
+        aliases = {p for path in named for p in (path, *path.parents) if _real(p) == root}
+        spellings = "|".join(re.escape(str(path)) for path in {root, *aliases})
+        inside = re.compile(rf"(?<![\w./-])(?:{spellings})(?![^/\s:;'\"])")
+
+        def move(value: Any) -> Any:
+            if isinstance(value, dict):
+                return {key: move(item) for key, item in value.items()}
+            if isinstance(value, list | tuple):
+                return type(value)(map(move, value))
+            if not isinstance(value, str):
+                return value
+            if value.startswith("../"):
+                whole = os.path.normpath(folder / value)
+                if not Path(whole).is_relative_to(root) and os.path.exists(whole):
+                    return whole
+            return inside.sub(lambda _: str(checkout), value)
+
+        # With an activated environment, the baseline's `pip install` would go into the user's.
+        activated = {
+            key: value
+            for key in ("PATH", "VIRTUAL_ENV")
+            if bot.build and inside.search(value := os.environ.get(key, ""))
+        }
+        return replace(
+            bot,
+            name=bot.name + self._suffix,
+            dir=str(checkout / folder.relative_to(root)),
+            command=move(bot.command),
+            build=move(bot.build),
+            env=move(activated | bot.env),
+            options=move(bot.options),
+            watch=move(bot.watch),
+            submission=move(bot.submission),
+        )
+
+    def _warn_of_shared_program(self, bot: BotConfig, checkout: Path) -> None:
+        for word in () if bot.build else bot.command:
+            path = Path(os.path.normpath(_folder(bot) / word))
+            if not (os.path.isfile(path) and path.is_relative_to(self._root)):
+                continue
+            is_program = kinds.is_source(path) or kinds.is_compiled(path)
+            in_revision = (checkout / path.relative_to(self._root)).exists()
+            if is_program and not in_revision and not kinds.is_interpreter(path):
+                _log.warning(
+                    "%s is not in %s, and %s has no `build` to make it there: if git ignores it, "
+                    "both sides will run today's",
+                    *(word, self._ref, bot.name),
+                )
+
+
+def _folder(bot: BotConfig) -> Path:
+    return _real(Path(bot.dir or "."))
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))
+
+
+@contextmanager
+def _temporary_folder(key: str) -> Iterator[Path]:
+    """The same for the same key where it can be, since paths in it may be part of the baseline's
+    version. That also clears away what a killed gate left."""
+    digest = sha256(os.fsencode(f"{os.getuid()} {key}")).hexdigest()[:16]
+    folder = _real(Path(tempfile.gettempdir())) / f"twentynine-baseline-{digest}"
+    with ExitStack() as stack:
+        try:
+            folder.mkdir(0o700, exist_ok=True)
+            descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+            stack.callback(os.close, descriptor)
+            status = os.fstat(descriptor)
+            if status.st_uid != os.getuid() or status.st_mode & 0o077:
+                raise PermissionError
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            for left in folder.iterdir():
+                shutil.rmtree(left)
+        except OSError:
+            folder = _real(Path(tempfile.mkdtemp(prefix="twentynine-baseline-")))
+        stack.callback(shutil.rmtree, folder, ignore_errors=True)
+        yield folder

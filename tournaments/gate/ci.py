@@ -1,0 +1,75 @@
+"""The files that a CI system reads: a JUnit report and GitHub's step summary."""
+
+import logging
+import os
+import re
+from pathlib import Path
+from xml.etree import ElementTree
+
+from twentynine.protocol.errors import InputError, RunError
+from twentynine.protocol.text import clean
+from twentynine.results.formats import literal
+from twentynine.tournaments.gate.outcome import Outcome, render_outcome
+
+log = logging.getLogger("twentynine")
+
+
+class CiReports:
+    def __init__(self, junit: Path | None, title: str) -> None:
+        """Empties the report now: a bad path costs no play, and no earlier verdict survives."""
+        self._junit = junit
+        self._title = title
+        if junit:
+            try:
+                junit.parent.mkdir(parents=True, exist_ok=True)
+                junit.write_bytes(self._xml(0, "error", "The gate was stopped early.", ""))
+            except OSError as error:
+                raise InputError(f"--junit: can't write {junit}: {error.strerror}") from None
+
+    def verdict(self, found: Outcome, exit_code: int, seconds: float) -> None:
+        problem = "failure" if exit_code else None
+        text = render_outcome(found, "table")
+        self._write(self._xml(seconds, problem, found.summary, text))
+        _append_summary(render_outcome(found, "markdown"))
+
+    def error(self, message: str, seconds: float) -> None:
+        headline = message.split("\n")[0]
+        self._write(self._xml(seconds, "error", headline, message))
+        _append_summary(f"**NO VERDICT:** {literal(headline, 'markdown')}")
+
+    def _xml(self, seconds: float, problem: str | None, message: str, text: str) -> bytes:
+        time = f"{seconds:.3f}"
+        totals = {"tests": "1", "time": time}
+        totals |= {f"{kind}s": str(int(problem == kind)) for kind in ("failure", "error")}
+        suites = ElementTree.Element("testsuites", totals)
+        suite = ElementTree.SubElement(suites, "testsuite", totals, name="twentynine gate")
+        name = _xml_text(self._title)
+        case = ElementTree.SubElement(
+            suite, "testcase", classname="twentynine.gate", name=name, time=time
+        )
+        if problem:
+            ElementTree.SubElement(case, problem, message=_xml_text(message)).text = _xml_text(text)
+        else:
+            ElementTree.SubElement(case, "system-out").text = _xml_text(text)
+        ElementTree.indent(suites)
+        return bytes(ElementTree.tostring(suites, "utf-8", xml_declaration=True) + b"\n")
+
+    def _write(self, xml: bytes) -> None:
+        if self._junit:
+            try:
+                self._junit.write_bytes(xml)
+            except OSError as error:
+                raise RunError(f"--junit: can't write {self._junit}: {error.strerror}") from None
+
+
+def _append_summary(markdown: str) -> None:
+    if path := os.environ.get("GITHUB_STEP_SUMMARY"):
+        try:
+            with open(path, "a", encoding="utf-8") as file:
+                file.write(f"\n### Strength gate\n\n{markdown}\n")
+        except OSError as error:
+            log.warning("can't add to $GITHUB_STEP_SUMMARY (%s): %s", path, error.strerror)
+
+
+def _xml_text(text: str) -> str:
+    return re.sub("[\ufffe\uffff]", "\ufffd", clean(text))

@@ -1,0 +1,172 @@
+"""What a gate found, in one sentence and in figures. The fields are the keys of its JSON."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from twentynine.protocol.errors import RunError
+from twentynine.results.formats import Cell, literal, render_json, render_table
+from twentynine.results.gate_tally import GateTally, Stop
+from twentynine.results.sequential import Estimate, Verdict, pairs_needed
+
+_SAME_CODE = (
+    "Both sides may be running the same code, as with a stale build or an editable install."
+)
+
+
+class Outcome(Struct, frozen=True):
+    verdict: Verdict
+    summary: str
+    stopped_by: Stop | Literal["max_time"]
+    candidate: str
+    baseline: str
+    llr: float
+    llr_lower: float
+    llr_upper: float
+    pairs: int
+    counts: list[int]
+    elo: float | None
+    low: float | None
+    high: float | None
+    elo0: float
+    elo1: float
+    alpha: float
+    beta: float
+    faults: int
+    baseline_faults: int
+    pairs_left_out: int
+    differed: bool
+    notes: list[str]
+    out: str
+
+
+def outcome(tally: GateTally, out: str, on_inconclusive: str | None = None) -> Outcome:
+    """Of a gate that has stopped. If the tally has no reason to, time ran out."""
+    settings, found = tally.settings, tally.estimate
+    elo, low, high = (
+        None if each is None else round(each, 2) + 0.0
+        for each in (found.elo, found.low, found.high)
+    )
+    return Outcome(
+        verdict=tally.verdict,
+        summary=_sentence(tally),
+        stopped_by=tally.stop or "max_time",
+        candidate=settings.candidate,
+        baseline=settings.baseline,
+        llr=tally.llr,
+        llr_lower=settings.test.lower,
+        llr_upper=settings.test.upper,
+        pairs=tally.pairs,
+        counts=list(tally.counts),
+        elo=elo,
+        low=low,
+        high=high,
+        elo0=settings.test.elo0,
+        elo1=settings.test.elo1,
+        alpha=settings.test.alpha,
+        beta=settings.test.beta,
+        faults=tally.candidate_faults,
+        baseline_faults=tally.baseline_faults,
+        pairs_left_out=len(tally.left_out),
+        differed=tally.differed,
+        notes=_notes(tally, on_inconclusive),
+        out=out,
+    )
+
+
+def refuse_sameness(tally: GateTally) -> None:
+    if tally.pairs and not tally.differed:
+        raise RunError(
+            f"the bots never differed in {counted(tally.pairs, 'pair')}, and --require-difference "
+            f"asks that they do. {_SAME_CODE}"
+        )
+
+
+def render_outcome(found: Outcome, format: str) -> str:
+    if format == "json":
+        return render_json(found)
+    if format == "csv":
+        row: dict[str, Cell] = {}
+        for name in found.__struct_fields__:
+            if name == "counts":
+                row |= {f"counts_{at}": count for at, count in enumerate(found.counts)}
+            else:
+                row[name] = " ".join(found.notes) if name == "notes" else getattr(found, name)
+        return render_table(list(row), [list(row.values())], format)
+    summary = literal(found.summary, format)
+    if format == "markdown":
+        parts = [f"**{summary}**", render_table(["figure", "value"], _figures(found), format)]
+    else:
+        parts = [summary, "\n".join(f"  {name:8}{value}" for name, value in _figures(found))]
+    return "\n\n".join(parts + [literal(note, format) for note in found.notes])
+
+
+def elo_text(found: Estimate) -> str:
+    if found.elo is None:
+        return "unknown"
+    if found.low is not None and found.high is not None:
+        return f"{round(found.elo):+} ({round(found.low):+} to {round(found.high):+})"
+    if found.low is not None:
+        return f"at least {round(found.low):+}"
+    return f"at most {round(found.high or 0):+}"
+
+
+def counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'s' * (count != 1)}"
+
+
+def _sentence(tally: GateTally) -> str:
+    """It claims only what was rejected: a pass rules out `elo0`, and a failure `elo1`."""
+    settings = tally.settings
+    new, old = settings.candidate, settings.baseline
+    elo0, elo1 = settings.test.elo0, settings.test.elo1
+    if tally.stop == "max_faults":
+        faults = counted(tally.candidate_faults, "fault")
+        return f"FAIL: {new} made {faults}, and --max-faults allows {settings.max_faults}."
+    if tally.verdict == "inconclusive":
+        budget = "pairs" if tally.stop else "time"
+        return (
+            f"INCONCLUSIVE: the gate ran out of {budget} before it could judge {new} against {old}."
+        )
+    if tally.verdict == "pass":
+        if elo0 < 0:
+            return f"PASS: {new} is not weaker than {old} by {-elo0:g} Elo or more."
+        margin = f" by more than {elo0:g} Elo" if elo0 else ""
+        return f"PASS: {new} is stronger than {old}{margin}."
+    if elo1 > 0:
+        return f"FAIL: {new} is not stronger than {old} by {elo1:g} Elo or more."
+    margin = f" by more than {-elo1:g} Elo" if elo1 else ""
+    return f"FAIL: {new} is weaker than {old}{margin}."
+
+
+def _notes(tally: GateTally, on_inconclusive: str | None) -> list[str]:
+    notes = []
+    if tally.pairs and not tally.differed:
+        notes.append(f"The bots never differed: every action was the same. {_SAME_CODE}")
+    if tally.left_out:
+        notes.append(f"The baseline faulted in {counted(len(tally.left_out), 'pair')}, left out.")
+    if tally.verdict == "inconclusive":
+        usual = round(pairs_needed(tally.counts, tally.settings.test))
+        notes.append(f"These bounds take about {usual:,} pairs, and at times three times that.")
+        if on_inconclusive:
+            notes.append(f"It counts as a {on_inconclusive}, as --on-inconclusive asks.")
+    return notes
+
+
+def _figures(found: Outcome) -> list[list[Cell]]:
+    elo = elo_text(Estimate(found.elo, found.low, found.high))
+    bounds = f"fails at {found.llr_lower:+.2f}, passes at {found.llr_upper:+.2f}"
+    names = ("lost both", "lost and drew", "split", "won and drew", "won both")
+    cells = [
+        f"{found.counts[at]:,} {names[at]}"
+        for at in range(4, -1, -1)
+        if found.counts[at] or at % 2 == 0
+    ]
+    test = f"elo0 {found.elo0:g}, elo1 {found.elo1:g}, alpha {found.alpha:g}, beta {found.beta:g}"
+    return [
+        ["Elo", f"{elo}, with about 95% confidence" if found.pairs else elo],
+        ["LLR", f"{found.llr:+.2f} ({bounds})"],
+        ["pairs", f"{found.pairs:,} ({', '.join(cells)})"],
+        ["faults", f"{found.faults:,} by the candidate, {found.baseline_faults:,} by the baseline"],
+        ["test", test],
+    ]
