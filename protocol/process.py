@@ -71,7 +71,7 @@ class BotProcess:
         memory = self.limits.memory_bytes
         if memory:
             child.limit_memory(memory)
-        hello = encode_line(Hello(1, PROTOCOL, self.seat, self._rules, self._launch.options))
+        hello = self._hello()
         child.send(hello)
         try:
             self.greeting = self._await_reply(child, clock, "its start-up time", False)
@@ -82,6 +82,9 @@ class BotProcess:
             raise self._ended_by(fault, hello) from None
         finally:
             self.startup_us += clock.spent_us
+
+    def _hello(self) -> bytes:
+        return encode_line(Hello(1, PROTOCOL, self.seat, self._rules, self._launch.options))
 
     def tell(self, notice: Notice) -> None:
         if self.child:
