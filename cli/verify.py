@@ -1,8 +1,6 @@
 """`twentynine verify`: referee records again."""
 
-import io
 import sys
-from typing import cast
 
 import click
 
@@ -25,8 +23,7 @@ def command(file: str) -> None:
     name = "<stdin>" if file == "-" else clean(file)
     records = wrong = 0
     try:
-        with click.open_file(file, "rb") as opened:
-            stream = io.BufferedReader(cast(io.RawIOBase, opened))
+        with click.open_file(file, "rb") as stream:
             for line, rules, record in read_records(stream, name):
                 records += 1
                 if found := first_disagreement(rules, record):

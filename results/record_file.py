@@ -4,7 +4,7 @@ import io
 import re
 from collections.abc import Iterator
 from itertools import accumulate, count
-from typing import Any
+from typing import IO, Any, cast
 
 import msgspec
 from msgspec import UNSET, Raw, Struct, UnsetType
@@ -36,9 +36,10 @@ _decode_deal = msgspec.json.Decoder(LoneDeal).decode
 
 
 def read_records(
-    stream: io.BufferedReader, name: str
+    source: IO[bytes], name: str
 ) -> Iterator[tuple[int, Rules, MatchRecord | LoneDeal]]:
     """Each record with its line and its rules. Raises InputError at the first broken line."""
+    stream = io.BufferedReader(cast(io.RawIOBase, source))
     encoding = sniff_encoding(stream.peek(4))
     # Bad bytes are let through, to be reported on their own line and not a buffer earlier.
     errors = "surrogateescape" if encoding == "UTF-8" else "replace"
@@ -57,7 +58,7 @@ def read_records(
                 raise InputError(f"{name}:{number}: {clip(_cause(error, line), 400)}") from None
     finally:
         if not stream.closed:
-            text.detach()
+            text.detach().detach()
 
 
 def _parse(line: str) -> tuple[Rules, MatchRecord | LoneDeal]:

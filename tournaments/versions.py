@@ -5,24 +5,32 @@ Changing what goes into it would retire the results of every stored ladder.
 
 import hashlib
 import json
+import math
 import os
 import stat
 import time
 from pathlib import Path
 
+from twentynine.tournaments.bot_files.kinds import open_without_waiting
 from twentynine.tournaments.bot_files.selection import bot_files
 from twentynine.tournaments.config.model import BotConfig, Config
 
 _Stamp = tuple[int, int, int, int]
 # File times move in ticks, so a second write in the tick that we read in leaves no trace in them.
 _TICK_NS = 50_000_000
+# A sparse file of terabytes costs an entrant nothing. Past this total, files count by size alone.
+_SUBMISSION_BYTES = 4 * 1024**3
 
 
 class Fingerprint:
     """`files` is what was hashed, relative to the bot's folder where they lie in or near it."""
 
     def __init__(self, bot: BotConfig, files: dict[str, Path]) -> None:
-        self._files = {name: _File(path) for name, path in sorted(files.items())}
+        self._files: dict[str, _File] = {}
+        room = _SUBMISSION_BYTES if bot.submission else math.inf
+        for name, path in sorted(files.items()):
+            self._files[name] = file = _File(path, room)
+            room -= file.bytes_read
         self.files = tuple(self._files)
         launch = [bot.command, bot.options, bot.env, bot.limits, bot.protocol, bot.build]
         digests = {name: file.digest for name, file in self._files.items()}
@@ -40,8 +48,10 @@ def fingerprint(bot: BotConfig, config: Config, run_folder: Path) -> Fingerprint
 
 
 class _File:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, most_bytes: float) -> None:
         self._path = str(path)
+        self._most_bytes = most_bytes
+        self.bytes_read = 0
         self._stamp: _Stamp | None = None
         self.digest = self._latest = self._read()
 
@@ -56,12 +66,14 @@ class _File:
     def _read(self) -> str | None:
         """None for a file that can't be read."""
         try:
-            # Without O_NONBLOCK, a pipe put in the file's place would hang the run.
-            with open(os.open(self._path, os.O_RDONLY | os.O_NONBLOCK), "rb") as stream:
+            with open_without_waiting(self._path) as stream:
                 status = os.fstat(stream.fileno())
                 settled = abs(time.time_ns() - status.st_ctime_ns) > _TICK_NS
                 self._stamp = _stamp(status) if settled else None
+                if status.st_size > self._most_bytes:
+                    return f"{status.st_size} bytes"
                 if stat.S_ISREG(status.st_mode):
+                    self.bytes_read = status.st_size
                     return hashlib.file_digest(stream, "sha256").hexdigest()
         except OSError:
             self._stamp = None

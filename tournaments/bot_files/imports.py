@@ -16,7 +16,7 @@ _COMMENT = re.compile(r"^[ \t]*(#(?!include)|//).*", re.M)
 _IMPORT = re.compile(
     r"^[ \t]*from\b.{0,200}\bimport[ \t]*\([^)]{0,2000}"
     r"|^[ \t}]*(?:from|import|#include|use|mod|source)\b(?:\\\n|.)*"
-    r"|\b(?:import|from|require\w*|include\w*|load|dofile)\s*\(?\s*['\"].{0,200}"
+    r"|\b(?:import|from|require\w*|include\w*|load|dofile)[\s(]{0,20}['\"].{0,200}"
     r"|;[ \t]*(?:import|from)\b.{0,200}|:[ \t]*(?:import|from)\b.{0,200}|[ '\"]-m\b.{0,80}",
     re.M,
 )
@@ -79,7 +79,8 @@ class Imports:
         found += [used for name in names for used in self._by_name.get(name, ())]
         # A `strategy.py` in another folder is meant only if the way there is spelled out too.
         known = {*_WORD.findall(f"{text} {hints}"), "src", "lib"}
-        return {
+        packages = {file.with_name("__init__.py")}.intersection(self._by_name["__init__.py"])
+        return packages | {
             used
             for used in found
             for origin in (file.parent, self._folder)

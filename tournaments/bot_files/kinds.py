@@ -1,5 +1,6 @@
 """What a file or folder is, as far as its name tells."""
 
+import io
 import os
 import re
 from pathlib import Path
@@ -70,8 +71,14 @@ def is_compiled(path: Path) -> bool:
     return path.suffix.lower() in _COMPILED or start_of(path, 4).startswith(_EXECUTABLE_STARTS)
 
 
-def is_interpreter(path: Path) -> bool:
-    return bool(_INTERPRETER.fullmatch(path.name)) and is_compiled(path)
+def is_tool(path: Path, folder: Path) -> bool:
+    """An interpreter or an installed launcher: part of the machine, not of the bot."""
+    return path.parent != folder and (
+        bool(_INTERPRETER.fullmatch(path.name))
+        or str(path.parent) in ("/bin", "/usr/bin")
+        or path.parent.match("node_modules/.bin")
+        or (path.parent.name == "bin" and os.path.exists(path.parent.parent / "pyvenv.cfg"))
+    )
 
 
 def is_tool_folder(path: Path) -> bool:
@@ -94,9 +101,14 @@ def in_output_folder(path: Path, folder: Path) -> bool:
     return False
 
 
+def open_without_waiting(path: Path | str) -> io.BufferedReader:
+    """A pipe put in a file's place would otherwise hang the run."""
+    return open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK))
+
+
 def start_of(path: Path, size: int) -> bytes:
     try:
-        with path.open("rb") as stream:
-            return stream.read(size)
+        with open_without_waiting(path) as stream:
+            return stream.read(size) or b""
     except OSError:
         return b""

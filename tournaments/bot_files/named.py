@@ -13,8 +13,8 @@ from twentynine.tournaments.config.model import BotConfig
 
 # A flag or key with one of these words names a file that the bot writes.
 _WRITES = re.compile(
-    r"(.*[^a-z])?(o|out|output|log|logs|logging|trace|record|dump|save|cache|tee|report|stats|>+)"
-    r"(_?(file|path|dir|to))?|>+",
+    r"(.*[^a-z])?(o|out|output|log|logs|logging|trace|record|dump|save|cache|tee|report|stats)"
+    r"([-_]?(file|path|dir|to))?|>+",
     re.I,
 )
 _BUILD_WRITES = re.compile(r"-o|-d|--?out(put|file|dir)?|[&\d]?>+|tee|touch", re.I)
@@ -25,6 +25,8 @@ class Named(NamedTuple):
     folders: set[Path]
     products: set[Path]
     """What the build makes."""
+    build_inputs: set[Path]
+    """The other files in the build line. Those that aren't sources may well be made by it."""
     words: set[str]
 
 
@@ -33,22 +35,23 @@ def named_by(bot: BotConfig) -> Named:
     words = [*_command_words(bot.command), *_option_words(bot.options, "")]
     paths = _paths(folder, words)
     files = {path for path in paths if os.path.isfile(path)}
-    files = {path for path in files if not kinds.is_interpreter(path) and not kinds.is_log(path)}
+    files = {path for path in files if not kinds.is_tool(path, folder) and not kinds.is_log(path)}
     near = _paths(folder, [word for word in words if not os.path.isabs(word)])
     folders = {path for path in near if os.path.isdir(path) and not folder.is_relative_to(path)}
     products: set[Path] = set()
+    build_inputs: set[Path] = set()
     if bot.build:
         inputs, outputs = _build_words(bot.build)
         words += inputs
-        products = _paths(folder, outputs)
+        products = _paths(folder, outputs) | (files & _paths(folder, _make_targets(folder)))
         products |= {
             path
             for path in files | folders
             if kinds.in_output_folder(path, folder) or (path in files and kinds.is_compiled(path))
         }
-        # Other files in a build line are as likely to be made by it as read.
-        files |= {p for p in _paths(folder, inputs) if kinds.is_source(p) and os.path.isfile(p)}
-    return Named(files - products, folders - products, products, set(words))
+        build_inputs = {p for p in _paths(folder, inputs) - products if os.path.isfile(p)}
+        files |= set(filter(kinds.is_source, build_inputs))
+    return Named(files - products, folders - products, products, build_inputs, set(words))
 
 
 def _command_words(command: Sequence[str]) -> Iterator[str]:
@@ -87,6 +90,11 @@ def _build_words(line: str) -> tuple[list[str], list[str]]:
     words = _shell_words(line.replace("=", " "))
     made = [b for a, b in pairwise(words) if _BUILD_WRITES.fullmatch(a)]
     return [word for word in words if word not in made], made
+
+
+def _make_targets(folder: Path) -> list[str]:
+    makefile = kinds.start_of(folder / "Makefile", 65_536).decode(errors="replace")
+    return re.findall(r"^([\w./-]+) ?:(?!=)", makefile, re.M)
 
 
 def _shell_words(line: str) -> list[str]:

@@ -1,17 +1,18 @@
 """A bot's files: `watch`, or else its sources and what its command and options name."""
 
-import glob
 import logging
 import os
-from itertools import islice
 from pathlib import Path
 
 from twentynine.tournaments.bot_files import kinds
-from twentynine.tournaments.bot_files.imports import Imports
 from twentynine.tournaments.bot_files.named import Named, named_by
+from twentynine.tournaments.bot_files.neighbours import Neighbours
 from twentynine.tournaments.bot_files.walk import MAX_ENTRIES, find_repository, ignored, walk
+from twentynine.tournaments.bot_files.watch import watched
 from twentynine.tournaments.config.model import BotConfig, Config
 
+_DATA_FOLDER_ENTRIES = 2_000
+_SOURCES_OF_ONE_PROJECT = 1_000
 _log = logging.getLogger("twentynine")
 
 
@@ -57,34 +58,64 @@ class _Selection:
     def watched(self, patterns: tuple[str, ...]) -> set[Path]:
         files: set[Path] = set()
         for pattern in patterns:
-            found = glob.iglob(pattern, root_dir=self._folder, recursive=True)
-            paths = {Path(os.path.normpath(self._folder / p)) for p in islice(found, MAX_ENTRIES)}
-            if not paths:
-                _log.warning("%s: watch pattern %r matches no file", self._bot.name, pattern)
-            if os.path.isdir(whole := self._folder / pattern):
-                paths.update(walk(Path(os.path.normpath(whole)), bool, kinds.is_tool_folder).files)
-            files |= {p for p in paths if os.path.isfile(p) and "__pycache__" not in p.parts}
+            found, complete = watched(self._folder, pattern, not self._bot.submission)
+            if not complete:
+                self._warn_too_large(f"narrow the watch pattern {pattern!r}")
+            elif not found:
+                _log.warning("%s: the watch pattern %r matches no file", self._bot.name, pattern)
+            files.update(found)
         return files
 
     def default(self) -> set[Path]:
         named = named_by(self._bot)
-        own = set(filter(self.may_count, named.files))
-        if self._bot.build:  # an ignored script that the command runs was made by the build
-            inside = [f for f in own if kinds.is_source(f) and f.is_relative_to(self._folder)]
-            made = ignored(inside, self._repository)
-            if made and self._sources(named, self._repository)[0]:
-                own -= made
+        named.files.difference_update([f for f in named.files if not self.may_count(f)])
         sources, complete = self._sources(named, self._repository)
         if not sources and self._repository:  # the whole folder is ignored
             sources, complete = self._sources(named, None)
-        if not complete:
-            for folder in {file.parent for file in own}:
-                sources.update(walk(folder, kinds.is_source, bool).files)
-        files = own | self._without_other_bots(sources, own, named, complete)
+        elif self._bot.build:
+            self._move_ignored_scripts_to_products(named)
+        if not complete and self._config.path:
+            self._warn_too_large("list its files in watch")
+
+        if self._bot.submission:
+            files = sources
+        elif self._config.path or (complete and len(sources) <= _SOURCES_OF_ONE_PROJECT):
+            neighbours = Neighbours(self._bot, self._folder, sources, named)
+            files = sources - neighbours.foreign(self._others)
+        else:  # a command typed in a folder that is no one bot's, such as a home
+            files = self._near_and_used(named)
+        files |= named.files
+        if any(map(kinds.is_source, named.products)):
+            files |= named.build_inputs
         for folder in filter(self.may_count, named.folders):
             files.update(walk(folder, _is_source_or_model, self._holds_nothing_of_its_own).files)
         # With no source at all, the build only readies a program that came whole.
         return files or set(filter(os.path.isfile, named.products))
+
+    def _move_ignored_scripts_to_products(self, named: Named) -> None:
+        scripts = [
+            file
+            for file in named.files
+            if (kinds.is_source(file) or os.access(file, os.X_OK))
+            and file.is_relative_to(self._folder)
+        ]
+        made = ignored(scripts, self._repository)
+        named.files.difference_update(made)
+        named.products.update(made)
+
+    def _near_and_used(self, named: Named) -> set[Path]:
+        near: set[Path] = set()
+        for folder in {file.parent for file in named.files}:
+            below = folder != self._folder and folder.is_relative_to(self._folder)
+            skipped = self._holds_nothing_of_its_own if below else bool
+            near.update(walk(folder, kinds.is_source, skipped).files)
+        return Neighbours(self._bot, self._folder, near, named).used
+
+    def _warn_too_large(self, advice: str) -> None:
+        _log.warning(
+            "%s: there are over %s files to look through, so its version may miss one; %s",
+            *(self._bot.name, f"{MAX_ENTRIES:,}", advice),
+        )
 
     def _sources(self, named: Named, repository: Path | None) -> tuple[set[Path], bool]:
         def skipped(folder: Path) -> bool:
@@ -94,8 +125,13 @@ class _Selection:
             return not runs_from_it and kinds.in_output_folder(folder, self._folder)
 
         trusted = not self._bot.submission
-        files, complete = walk(self._folder, kinds.is_source, skipped, repository, trusted)
-        return set(filter(self.may_count, files)) - named.products, complete
+        files, complete = walk(
+            self._folder, kinds.is_source, skipped, repository, trusted, _DATA_FOLDER_ENTRIES
+        )
+        # Only a link can lead out of the folder, and resolving every path is slow.
+        return {
+            f for f in files if not f.is_symlink() or self.may_count(f)
+        } - named.products, complete
 
     def _holds_nothing_of_its_own(self, folder: Path) -> bool:
         return (
@@ -104,59 +140,6 @@ class _Selection:
             or any(other.dir == str(folder) for other in self._others)
             or kinds.is_tool_folder(folder)
         )
-
-    def _without_other_bots(
-        self, sources: set[Path], own: set[Path], named: Named, complete: bool
-    ) -> set[Path]:
-        """The sources, less other programs and what only they use.
-
-        Beside a script, another program is known by its text, whether or not the config lists
-        it, so that entering or removing it changes no version but its own.
-        """
-        imports = Imports(self._folder, sources)
-        starts = own | _by_stem(sources, named)
-        if self._bot.build:
-            starts |= {f for f in sources if kinds.is_manifest(f) and f.parent == self._folder}
-        used = imports.reach(starts, " ".join([*named.words, *self._bot.env.values()]))
-        traced = (
-            any(file.suffix in kinds.SCRIPTS | kinds.SHELL or not file.suffix for file in own)
-            and any(file.suffix in kinds.SCRIPTS for file in used)
-            and not any(map(imports.loads_unnamed, filter(kinds.is_source, used)))
-        )
-        if not complete:
-            if self._config.path:
-                _log.warning(
-                    "%s: its folder has over %s entries, so its version may miss a file; "
-                    "list its files in watch",
-                    self._bot.name,
-                    f"{MAX_ENTRIES:,}",
-                )
-            return used & sources
-        theirs: set[Path] = set()
-        for other in self._others:
-            if not other.submission and self._folder.is_relative_to(other.dir or ""):
-                other_named = named_by(other)
-                theirs |= other_named.files | other_named.products
-                if other.dir == str(self._folder):
-                    theirs |= _by_stem(sources, other_named)
-        if traced:
-            languages = kinds.SCRIPTS | kinds.SHELL
-            unused = (f for f in sources - used if not self._bot.build or f.suffix in languages)
-            theirs |= set(filter(imports.is_program, unused))
-        theirs = (theirs & sources) - used
-        foreign = imports.reach(theirs) if traced else theirs
-        if starts:
-            mine = {self._folder, *(folder for file in used for folder in file.parents)}
-            homes = {folder for file in theirs for folder in file.parents} - mine
-            homes = {home for home in homes if traced or home.name not in ("src", "lib", "cmd")}
-            foreign |= {file for file in sources if not homes.isdisjoint(file.parents)}
-        return sources - (foreign - used)
-
-
-def _by_stem(sources: set[Path], named: Named) -> set[Path]:
-    """`make alice`, `java Alice` and `./alice` each point at a source file without naming it."""
-    stems = {word.removeprefix("./") for word in named.words}
-    return {file for file in sources if file.stem in stems}
 
 
 def _is_source_or_model(file: Path) -> bool:

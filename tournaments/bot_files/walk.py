@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-MAX_ENTRIES = 20_000
+MAX_ENTRIES = 50_000
 
 
 class Listing(NamedTuple):
@@ -22,11 +22,13 @@ def walk(
     skipped: Callable[[Path], bool],
     repository: Path | None = None,
     trusted: bool = False,
+    crowd: int = MAX_ENTRIES,
 ) -> Listing:
     """Whole levels are kept or left, so a tree that is too large still gives a steady answer.
 
     `repository` is where to ask git from. Only in a `trusted` tree is git run in nested
     repositories, whose settings can name programs, and are links to folders followed.
+    A subfolder with over `crowd` entries is taken for data, and left out.
     """
     files: list[Path] = []
     level = {root: repository}
@@ -36,15 +38,19 @@ def walk(
         candidates: dict[Path | None, list[Path]] = defaultdict(list)
         folders = set()
         for folder, asked_from in level.items():
-            entries = _entries(folder, room + 1)
+            entries = _entries(folder, 1 + (room if folder == root else min(room, crowd)))
             room -= len(entries)
             if room < 0:
                 return Listing(files, False)
+            if len(entries) > crowd and folder != root:
+                continue
             if repository and any(entry.name == ".git" for entry in entries):
                 asked_from = folder if trusted else None
             for entry in entries:
                 path = folder / entry.name
-                if os.path.isdir(entry) if trusted else entry.is_dir(follow_symlinks=False):
+                if entry.is_dir(follow_symlinks=False) or (
+                    trusted and entry.is_symlink() and os.path.isdir(entry)
+                ):
                     if not skipped(path):
                         folders.add(path)
                         candidates[asked_from].append(path)

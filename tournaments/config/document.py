@@ -1,7 +1,6 @@
 """A YAML file as a tree that keeps each value's line and its text as typed."""
 
 import json
-import re
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 from pathlib import Path
@@ -9,15 +8,14 @@ from pathlib import Path
 import yaml
 from msgspec import Struct
 
-from twentynine.protocol.encoding import sniff_encoding
 from twentynine.protocol.errors import InputError
-from twentynine.protocol.text import clean, clip
+from twentynine.protocol.text import clean
+from twentynine.tournaments.config.text import read_text, syntax_error, without_spacing_tabs
 
-MAX_BYTES = 256 * 1024
 MAX_DEPTH = 32
 MAX_VALUES = 100_000
 MAX_CHARACTERS = 4_000_000
-"""The last three count an alias as all that it stands for."""
+"""These count an alias as all that it stands for."""
 
 _TAG = "tag:yaml.org,2002:"
 _PLAIN_TAGS = {_TAG + name for name in ("int", "float", "bool", "null")}
@@ -68,7 +66,10 @@ def suggest(word: str, known: Iterable[str]) -> str:
 
 def read_document(path: Path) -> Node:
     file = clean(str(path))
-    text = _read_text(path, file)
+    return _compose(file, read_text(path, file))
+
+
+def _compose(file: str, text: str) -> Node:
     try:
         events = yaml.parse(text, yaml.SafeLoader)
         return _Composer(file, events).document()
@@ -77,58 +78,11 @@ def read_document(path: Path) -> Node:
         character = f"U+{ord(text[error.position]):04X}"
         raise InputError(f"{file}:{line}: a control character, {character}; remove it") from None
     except yaml.MarkedYAMLError as error:
-        raise _syntax_error(file, text, error) from None
+        if "'\\t'" in (error.problem or "") and (spaced := without_spacing_tabs(text)) != text:
+            return _compose(file, spaced)
+        raise syntax_error(file, text, error) from None
     except (ValueError, OverflowError):  # PyYAML lets these out of chr() and int()
         raise InputError(f"{file}: not valid YAML: a \\U escape or number is too large") from None
-
-
-def _read_text(path: Path, file: str) -> str:
-    try:
-        with path.open("rb") as stream:
-            data = stream.read(MAX_BYTES + 1)
-    except IsADirectoryError:
-        raise InputError(f"{file} is a folder; name a config file, such as ladder.yaml") from None
-    except OSError as error:
-        raise InputError(f"{file}: can't read it: {error.strerror}") from None
-    if len(data) > MAX_BYTES:
-        raise InputError(
-            f"{file}: over {MAX_BYTES // 1024} KB, the limit for a config; "
-            "keep large data in a file that the bot reads"
-        )
-    encoding = sniff_encoding(data)
-    try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError as error:
-        line = data[: error.start].decode(encoding, "replace").count("\n") + 1
-        raise InputError(f"{file}:{line}: not {encoding} text; save the file as UTF-8") from None
-    return re.sub(r"\r+\n|\r", "\n", text.lstrip("\ufeff").removesuffix("\x1a"))
-
-
-def _syntax_error(file: str, text: str, error: yaml.MarkedYAMLError) -> InputError:
-    problem, context = error.problem or "", error.context or ""
-    mark = error.problem_mark
-    if "quoted scalar" in context and "escape" not in problem + context:
-        mark, cause = error.context_mark, "a quote is never closed; close it"
-    elif "'\\t'" in problem:
-        cause = "a tab, which YAML doesn't allow here; indent with spaces"
-    elif "escape" in problem or "escape" in context or "hexadecimal" in problem:
-        cause = "a backslash in double quotes starts an escape; use single quotes"
-    elif "mapping values are not allowed" in problem:
-        cause = 'a ": " that YAML can\'t place; check the indentation, or quote the value'
-    elif "simple key" in context:
-        mark, cause = error.context_mark, 'expected "key: value", with a space after the colon'
-    elif "flow" in context and error.context_mark:
-        mark = error.context_mark
-        cause = f"{problem}; close the [ or {{, and quote values that hold any of , [ ] {{ }} : ?"
-    elif "block" in context:
-        cause = (
-            "this doesn't fit with the lines above; check its indentation, "
-            "and that a value that starts with a quote ends with it"
-        )
-    else:
-        cause = f"{problem or context}; quote a value that starts with any of * & ! % @ ` | >"
-    line = mark.line + 1 if mark else 1
-    return InputError(clean(f"{file}:{line}: not valid YAML: {clip(cause, 300)}"))
 
 
 class _Composer:
@@ -188,7 +142,7 @@ class _Composer:
             node.depth = max(node.depth, child.depth + 1)
             node.values += child.values
             node.characters += child.characters
-            if node.depth > MAX_DEPTH:
+            if node.depth + depth - 1 > MAX_DEPTH:
                 raise node.error(too_deep)
             if node.values > MAX_VALUES or node.characters > MAX_CHARACTERS:
                 raise node.error(

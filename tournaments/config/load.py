@@ -14,6 +14,7 @@ from twentynine.tournaments.config.model import BotConfig, Config, TeamConfig
 from twentynine.tournaments.config.submissions import (
     find_submissions,
     folder_name,
+    passes_link,
     program,
     read_submission,
 )
@@ -135,11 +136,12 @@ class _Entrants:
 
     def _each(self, pattern: str, node: Node, broken: list[str]) -> list[BotConfig]:
         bots = []
-        for file in find_submissions(pattern, self._base, node):
-            if not os.path.islink(file.parent):
+        found_in, files = find_submissions(pattern, self._base, node)
+        for file in files:
+            if not passes_link(file, found_in):
                 self.submissions.append(os.path.realpath(file.parent))
             try:
-                bot = read_submission(file, pattern)
+                bot = read_submission(file, found_in)
                 self._claim(bot.name, Node(str(file), 1, ""))
                 bots.append(bot)
             except InputError as error:

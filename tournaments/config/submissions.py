@@ -1,6 +1,6 @@
 """`each:` enters a folder of submissions, whose files are written by strangers."""
 
-import glob
+import logging
 import os
 import re
 from itertools import takewhile
@@ -13,6 +13,8 @@ from twentynine.protocol.text import clean
 from twentynine.tournaments.config.document import Node, quoted, read_document
 from twentynine.tournaments.config.model import BotConfig
 from twentynine.tournaments.config.written import SUBMISSION, WrittenSubmission, checked_name
+
+_log = logging.getLogger("twentynine")
 
 
 def program(written: WrittenSubmission, name: str, folder: str) -> BotConfig:
@@ -28,36 +30,65 @@ def program(written: WrittenSubmission, name: str, folder: str) -> BotConfig:
     )
 
 
-def find_submissions(pattern: str, base: Path, node: Node) -> list[Path]:
-    pattern = os.path.expanduser(pattern)
-    files = [base / found for found in sorted(glob.glob(pattern, root_dir=base, recursive=True))]
-    if not files or all(map(os.path.isdir, files)):
+def split_pattern(pattern: str) -> tuple[Path, tuple[str, ...]]:
+    """The start that has no wildcard, and the parts from there on."""
+    parts = Path(pattern).parts
+    fixed = list(takewhile(lambda part: not re.search(r"[*?[]", part), parts))
+    return Path(*fixed), parts[len(fixed) :]
+
+
+def find_submissions(pattern: str, base: Path, node: Node) -> tuple[Path, list[Path]]:
+    """The folder that the pattern starts from, and the files that it matches."""
+    fixed, parts = split_pattern(os.path.expanduser(pattern))
+    start = base / fixed
+    if not parts:
+        start, parts = start.parent, (start.name,)
+    files = _matches(start, parts)
+    if all(map(os.path.isdir, files)):
         raise node.error(
             f"no file matches {quoted(pattern)} in {os.path.realpath(base)}; "
             "each takes a pattern such as entries/*/bot.yaml"
         )
-    if len({file.parent for file in files}) < len(files):
+    if len(parts) == 1 and len(files) > 1:
         raise node.error(
-            f"{quoted(pattern)} matches two files in one folder, but a bot is named after its "
-            "folder; give each its own, as in entries/*/bot.yaml"
+            f"{quoted(pattern)} matches several files in one folder, but a bot is named after "
+            "its folder; give each its own, as in entries/*/bot.yaml"
         )
-    return files
+    if len(parts) == 2 and fixed.parts and parts[0] != "**":
+        for folder in sorted(set(_matches(start, parts[:1])) - {file.parent for file in files}):
+            if os.path.isdir(folder):
+                _log.warning("%s has no %s, so it doesn't enter", _shown(folder), parts[1])
+    return start, files
+
+
+def _matches(start: Path, parts: tuple[str, ...]) -> list[Path]:
+    try:
+        found = sorted(start.glob("/".join(parts)))  # whose ** follows no links, unlike glob's
+    except (ValueError, OSError, RecursionError):
+        return []
+    return [
+        path
+        for path in found
+        if all(not name.startswith(".") or name in parts for name in path.relative_to(start).parts)
+    ]
 
 
 def folder_name(file: Path) -> str:
     return os.path.basename(os.path.abspath(file.parent))
 
 
-def read_submission(file: Path, pattern: str) -> BotConfig:
+def passes_link(file: Path, found_in: Path) -> bool:
+    """Links down to `found_in` are the organiser's. Those past it could lead to a rival."""
+    return any(map(os.path.islink, file.parents[: len(file.relative_to(found_in).parts) - 1]))
+
+
+def read_submission(file: Path, found_in: Path) -> BotConfig:
     folder = os.path.realpath(file.parent)
     try:
         name = checked_name(folder_name(file))
     except ValueError as error:
         raise _refusal(file, str(error)) from None
-    # Links in the fixed start of the pattern are the organiser's. Those past it are not.
-    pattern_parts = Path(pattern).parts[:-1]
-    fixed = list(takewhile(lambda part: not re.search(r"[*?[]", part), pattern_parts))
-    if any(map(os.path.islink, file.parents[: len(pattern_parts) - len(fixed)])):
+    if passes_link(file, found_in):
         raise _refusal(file, "its folder is a link; put the files themselves there")
     if not _inside(folder, file.name) or not os.path.isfile(file):
         raise _refusal(file, "it must be a plain file in its own folder; replace the link")
@@ -67,6 +98,8 @@ def read_submission(file: Path, pattern: str) -> BotConfig:
         if key in root.keys:
             raise root.keys[key].error(f"a submission can't set {key}; remove it")
     written: WrittenSubmission = SUBMISSION.read(root, "a submission")
+    if written.name not in (None, name):
+        _log.warning("%s: name is ignored; a submission is named after its folder", _shown(file))
     if not written.command:
         raise root.error('a submission needs a command, such as "command: python3 bot.py"')
     start = os.path.realpath(os.path.join(folder, written.dir or "."))
@@ -87,4 +120,8 @@ def _inside(folder: str, path: str) -> bool:
 
 
 def _refusal(file: Path, message: str) -> InputError:
-    return InputError(clean(f"{file}: {message}").replace("\n", " "))
+    return InputError(f"{_shown(file)}: {message}")
+
+
+def _shown(path: Path) -> str:
+    return " ".join(clean(str(path)).splitlines())
