@@ -46,3 +46,9 @@ def any_rules(random):
     }
     chosen = {name: random.choice(values) for name, values in switches.items()}
     return Rules(**chosen, max_target=33, max_deals=12)
+
+
+def random_action(deal, random):
+    """Any legal action, passing often enough for every kind of deal to come up."""
+    chance = {"bid": 0.6, "single_hand": 0.95}.get(deal.phase, 0)
+    return deal.legal[0] if random.random() < chance else random.choice(deal.legal)
