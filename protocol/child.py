@@ -150,5 +150,9 @@ def _spawn(launch: Launch, argv: list[str]) -> "subprocess.Popen[bytes]":
                 f"this machine can't start another process for {launch.name}: {error.strerror}. "
                 "Try fewer --workers"
             ) from None
-        detail = f'can\'t run "{clip(str(error.filename or argv[0]), 200)}": {error.strerror}'
-        raise BotFault("crash", detail, Evidence(_START_CAUSES.get(error.errno or 0))) from None
+        raise start_fault(error, argv[0]) from None
+
+
+def start_fault(error: OSError, program: str) -> BotFault:
+    detail = f'can\'t run "{clip(str(error.filename or program), 200)}": {error.strerror}'
+    return BotFault("crash", detail, Evidence(_START_CAUSES.get(error.errno or 0)))

@@ -49,6 +49,8 @@ class Launch(Struct, frozen=True):
     options: dict[str, Any] = {}
     limits: Limits = Limits()
     sandbox: Sandbox | None = None
+    bridge_advice: str | None = None
+    """Set where `command` is a bridge, which may relay faults: the likely cause of a timeout."""
 
     def argv(self) -> list[str]:
         return [sys.executable if word == PYTHON else word for word in self.command]

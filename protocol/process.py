@@ -159,6 +159,8 @@ class BotProcess:
             before = len(child.inbox)
             if not child.unsent and (reply := self._next_reply(child)):
                 replies.check_id(reply, self.last_id)
+                if self._launch.bridge_advice and "fault" in reply:
+                    raise replies.relayed_fault(reply["fault"])
                 return reply
             chatter += before - len(child.inbox)
             if chatter + len(child.inbox) > MAX_OUTPUT:
@@ -227,6 +229,10 @@ class BotProcess:
             reply=clip(said, 300) or None,
             stderr=self._log.tail(),
         )
+        if advice := self._launch.bridge_advice:  # its bot never saw our lines
+            seen = fault.evidence
+            cause = advice if fault.kind == "timeout" else seen.cause
+            evidence = replace(seen, cause=cause, stderr=evidence.stderr)
         return BotFault(fault.kind, fault.detail, evidence)
 
     def kill(self) -> None:

@@ -6,7 +6,9 @@ import re
 from codecs import BOM_UTF8
 from typing import Any
 
-from twentynine.protocol.faults import BotFault, Evidence
+import msgspec
+
+from twentynine.protocol.faults import BotFault, Evidence, FaultKind
 from twentynine.protocol.text import clip
 
 MAX_LINE = 2**20
@@ -85,6 +87,16 @@ def chosen_action(reply: Reply, legal: tuple[str, ...]) -> str:
             return choice
     cause = f"choose from the request's `legal`: {' '.join(legal)}"
     raise BotFault("illegal", f"{_show(action)} is not a legal action", Evidence(cause))
+
+
+def relayed_fault(told: object) -> BotFault:
+    """What a bridge saw its bot do. The text is the bot's in part, so it is cleaned here."""
+    try:
+        kind, detail, seen = msgspec.convert(told, tuple[FaultKind, str, Evidence])
+    except ValueError:
+        return protocol_fault("its bridge sent a garbled fault", "leave the bridge's stdout alone")
+    texts = (text and clip(text, 4000) for text in msgspec.structs.astuple(seen))
+    return BotFault(kind, clip(detail, 300), Evidence(*texts))
 
 
 def kept_info(info: object) -> bytes | None:
