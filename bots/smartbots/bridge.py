@@ -1,0 +1,53 @@
+"""The bridge's process: our protocol on stdin and stdout, and a contest bot as its child."""
+
+import os
+import select
+import sys
+import threading
+
+import msgspec
+
+from twentynine.bots.smartbots.interpreter import Interpreter
+from twentynine.bots.smartbots.network import Network
+from twentynine.bots.smartbots.server import Server, end_descendants
+from twentynine.protocol.faults import BotFault
+from twentynine.protocol.messages import Act, Hello, Message
+
+
+def serve(command: list[str], network: Network) -> None:
+    """Until end of input, or the bot's first fault."""
+    threading.Thread(target=_leave_with_the_referee, daemon=True).start()
+    messages = map(msgspec.json.Decoder(Message).decode, sys.stdin.buffer)
+    hello = next(messages, None)
+    if not isinstance(hello, Hello):
+        return
+    asked = hello.id
+    try:
+        server = Server(command, network)
+        server.await_greeting()
+        _send(id=asked)
+        interpreter = Interpreter(server, hello.rules)
+        for message in messages:
+            if isinstance(message, Act):
+                asked = message.id
+                _send(id=asked, action=interpreter.act(message))
+            else:
+                interpreter.end_deal()
+    except BotFault as fault:
+        _send(id=asked, fault=(fault.kind, fault.detail, fault.evidence))
+    finally:
+        end_descendants()
+
+
+def _send(**reply: object) -> None:
+    sys.stdout.buffer.write(msgspec.json.encode(reply) + b"\n")
+    sys.stdout.buffer.flush()
+
+
+def _leave_with_the_referee() -> None:
+    """For a referee that is killed while the bot hangs, when nothing here is reading stdin."""
+    broken_pipe = select.poll()
+    broken_pipe.register(sys.stdout, 0)
+    broken_pipe.poll()
+    end_descendants()
+    os._exit(1)

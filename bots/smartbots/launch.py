@@ -1,0 +1,52 @@
+"""A contest bot's launch, wrapped in the bridge. The runner imports this file alone."""
+
+import logging
+
+from msgspec.structs import replace
+
+from twentynine.game.rules import Rules
+from twentynine.protocol.errors import InputError
+from twentynine.protocol.launch import PYTHON, Launch
+
+MODULE = "twentynine.bots.smartbots"
+PRIVATE, SHARED = "private-network", "shared-network"
+"""The bridge's first argument: what it starts in. The bot's command follows."""
+
+# With any other value, a contest bot would break a rule, or meet a move that it can't be told of.
+_NEEDED = {
+    "min_bid": 16,
+    "max_bid": 28,
+    "trump_card": "marker",
+    "seventh_card": False,
+    "joker": False,
+    "single_hand": False,
+    "under_trump": "allowed",
+}
+_TIMEOUT_CAUSE = (
+    "a contest bot must answer GET /hi on port 8001 (or $PORT) within `startup_time`, and each "
+    "request within its `timeRemaining`. Some ignore that, and need `deal_time: 1500ms` with "
+    "`move_time: none`"
+)
+
+
+def bridged(launch: Launch, rules: Rules) -> Launch:
+    """Raises InputError for rules that the contest's interface can't express."""
+    if wrong := [switch for switch, value in _NEEDED.items() if getattr(rules, switch) != value]:
+        given = ", ".join(f"{switch}: {getattr(rules, switch)}".lower() for switch in wrong)
+        needed = ", ".join(f"{switch}: {_NEEDED[switch]}".lower() for switch in wrong)
+        raise InputError(
+            f"{launch.name} has `protocol: smartbots`, which can't express {given}. "
+            f"Use `rules: smartbots` or `rules: standard`, or set {needed}"
+        )
+    move_ms, deal_ms = launch.limits.move_ms, launch.limits.deal_ms
+    if move_ms is not None and deal_ms is not None and move_ms < deal_ms:
+        logging.getLogger("twentynine").warning(
+            "%s is told of its %d ms a deal, but `protocol: smartbots` can't tell it of the %d ms "
+            "a move; set `move_time: none` to play as the contest did",
+            launch.name,
+            deal_ms,
+            move_ms,
+        )
+    network = PRIVATE if launch.sandbox else SHARED
+    command = (PYTHON, "-P", "-m", MODULE, network, *launch.command)
+    return replace(launch, command=command, bridge_advice=_TIMEOUT_CAUSE)
