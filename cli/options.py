@@ -1,5 +1,6 @@
 """Arguments and options that several commands share."""
 
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -26,12 +27,27 @@ class Parsed(click.ParamType):  # type: ignore[type-arg, unused-ignore]
             self.fail(str(error), param, ctx)
 
 
-def _run_folder(_context: click.Context, _parameter: click.Parameter, path: Path | None) -> Any:
-    if path is None or path.is_dir():
+def _count_or_all(text: str) -> int:
+    if text.lower() == "all":
+        return sys.maxsize
+    if not text.isdecimal() or int(text) < 1:
+        raise ValueError(f'"{text}" is not all, nor a whole number from 1')
+    return min(int(text), sys.maxsize)
+
+
+COUNT_OR_ALL = Parsed("n", _count_or_all)
+
+
+def run_folder(path: Path) -> Path:
+    if path.is_dir():
         return path
     if not path.exists():
         raise InputError(f"{path} doesn't exist; give a run's folder, or the config that made it")
     return path.parent if path.name == FILE_NAME else folder_of_config(path)
+
+
+def _run_folder(_context: click.Context, _parameter: click.Parameter, path: Path | None) -> Any:
+    return path and run_folder(path)
 
 
 def run_argument(command: Callable[..., Any]) -> Callable[..., Any]:
