@@ -7,7 +7,7 @@ from twentynine.protocol.faults import FaultKind
 from twentynine.results.formats import Cell, Figure, literal, render_json, render_table
 from twentynine.results.standings import BotFigures, Opponent, Standing, Standings
 
-__all__ = ["render_standings", "render_table"]
+__all__ = ["chance_text", "interval_text", "render_standings", "render_table", "version_labels"]
 
 _Labels = dict[tuple[str, str], str]
 
@@ -18,7 +18,7 @@ _COLUMNS_TO_A_BLOCK = 17
 def render_standings(standings: Standings, format: str) -> str:
     if format == "json":
         return render_json(standings)
-    labels = _labels(standings)
+    labels = version_labels(standings)
     if format == "csv":
         return _csv(standings, labels)
     played, planned = standings.matches_played, standings.matches_planned
@@ -41,7 +41,7 @@ def render_standings(standings: Standings, format: str) -> str:
     return "\n\n".join(parts)
 
 
-def _labels(standings: Standings) -> _Labels:
+def version_labels(standings: Standings) -> _Labels:
     """Names, with the version where one name has several."""
     everyone: list[Standing | BotFigures] = [*standings.standings, *standings.bots]
     keys = {(each.name, each.version) for each in everyone}
@@ -60,8 +60,8 @@ def _ratings(rows: list[Standing], labels: _Labels, format: str) -> str:
             row.rank,
             labels[row.name, row.version] + ("" if row.current else " (retired)"),
             None if row.elo is None else round(row.elo),
-            Figure(_interval(row)),
-            None if row.ahead_of_next is None else _chance(row.ahead_of_next),
+            Figure(interval_text(row)),
+            None if row.ahead_of_next is None else chance_text(row.ahead_of_next),
             row.matches,
             row.wins,
             row.losses,
@@ -73,7 +73,7 @@ def _ratings(rows: list[Standing], labels: _Labels, format: str) -> str:
     return render_table([*headers, "faults"], cells, format)
 
 
-def _interval(row: Standing) -> str:
+def interval_text(row: Standing) -> str:
     if row.elo is None:
         return "unrated"
     if row.low is None:
@@ -83,7 +83,7 @@ def _interval(row: Standing) -> str:
     return "anchor" if row.low == row.high else f"{round(row.low)} to {round(row.high)}"
 
 
-def _chance(chance: float) -> Figure:
+def chance_text(chance: float) -> Figure:
     return Figure(">99%" if chance > 0.99 else f"{chance:.0%}")
 
 
