@@ -1,0 +1,105 @@
+"""Writing a starter bot, with its ladder, into a user's folder."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from twentynine.bots.house import REVISIONS
+from twentynine.protocol.errors import InputError
+from twentynine.protocol.launch import PYTHON
+
+
+class Starter(NamedTuple):
+    """`files` lie in `starters/LANG`, the one to improve first. `tools` must be on the PATH."""
+
+    files: tuple[str, ...]
+    command: str
+    build: str | None
+    ignored: str
+    tools: tuple[str, ...]
+
+
+STARTERS = {
+    "python": Starter(("bot.py",), f"{PYTHON} bot.py", None, "__pycache__/", ()),
+    "javascript": Starter(
+        ("bot.js", "package.json"), "node bot.js", None, "/node_modules/", ("node",)
+    ),
+    "cpp": Starter(
+        ("bot.cpp", "CMakeLists.txt"),
+        "build/bot",
+        "cmake -S . -B build -DCMAKE_BUILD_TYPE=Release && cmake --build build",
+        "/build/",
+        ("cmake", "c++"),
+    ),
+    "rust": Starter(
+        ("src/main.rs", "Cargo.toml"),
+        "target/release/bot",
+        "cargo build --release --target-dir target",
+        "/target/",
+        ("cargo",),
+    ),
+    "java": Starter(
+        ("src/main/java/Bot.java", "pom.xml"),
+        'java -cp "target/classes:target/dependency/*" Bot',
+        "mvn --batch-mode --quiet compile",
+        "/target/",
+        ("mvn", "javac"),
+    ),
+    "go": Starter(("main.go", "go.mod"), "./bot", "go build -o bot .", "/bot", ("go",)),
+}
+
+_LADDER = """\
+# Play it with: twentynine run ladder.yaml
+# After you change the bot, the same command plays the new version.
+rules: standard  # or advanced, or smartbots; see: twentynine rules
+matches: 100  # for each pairing
+bots:
+  - name: {name}
+    command: {command}
+{build}\
+  - builtin: greedy
+  - builtin: random
+"""
+
+
+def bot_name(folder: Path) -> str:
+    """The folder's name, where that is easy to type and YAML reads it as text."""
+    name = folder.resolve().name
+    plain = re.fullmatch(r"[A-Za-z][\w.-]{0,39}", name, re.ASCII)
+    taken = {*REVISIONS, "true", "false", "yes", "no", "on", "off", "null", "none"}
+    return name if plain and name.lower() not in taken else "mine"
+
+
+def write_starter(folder: Path, lang: str) -> list[str]:
+    """The files written. If one is in the way, none is; a `.gitignore` is just left alone."""
+    starter = STARTERS[lang]
+    source = Path(__file__).parent / "starters" / lang
+    texts = {name: (source / name).read_text("utf-8") for name in starter.files}
+    build = f"    build: {starter.build}\n" if starter.build else ""
+    note = "  # the Python that has twentynine and its kit" if PYTHON in starter.command else ""
+    try:
+        texts["ladder.yaml"] = _LADDER.format(
+            name=bot_name(folder), command=starter.command + note, build=build
+        )
+        if not _is_taken(folder / ".gitignore"):
+            texts[".gitignore"] = f"/runs/\n{starter.ignored}\n"
+        if in_the_way := [name for name in texts if _is_taken(folder / name)]:
+            raise InputError(
+                f"{folder} already has {', '.join(in_the_way)}, so nothing was written; "
+                "name another folder"
+            )
+        for name in texts:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        for name, text in texts.items():
+            with (folder / name).open("x", encoding="utf-8") as file:
+                file.write(text)
+    except OSError as error:
+        reason = "it is a file" if isinstance(error, FileExistsError) else error.strerror
+        raise InputError(
+            f"can't write in {error.filename or folder}: {reason}; name another folder"
+        ) from None
+    return list(texts)
+
+
+def _is_taken(path: Path) -> bool:
+    return path.is_symlink() or path.exists()

@@ -1,0 +1,61 @@
+"""`twentynine new`. The starters themselves are played in tests/bots."""
+
+import os
+
+import pytest
+
+from support.command import twentynine
+from support.manual import ROOT
+from twentynine.bots.scaffold import STARTERS, write_starter
+from twentynine.tournaments.config.load import load_config
+
+
+def contents(folder):
+    return {str(p.relative_to(folder)): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+
+
+@pytest.mark.parametrize("lang", STARTERS)
+def test_a_starter_is_all_its_files_and_a_ladder_against_the_house_bots(lang, tmp_path):
+    write_starter(tmp_path / "ace", lang)
+    shipped = {n for n in contents(ROOT / "bots" / "starters" / lang) if "__pycache__" not in n}
+    assert contents(tmp_path / "ace").keys() == shipped | {"ladder.yaml", ".gitignore"}
+    config = load_config(tmp_path / "ace" / "ladder.yaml")
+    assert [bot.name for bot in config.bots] == ["ace", "greedy", "random"]
+    assert config.bots[0].build == STARTERS[lang].build
+
+
+@pytest.mark.parametrize("name", ["greedy", "007", "no", "a: b #c", "তাস", "-x"])
+def test_a_folder_name_that_would_mislead_is_not_the_bots_name(name, tmp_path):
+    write_starter(tmp_path / name, "python")
+    assert load_config(tmp_path / name / "ladder.yaml").bots[0].name == "mine"
+
+
+@pytest.mark.parametrize("name", ["ladder.yaml", "src/main.rs", "Cargo.toml", "src"])
+def test_with_a_file_in_the_way_nothing_is_written(name, tmp_path):
+    (tmp_path / name).parent.mkdir(exist_ok=True)
+    (tmp_path / name).write_text("my own")
+    assert name in twentynine("new", tmp_path, "--lang", "rust", status=2).stderr
+    assert contents(tmp_path) == {name: b"my own"}
+
+
+def test_a_dangling_link_is_not_written_through(tmp_path):
+    (tmp_path / "bot.py").symlink_to(tmp_path / "elsewhere")
+    assert "already has bot.py" in twentynine("new", tmp_path, status=2).stderr
+    assert not (tmp_path / "elsewhere").exists()
+
+
+def test_it_fits_into_a_repository_that_has_a_gitignore(tmp_path):
+    (tmp_path / ".gitignore").write_text("my own")
+    assert "cd " not in twentynine("new", ".", cwd=tmp_path).stdout
+    assert contents(tmp_path).keys() == {".gitignore", "bot.py", "ladder.yaml"}
+    assert (tmp_path / ".gitignore").read_text() == "my own"
+
+
+def test_a_folder_that_cannot_be_made_is_a_clear_error(tmp_path):
+    (tmp_path / "file").touch()
+    assert "can't write in" in twentynine("new", tmp_path / "file" / "bot", status=2).stderr
+
+
+def test_a_missing_toolchain_is_named(tmp_path):
+    env = os.environ | {"PATH": str(tmp_path)}
+    assert "needs go" in twentynine("new", tmp_path, "--lang", "go", env=env).stderr
