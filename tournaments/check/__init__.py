@@ -1,0 +1,1 @@
+"""Walking one bot through the whole protocol."""

@@ -1,0 +1,105 @@
+"""What the check found, and how it is printed."""
+
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import astuple
+
+from twentynine.protocol.faults import BotFault, FaultKind
+from twentynine.results.formats import Cell, Figure, literal, render_json, render_table
+
+
+class Step(Struct):
+    """A `note` is something allowed that the bot's author should know of."""
+
+    rules: str | None
+    step: str
+    result: Literal["ok", "note", "skipped", "failed"] = "ok"
+    replies: int = 0
+    mean_ms: float | None = None
+    max_ms: float | None = None
+    detail: str | None = None
+
+    def timed(self, microseconds: list[int]) -> None:
+        if microseconds:
+            self.replies = len(microseconds)
+            self.mean_ms = round(sum(microseconds) / len(microseconds)) / 1000
+            self.max_ms = max(microseconds) / 1000
+
+
+class Failure(Struct):
+    """`sent` has a line for the request, after one for each notice that went with it."""
+
+    kind: FaultKind
+    detail: str
+    sent: str | None
+    received: str | None
+    exit: str | None
+    stderr: str | None
+    fixes: list[str]
+
+    @classmethod
+    def of(cls, fault: BotFault, hints: list[str]) -> "Failure":
+        seen = fault.evidence
+        fixes = [seen.cause, *hints] if seen.cause else hints
+        return cls(
+            fault.kind, fault.detail, seen.request, seen.reply, seen.exit, seen.stderr, fixes
+        )
+
+
+class Report(Struct):
+    """`repeats` is null if the check stopped before it could tell."""
+
+    bot: str
+    passed: bool = True
+    repeats: bool | None = None
+    steps: list[Step] = []
+    warnings: list[str] = []
+    failure: Failure | None = None
+
+
+def render_report(report: Report, format: str) -> str:
+    if format == "json":
+        return render_json(report)
+    if format == "csv":
+        return render_table(Step.__struct_fields__, list(map(astuple, report.steps)), format)
+    rows: list[list[Cell]] = [
+        [step.rules, step.step, step.result, step.replies or None, *_times(step)]
+        for step in report.steps
+    ]
+    headers = ["rules", "step", "result", "replies", "mean ms", "max ms"]
+    notes = [f"{step.step}: {step.detail}" for step in report.steps if step.result == "note"]
+    notes += [f"it {warning}" for warning in report.warnings]
+    parts = [render_table(headers, rows, format)]
+    parts += [literal(f"Note: {note}.", format) for note in dict.fromkeys(notes)]
+    parts.append(literal(_verdict(report), format))
+    if report.failure:
+        indent = "    " if format == "markdown" else "  "  # four spaces keep a bot's text as text
+        parts.append("\n".join(indent + line for line in _evidence(report.failure)))
+    return "\n\n".join(parts)
+
+
+def _times(step: Step) -> list[Cell]:
+    return [None if ms is None else Figure(f"{ms:.2f}") for ms in (step.mean_ms, step.max_ms)]
+
+
+def _verdict(report: Report) -> str:
+    if report.failure:
+        last = report.steps[-1]
+        where = f'"{last.step}"' + (f" under {last.rules}" if last.rules else "")
+        return f"{report.bot} failed at {where}: {report.failure.detail}."
+    repeats = "repeats" if report.repeats else "does not repeat"
+    return f"{report.bot} passed, and {repeats} itself for the same seed."
+
+
+def _evidence(failure: Failure) -> list[str]:
+    lines = []
+    for label, text in (
+        ("sent", failure.sent),
+        ("received", failure.received or (failure.sent and "(nothing)")),
+        ("stderr", failure.stderr),
+        ("likely fix", "\n".join(failure.fixes)),
+    ):
+        for place, line in enumerate(text.split("\n") if text else []):
+            lines.append(f"{'' if place else label + ':':12}{line}")
+    return lines

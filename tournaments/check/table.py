@@ -1,0 +1,102 @@
+"""Real deals with the bot in one seat, and careless players in the other three."""
+
+from collections.abc import Callable
+from random import Random
+
+from twentynine.game.deal import Deal
+from twentynine.game.match import Match
+from twentynine.game.rules import Rules
+from twentynine.game.shuffle import SEED_MASK
+from twentynine.protocol.messages import Act, DealEnd, MatchEnd
+from twentynine.protocol.wire import encode_line
+from twentynine.tournaments.check.positions import (
+    JOKER,
+    POSITIONS,
+    Position,
+    any_action,
+    find,
+    fresh_deal,
+)
+from twentynine.tournaments.check.probe import Probe, Request
+
+
+class Table:
+    """`answers` has each request so far, with the bot's action and its microseconds."""
+
+    def __init__(self, bot: Probe, rules: Rules) -> None:
+        self.bot = bot
+        self.answers: list[tuple[Request, str, int]] = []
+        self.edit: Callable[[bytes], bytes] = lambda lines: lines
+        """Applied to the lines of each request."""
+        self._match = Match(rules)
+        self._random = Random(29)  # the same deals each time, so a fix can be seen to work
+        self._notices = b""
+        self._met: dict[str, str] = {}  # hints by position, since the bot's last answer
+        self._survived: set[str] = set()
+
+    def play_deals(self, count: int) -> None:
+        """At least that many, and on until the bot has answered something."""
+        before = len(self.answers)
+        while count > 0 or len(self.answers) == before:
+            self._play_out(fresh_deal(self._match, self._random))
+            count -= 1
+
+    def visit(self, position: Position) -> bool:
+        """Play a deal on from the position, and say whether these rules can lead there."""
+        before = len(self.answers)
+        for _dealer in range(4):
+            if deal := find(position, self._match, self.bot.seat, self._random):
+                self._play_out(deal)
+                if len(self.answers) == before:  # only a notice: see that the bot lives through it
+                    self.play_deals(1)
+                return True
+            self.play_deals(1)
+            before = len(self.answers)
+        return False
+
+    def end_match(self) -> None:
+        """Early, as when an opponent forfeits, since a whole one takes a slow bot minutes."""
+        match = self._match
+        if not match.end:
+            match.forfeit(self.bot.seat + 1)
+        self._notices += encode_line(MatchEnd(match.score, match.winner))
+        self._met["match_end"] = "it wants no reply and has no `view`, and more matches follow"
+        self._match = Match(match.rules)
+
+    def hints(self) -> list[str]:
+        """For a bot that has just failed: on what was new to it, or else on where it stood."""
+        new = [name for name in self._met if name not in self._survived]
+        return [f"{name}: {self._met[name]}" for name in new or self._met]
+
+    def take_notices(self) -> bytes:
+        notices, self._notices = self._notices, b""
+        return notices
+
+    def _play_out(self, deal: Deal) -> None:
+        seat, spent_us = self.bot.seat, 0
+        view = deal.live_views[seat]
+        while True:
+            for position in POSITIONS:
+                if position.reached(deal, view):
+                    self._met[position.name] = position.hint
+            if deal.result:
+                break
+            if deal.turn != seat or len(deal.legal) == 1:
+                deal.apply(any_action(deal, self._random))
+                continue
+            time, seed = self.bot.limits.time(spent_us), self._random.randint(0, SEED_MASK)
+            act = Act(self.bot.last_id + 1, deal.phase, deal.legal, seed, time, view)
+            request = Request(self.edit(self.take_notices() + encode_line(act)), deal.legal, time)
+            action, took_us = self.bot.put(request)
+            self.answers.append((request, action, took_us))
+            self._survived.update(self._met)
+            self._met.clear()
+            spent_us += took_us
+            deal.apply(action)
+        self._notices += encode_line(DealEnd(view, deal.result))
+        self._met["deal_end"] = "a message with no `id` is a notice, and wants no reply"
+        if view.trump == "joker":
+            self._met["a joker in deal_end"] = JOKER
+        self._match.add(deal.result)
+        if self._match.end:
+            self.end_match()
