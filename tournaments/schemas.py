@@ -1,0 +1,37 @@
+"""JSON Schemas for the public formats, made from the types that the code itself uses."""
+
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+
+from twentynine.protocol.messages import ActReply, HelloReply, Message
+from twentynine.results.records import LoneDeal, MatchRecord
+from twentynine.tournaments.config.schema import config_schema
+
+Schema = dict[str, Any]
+
+
+def _any_of(title: str, *types: Any) -> Schema:
+    choices, definitions = msgspec.json.schema_components(types)
+    return {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "title": title,
+        **(choices[0] if len(choices) == 1 else {"anyOf": list(choices)}),
+        "$defs": definitions,
+    }
+
+
+def _reply_schema() -> Schema:
+    schema = _any_of("A line from a bot to the referee", ActReply, HelloReply)
+    # Unknown keys are allowed, so a mistyped action would otherwise pass as a greeting.
+    schema["anyOf"][1]["not"] = {"required": ["action"]}
+    return schema
+
+
+SCHEMAS: dict[str, Callable[[], Schema]] = {
+    "message": lambda: _any_of("A line from the referee to a bot", Message),
+    "reply": _reply_schema,
+    "record": lambda: _any_of("A line that export writes or verify reads", MatchRecord, LoneDeal),
+    "config": config_schema,
+}
