@@ -36,6 +36,7 @@ def launch_of(bot: BotConfig, config: Config, house: House, folder: Path | None)
     sandbox = config.sandbox
     if sandbox:
         hidden = {other.dir for other in config.bots if other.dir and other.dir != bot.dir}
+        hidden |= set(config.submissions) - {bot.submission or bot.dir}
         if folder:
             hidden.add(str(folder.resolve()))
         if config.path:
