@@ -6,6 +6,8 @@ from msgspec import Struct
 
 FaultKind = Literal["timeout", "crash", "illegal", "protocol", "memory"]
 OnFault = Literal["forfeit", "substitute", "abort"]
+FAULTS_TO_FORFEIT = 3
+"""By one seat in one match, under `substitute`."""
 
 
 class Evidence(Struct, frozen=True, omit_defaults=True):

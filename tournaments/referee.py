@@ -8,13 +8,10 @@ from twentynine.game.deal import Deal
 from twentynine.game.match import Match
 from twentynine.game.rules import Rules
 from twentynine.game.shuffle import SEED_MASK, request_seeds, shuffled_hands
-from twentynine.protocol.faults import BotFault, OnFault
+from twentynine.protocol.faults import FAULTS_TO_FORFEIT, BotFault, OnFault
 from twentynine.protocol.messages import DealEnd, MatchEnd
 from twentynine.protocol.seat import Seat
 from twentynine.results.records import DealRecord, Fault
-
-FAULTS_TO_FORFEIT = 3
-"""By one seat in one match, under `substitute`."""
 
 
 class Referee:
