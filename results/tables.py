@@ -12,7 +12,7 @@ __all__ = ["chance_text", "interval_text", "render_standings", "render_table", "
 _Labels = dict[tuple[str, str], str]
 
 _MOST_FOR_SCORES = 8
-_COLUMNS_TO_A_BLOCK = 17
+_COLUMNS_TO_A_BLOCK = 14
 
 
 def render_standings(standings: Standings, format: str) -> str:

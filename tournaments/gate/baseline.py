@@ -18,7 +18,7 @@ from twentynine.protocol.errors import InputError
 from twentynine.tournaments.bot_files import kinds
 from twentynine.tournaments.config.model import BotConfig, Config, TeamConfig
 from twentynine.tournaments.gate.checkout import check_out, find_commit, repository_of
-from twentynine.tournaments.gate.ignored import lend_ignored
+from twentynine.tournaments.gate.ignored import is_environment, lend_ignored
 from twentynine.tournaments.lineup import partnerships
 
 _log = logging.getLogger("twentynine")
@@ -119,7 +119,7 @@ class Baseline:
                 continue
             is_program = kinds.is_source(path) or kinds.is_compiled(path)
             in_revision = (checkout / path.relative_to(self._root)).exists()
-            if is_program and not in_revision and not kinds.is_interpreter(path):
+            if is_program and not in_revision and not any(map(is_environment, path.parents)):
                 _log.warning(
                     "%s is not in %s, and %s has no `build` to make it there: if git ignores it, "
                     "both sides will run today's",

@@ -6,6 +6,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from twentynine.results.schema import FILE_NAME
+from twentynine.tournaments.bot_files import kinds
 from twentynine.tournaments.gate.checkout import git
 
 _NEVER = ("__pycache__", "*.pyc", "*.log", ".*_cache", ".tox", ".nox")
@@ -51,10 +52,12 @@ def is_environment(path: Path) -> bool:
     return path.name == "node_modules" or os.path.isfile(path / "pyvenv.cfg")
 
 
-def is_build_product(path: Path) -> bool:
+def _is_build_product(path: Path) -> bool:
     if path.is_dir():
         return _named(path, _BUILD_FOLDERS) and not is_environment(path)
-    return _named(path, _BUILD_FILES) or os.access(path, os.X_OK)
+    # The mode alone would take in weights on a Windows drive, where every file is executable.
+    program = kinds.is_compiled(path) or kinds.start_of(path, 2) == b"#!"
+    return _named(path, _BUILD_FILES) or (program and os.access(path, os.X_OK))
 
 
 def _unwanted(path: Path, builds: bool) -> bool:
@@ -63,7 +66,7 @@ def _unwanted(path: Path, builds: bool) -> bool:
     if path.name == "runs" and any(path.glob(f"*/{FILE_NAME}")):
         return True
     special = not (path.is_dir() or path.is_file())  # sockets, pipes and dead links
-    return special or not os.access(path, os.R_OK) or (builds and is_build_product(path))
+    return special or not os.access(path, os.R_OK) or (builds and _is_build_product(path))
 
 
 def _named(path: Path, patterns: tuple[str, ...]) -> bool:

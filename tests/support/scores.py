@@ -1,0 +1,58 @@
+"""Stores made from scores alone, for what never looks at a deal."""
+
+from twentynine.game.rules import Rules
+from twentynine.protocol.launch import Limits
+from twentynine.results.figures import Figures, tally
+from twentynine.results.ledger import Booking, Ledger
+from twentynine.results.records import Fault
+from twentynine.results.run import BotVersion, Entrant, MatchSummary, PairSummary, RunInfo, seated
+
+_WINNERS = {0: (1, 0), 1: (1, None), 2: (0, 0), 3: (0, None), 4: (0, 1)}
+
+
+def entrant(name, version="v1", bots=None):
+    first, second = (BotVersion(bot, version) for bot in bots or (name, name))
+    return Entrant(name, version, (first, second))
+
+
+def pair(index, half_points, faults=((), ()), differed=True, number=None, pairing=1):
+    """`faults` has the seats that crashed in each half."""
+    number = number or index + 1
+    halves = tuple(
+        MatchSummary(
+            match=2 * number - 1 + half,
+            pairing=pairing,
+            index=index,
+            score=(0, 0),
+            winner=winner,
+            end="points",
+            deals=1,
+            faults=[Fault(seat, 1, "crash", "it exited") for seat in faults[half]],
+            first_ids=(2, 2, 2, 2),
+        )
+        for half, winner in enumerate(_WINNERS[half_points])
+    )
+    return PairSummary(number, pairing, index, half_points, differed, halves)
+
+
+def write_scores(folder, entrants, meetings, planned=10, anchor=None):
+    """A meeting is two entrants and its pairs: the first's half points, or those and `faults`."""
+    with Ledger.create(folder) as ledger:
+        ledger.set_info(
+            RunInfo("club", "ladder", Rules(), "29", False, "forfeit", Limits(), False, anchor)
+        )
+        ledger.enter(entrants)
+        ids = ledger.plan([meeting[:2] for meeting in meetings], planned)
+        ledger.commit()
+        bookings = []
+        for key, (first, second, results) in zip(ids, meetings, strict=True):
+            for (number, index), result in zip(ledger.missing(key, planned), results, strict=False):
+                result = result if isinstance(result, tuple) else (result,)
+                summary = pair(index, *result, number=number, pairing=key)
+                figures = {bot.name: Figures() for bot in seated((first, second))}
+                for match, teams in zip(
+                    summary.matches, [(first, second), (second, first)], strict=True
+                ):
+                    tally([figures[bot.name] for bot in seated(teams)], [], match.faults)
+                bookings.append(Booking(summary, b"", figures))
+        ledger.book(bookings)
