@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from operator import attrgetter
 
 import msgspec
 
@@ -10,11 +11,11 @@ from twentynine.game.deal import Deal
 from twentynine.game.match import Match
 from twentynine.game.rules import Rules
 from twentynine.game.view import Result
+from twentynine.protocol.faults import FAULTS_TO_FORFEIT
 from twentynine.protocol.text import clip
 from twentynine.results.records import DealRecord, Fault, LoneDeal, MatchRecord
 
 _SORTED_DECK = sorted(DECK)
-_FAULTS_TO_FORFEIT = 3
 
 
 class _Disagreement(Exception):
@@ -36,10 +37,10 @@ def first_disagreement(rules: Rules, record: MatchRecord | LoneDeal) -> str | No
 
 def _check_match(rules: Rules, record: MatchRecord) -> None:
     _check_seats(record)
-    forfeited = record.end == "forfeit" and bool(record.faults)
-    substituted: dict[int, list[Fault]] = {}
-    for fault in record.faults[:-1] if forfeited else record.faults:
-        substituted.setdefault(fault.deal, []).append(fault)
+    substituted = _substituted(record)
+    by_deal: dict[int, list[Fault]] = {}
+    for fault in substituted:
+        by_deal.setdefault(fault.deal, []).append(fault)
     match = Match(rules)
     for number, written in enumerate(record.deals, 1):
         try:
@@ -48,18 +49,15 @@ def _check_match(rules: Rules, record: MatchRecord) -> None:
             _check_cards(written.hands)
             deal = match.next_deal(written.hands)
             _same("dealer", written.dealer, deal.dealer)
-            _check_play(deal, written, None, substituted.get(number, ()))
+            _check_play(deal, written, None, by_deal.get(number, ()))
             if deal.result:
                 match.add(deal.result)
             elif number < len(record.deals):
                 raise _Disagreement("it has no result, but another deal follows")
             elif record.end != "forfeit":
                 raise _Disagreement("it has no result, but the match doesn't end in a forfeit")
-            elif not forfeited:
-                raise _Disagreement("it ends in a forfeit, but no fault is recorded")
             else:
-                _same("the forfeiting fault's deal", record.faults[-1].deal, number)
-                match.forfeit(record.faults[-1].seat)
+                match.forfeit(_forfeiting_seat(record.faults, deal, number))
         except _Disagreement as found:
             raise _Disagreement(f"deal {number}: {found}") from None
     if match.end is None:
@@ -70,7 +68,29 @@ def _check_match(rules: Rules, record: MatchRecord) -> None:
     _same("score", record.score, match.score)
     _same("end", record.end, match.end)
     _same("winner", record.winner, match.winner)
-    _check_substitutes([f for faults in substituted.values() for f in faults], len(record.deals))
+    _check_substitutes(substituted, len(record.deals))
+
+
+def _substituted(record: MatchRecord) -> list[Fault]:
+    """The faults that play went on after."""
+    if record.end != "forfeit" or not record.faults:
+        return record.faults
+    *earlier, last = record.faults
+    # A bot that fails to start again forfeits before anything is played for it.
+    moment = attrgetter("seat", "deal", "turn")
+    return earlier[:-1] if earlier and moment(earlier[-1]) == moment(last) else earlier
+
+
+def _forfeiting_seat(faults: list[Fault], deal: Deal, number: int) -> int:
+    if not faults:
+        raise _Disagreement("it ends in a forfeit, but no fault is recorded")
+    fault = faults[-1]
+    _same("the last fault's deal", fault.deal, number)
+    if fault.turn is not None:
+        _same("the last fault's turn", fault.turn, len(deal.actions))
+        if deal.actions:  # before the first, any seat may have failed to start
+            _same("the last fault's seat", fault.seat, deal.turn)
+    return fault.seat
 
 
 def _check_seats(record: MatchRecord) -> None:
@@ -85,7 +105,7 @@ def _check_substitutes(faults: list[Fault], deals: int) -> None:
         if not 1 <= fault.deal <= deals:
             raise _Disagreement(f"a fault is in deal {fault.deal}, but there are {deals} deals")
     for seat, number in Counter(fault.seat for fault in faults).items():
-        if number >= _FAULTS_TO_FORFEIT:
+        if number >= FAULTS_TO_FORFEIT:
             raise _Disagreement(f"seat {seat} played on after its third fault, which forfeits")
 
 

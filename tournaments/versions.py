@@ -32,7 +32,9 @@ class Fingerprint:
             self._files[name] = file = _File(path, room)
             room -= file.bytes_read
         self.files = tuple(self._files)
-        launch = [bot.command, bot.options, bot.env, bot.limits, bot.protocol, bot.build]
+        # More time to start or build changes no play, so it retires no results.
+        limits = {k: v for k, v in bot.limits.items() if k not in ("startup_ms", "build_ms")}
+        launch = [bot.command, bot.options, bot.env, limits, bot.protocol, bot.build]
         digests = {name: file.digest for name, file in self._files.items()}
         described = json.dumps([launch, digests], sort_keys=True)
         self.version = hashlib.sha256(described.encode()).hexdigest()[:16]

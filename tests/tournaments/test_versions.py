@@ -59,6 +59,11 @@ def test_all_that_starts_a_bot_is_part_of_its_version(tmp_path):
     assert len(found | {version(tmp_path, "{name: a, command: x y}")}) == len(more) + 1
 
 
+def test_more_time_to_start_is_not(tmp_path):
+    patient = "{name: a, command: x, limits: {startup_time: 5m, build_time: none}}"
+    assert version(tmp_path, patient) == version(tmp_path, "{name: a, command: x}")
+
+
 def test_the_order_of_options_is_not(tmp_path):
     one, other = (
         f"{{name: a, command: x, options: {{{o}}}}}" for o in ("a: 1, b: 2", "b: 2, a: 1")

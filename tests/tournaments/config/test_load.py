@@ -1,4 +1,5 @@
 import json
+import re
 
 import jsonschema
 import pytest
@@ -7,12 +8,14 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
+from support.manual import ROOT
 from twentynine.game.rules import PRESETS
 from twentynine.protocol.errors import InputError
 from twentynine.protocol.launch import Limits, Sandbox
 from twentynine.tournaments.config.load import load_config
 from twentynine.tournaments.config.model import BotConfig, Config, TeamConfig
 from twentynine.tournaments.config.schema import config_schema
+from twentynine.tournaments.config.written import WrittenBot, WrittenConfig, WrittenLimits
 
 FULL = """\
 name: Club ladder
@@ -330,3 +333,21 @@ def test_no_value_under_any_key_gives_a_traceback(load, in_bot, key, value):
 @given(st.binary(max_size=40))
 def test_no_bytes_give_a_traceback(load, data):
     loads_or_names_the_file(load, data)
+
+
+MANUAL = (ROOT / "docs" / "config.md").read_text("utf-8")
+
+
+def test_the_manuals_examples_load_and_fit_the_schema(load, tmp_path):
+    (tmp_path / "entries/ann").mkdir(parents=True)
+    (tmp_path / "entries/ann/bot.yaml").write_text("command: x")
+    examples = re.findall(r"```yaml\n(.*?)```", MANUAL, re.DOTALL)
+    assert len(examples) > 3
+    for text in examples:
+        assert load(text).bots
+        SCHEMA.validate(yaml.safe_load(text))
+
+
+def test_the_manual_names_every_key():
+    for shape in (WrittenConfig, WrittenBot, WrittenLimits):
+        assert [key for key in shape.__struct_fields__ if f"`{key}`" not in MANUAL] == []
