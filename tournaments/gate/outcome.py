@@ -130,7 +130,7 @@ def _sentence(tally: GateTally) -> str:
         )
     if tally.verdict == "pass":
         if elo0 < 0:
-            return f"PASS: {new} is not weaker than {old} by {-elo0:g} Elo or more."
+            return f"PASS: {new} is no weaker than {old}, to within {-elo0:g} Elo."
         margin = f" by more than {elo0:g} Elo" if elo0 else ""
         return f"PASS: {new} is stronger than {old}{margin}."
     if elo1 > 0:
