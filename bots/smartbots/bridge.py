@@ -11,28 +11,34 @@ from twentynine.bots.smartbots.interpreter import Interpreter
 from twentynine.bots.smartbots.network import Network
 from twentynine.bots.smartbots.server import Server, end_descendants
 from twentynine.protocol.faults import BotFault
-from twentynine.protocol.messages import Act, Hello, Message
+from twentynine.protocol.messages import Act, Hello
+
+
+class _Heading(msgspec.Struct):
+    id: int | None = None
+
+
+_decode_heading = msgspec.json.Decoder(_Heading).decode
+_decode_act = msgspec.json.Decoder(Act).decode
 
 
 def serve(command: list[str], network: Network) -> None:
     """Until end of input, or the bot's first fault."""
     threading.Thread(target=_leave_with_the_referee, daemon=True).start()
-    messages = map(msgspec.json.Decoder(Message).decode, sys.stdin.buffer)
-    hello = next(messages, None)
-    if not isinstance(hello, Hello):
+    if not (line := sys.stdin.buffer.readline()):
         return
+    hello = msgspec.json.decode(line, type=Hello)
     asked = hello.id
     try:
         server = Server(command, network)
         server.await_greeting()
         _send(id=asked)
         interpreter = Interpreter(server, hello.rules)
-        for message in messages:
-            if isinstance(message, Act):
-                asked = message.id
-                _send(id=asked, action=interpreter.act(message))
-            else:
-                interpreter.end_deal()
+        for line in sys.stdin.buffer:
+            if _decode_heading(line).id is not None:  # the contest had no notices
+                request = _decode_act(line)
+                asked = request.id
+                _send(id=asked, action=interpreter.act(request))
     except BotFault as fault:
         _send(id=asked, fault=(fault.kind, fault.detail, fault.evidence))
     finally:

@@ -5,6 +5,7 @@ from typing import Any, Protocol
 from twentynine.bots.smartbots import payloads
 from twentynine.bots.smartbots.payloads import Payload, their_cards
 from twentynine.game.rules import Rules
+from twentynine.game.view import Reveal
 from twentynine.protocol.faults import BotFault, FaultKind
 from twentynine.protocol.messages import Act
 
@@ -22,7 +23,7 @@ class Interpreter:
     def __init__(self, bot: ContestBot, rules: Rules) -> None:
         self._bot = bot
         self._rules = rules
-        self._promised: tuple[int, object] | None = None  # a trick, and the card sent with a reveal
+        self._promised: object = None  # the card that came with a reveal
 
     def act(self, request: Act) -> str:
         """One of `request.legal`. Raises BotFault."""
@@ -33,9 +34,6 @@ class Interpreter:
         if request.phase == "play":
             return self._play(request)
         return _UNKNOWN_TO_THE_CONTEST[request.phase]
-
-    def end_deal(self) -> None:
-        self._promised = None
 
     def _bid(self, request: Act) -> str:
         view, legal = request.view, request.legal
@@ -62,10 +60,10 @@ class Interpreter:
 
     def _play(self, request: Act) -> str:
         view = request.view
-        # Where the card after a reveal was forced, the next request is from a later trick.
+        # Where the card after a reveal was forced, the next request is from a later trick or deal.
         promised, self._promised = self._promised, None
-        if promised and promised[0] == len(view.tricks):
-            return self._card(promised[1], request)
+        if promised and view.reveal == Reveal(view.seat, len(view.tricks)):
+            return self._card(promised, request)
         reply = self._bot.post("/play", payloads.for_play(view, request.time))
         card = reply.get("card") or None
         if not reply.get("revealTrump") or (view.reveal and card):
@@ -73,8 +71,7 @@ class Interpreter:
         if "reveal" not in request.legal:
             why = "it is already revealed" if view.reveal else "only a seat that can't follow may"
             raise self._bot.fault("illegal", "it asked for trump when it may not", why)
-        if card:
-            self._promised = (len(view.tricks), card)
+        self._promised = card
         return "reveal"
 
     def _card(self, card: object, request: Act) -> str:

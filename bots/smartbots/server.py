@@ -33,6 +33,7 @@ class Server:
         self._network = network
         self._host = _LOOPBACK[0]
         self._request = self._reply = ""
+        self._last_refusal = 0
         try:
             self._process = subprocess.Popen(
                 command,
@@ -90,6 +91,9 @@ class Server:
                 status, _ = self._exchange("GET", "/hi", None)
                 if status < 500:
                     return True
+                if status != self._last_refusal:  # shown if the start-up time runs out
+                    self._last_refusal = status
+                    print(f"bridge: GET /hi got HTTP {status}; trying again", file=sys.stderr)
         return False
 
     def _exchange(self, method: str, path: str, body: bytes | None) -> tuple[int, bytes]:
