@@ -7,18 +7,21 @@ import click
 from msgspec import json
 
 from twentynine.cli.options import run_argument
+from twentynine.results.decisions import decisions
 from twentynine.results.store import Store
 
 
 @click.command()
 @run_argument
 @click.option("--history", is_flag=True, help="Include retired versions and removed bots.")
-def command(folder: Path, history: bool) -> None:
+@click.option("--views", is_flag=True, help="Print a line for each decision, as training data.")
+def command(folder: Path, history: bool, views: bool) -> None:
     """Print a run's match records as JSON Lines, in order of match number.
 
-    RUN is a run's folder, or the config that made it.
+    RUN is a run's folder, or the config that made it. With --views, each line is one bot's
+    decision: its view, the legal actions, its choice, and how the deal and the match ended.
     """
     encode_lines = json.Encoder().encode_lines
     with Store.open(folder) as store:
         for record in store.records(history):
-            sys.stdout.buffer.write(encode_lines((record,)))
+            sys.stdout.buffer.write(encode_lines(decisions(record) if views else (record,)))
