@@ -1,0 +1,5 @@
+from good import answer, requests
+
+for request in requests():
+    answer(request)
+    answer(request)

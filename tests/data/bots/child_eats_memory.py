@@ -1,0 +1,8 @@
+import os
+import time
+
+from good import requests
+
+for _ in requests():
+    hoard = b"x" * (0 if os.fork() else 150_000_000)
+    time.sleep(1000)

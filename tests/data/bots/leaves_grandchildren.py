@@ -1,0 +1,6 @@
+import os
+
+from good import play
+
+os.system("(sleep 1000 &) &")
+play()

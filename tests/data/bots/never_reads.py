@@ -1,0 +1,6 @@
+import time
+
+from good import say
+
+say(id=1)
+time.sleep(1000)

@@ -1,0 +1,148 @@
+"""One tiny bot for each way of going wrong, each run for real."""
+
+import os
+import signal
+
+import pytest
+
+from support.bots import FOLDER, eventually, marked
+from twentynine.game.rules import Rules
+from twentynine.protocol.botlog import MAX_LOG
+from twentynine.protocol.faults import BotFault
+from twentynine.protocol.launch import Launch, Limits
+from twentynine.protocol.process import BotProcess, retire
+from twentynine.tournaments.referee import Referee
+
+PATIENT = Limits(move_ms=30_000)
+HASTY = Limits(move_ms=400)
+SMALL = Limits(move_ms=30_000, memory_bytes=100 * 2**20)
+SHORT = Rules(max_deals=3)
+
+
+@pytest.fixture
+def table(tmp_path):
+    """Seats the named bot in seat 1 among good ones, and checks that nothing is left after."""
+    seats = []
+
+    def seat(script, limits=PATIENT, options=None):
+        for number in range(4):
+            name, own_limits = (script, limits) if number == 1 else ("good", PATIENT)
+            launch = Launch(
+                name,
+                ("$PYTHON", "-S", f"{name}.py"),
+                str(FOLDER),
+                env={"TEST_MARK": str(tmp_path)},
+                options=options or {},
+                limits=own_limits,
+            )
+            seats.append(BotProcess(launch, number, SHORT, tmp_path))
+        return seats
+
+    yield seat
+    retire(seats)
+    eventually(lambda: not marked(tmp_path))
+
+
+def play(seats, on_fault="forfeit"):
+    referee = Referee(SHORT, b"key", seats, on_fault)
+    referee.play()
+    return referee
+
+
+@pytest.mark.parametrize(
+    ("script", "limits", "kind", "words"),
+    [
+        ("hangs", HASTY, "timeout", "move time of 400 ms"),
+        ("chatters", HASTY, "timeout", "it printed, but no reply"),
+        ("forgets_flush", HASTY, "timeout", "is stdout flushed?"),
+        ("forgets_newline", Limits(move_ms=1000), "timeout", "no newline"),
+        ("never_reads", HASTY, "timeout", "no reply"),
+        ("answers_late", HASTY, "timeout", "thinks past"),
+        ("hangs", Limits(move_ms=None, deal_ms=300), "timeout", "time for the deal, of 300 ms"),
+        ("closes_stdout", PATIENT, "crash", "closed stdout"),
+        ("crashes_at_start", PATIENT, "crash", "no model file"),
+        ("crashes_mid_deal", PATIENT, "crash", "exit status 1"),
+        ("segfaults", PATIENT, "crash", "signal SIGSEGV"),
+        ("dies_leaving_a_child", PATIENT, "crash", "exit status 3"),
+        ("answers_twice", PATIENT, "protocol", "twice"),
+        ("wrong_id", PATIENT, "protocol", "with id 999"),
+        ("wrong_type", PATIENT, "protocol", "not a string"),
+        ("invalid_utf8", PATIENT, "protocol", "UTF-8"),
+        ("deep_json", PATIENT, "protocol", "not a string"),
+        ("endless_line", PATIENT, "protocol", "over 1 MiB"),
+        ("floods_stdout", PATIENT, "protocol", "over 8 MiB"),
+        ("illegal", PATIENT, "illegal", '"2H" is not a legal action'),
+        ("eats_memory", SMALL, "memory", "100 MB"),
+        ("child_eats_memory", SMALL, "memory", "100 MB"),
+    ],
+)
+def test_a_fault_forfeits_with_its_kind_and_cause(table, script, limits, kind, words):
+    referee = play(table(script, limits))
+    [fault] = referee.faults
+    assert (fault.seat, fault.deal, fault.kind) == (1, 1, kind)
+    assert words in f"{fault.detail} {fault.evidence}"
+    assert fault.evidence.cause
+    assert fault.evidence.request.startswith('{"type":')
+    assert (referee.match.end, referee.match.winner) == ("forfeit", 0)
+    assert referee.deals[-1].result is None
+    assert len(referee.deals[-1].actions) == fault.turn
+
+
+def test_the_evidence_has_the_reply(table):
+    [fault] = play(table("illegal")).faults
+    assert fault.evidence.reply == '{"id": 2, "action": "2H"}'
+
+
+def test_stderr_is_kept_without_terminal_escapes(table, tmp_path):
+    [fault] = play(table("crashes_mid_deal")).faults
+    assert fault.evidence.stderr == "out of ideas"
+    assert (tmp_path / "crashes_mid_deal.log").read_text() == "[seat 1] out of ideas\n"
+
+
+def test_a_bot_that_quits_after_a_match_is_told_so_and_replaced(table):
+    seats = table("crashes_between_matches")
+    assert play(seats).faults == []
+    [fault] = play(seats).faults
+    assert (fault.seat, fault.kind) == (1, "crash")
+    assert "a process serves many" in fault.evidence.cause
+    assert play(seats).faults == []
+
+
+def test_a_flood_of_stderr_is_no_fault_and_the_log_is_capped(table, tmp_path):
+    seats = table("floods_stderr")
+    assert [play(seats).faults for _ in range(2)] == [[], []]
+    log = tmp_path / "floods_stderr.log"
+    assert MAX_LOG <= log.stat().st_size < MAX_LOG + 100
+    assert log.read_bytes().endswith(b"the next run starts a new one]\n")
+
+
+@pytest.mark.parametrize(("script", "status"), [("never_quits", None), ("leaves_grandchildren", 0)])
+def test_what_outstays_the_end_of_input_is_killed(table, tmp_path, script, status):
+    seats = table(script)
+    assert play(seats).faults == []
+    assert retire(seats)[1] in (status, None)
+    assert eventually(lambda: not marked(tmp_path))
+
+
+def test_a_bot_that_never_reads_cannot_block_the_referee(table):
+    seats = table("never_reads", Limits(startup_ms=500), options={"padding": "x" * 200_000})
+    with pytest.raises(BotFault, match="not reading stdin"):
+        seats[1].start()
+
+
+def test_substitute_plays_the_first_legal_action_until_the_third_fault(table):
+    referee = play(table("illegal"), "substitute")
+    assert [(fault.seat, fault.kind) for fault in referee.faults] == [(1, "illegal")] * 3
+    deal = referee.deals[0]
+    first = referee.faults[0].turn
+    assert (deal.actions[first], deal.think_us[first]) == ((1, "pass"), None)
+    assert (referee.match.end, referee.match.winner) == ("forfeit", 0)
+
+
+def test_a_bot_killed_off_its_turn_is_blamed_and_not_its_neighbours(table, tmp_path):
+    seats = table("never_quits")
+    play(seats)
+    [victim] = [p for p in marked(tmp_path) if "never_quits.py" in p.cmdline()]
+    os.kill(victim.pid, signal.SIGKILL)
+    [fault] = play(seats).faults
+    assert (fault.seat, fault.evidence.exit) == (1, "signal SIGKILL")
