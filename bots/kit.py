@@ -75,7 +75,7 @@ def run(bot: Bot | Callable[[Turn], str | int]) -> None:
     encode = msgspec.json.Encoder(enc_hook=_plain).encode
     rules = Rules()
     options: dict[str, Any] = {}
-    for line in sys.stdin.buffer:
+    for line in _take_stdin():
         try:
             message = decode(line)
         except msgspec.DecodeError:
@@ -109,6 +109,20 @@ def _take_stdout() -> BinaryIO:
     os.dup2(2, 1)
     sys.stdout.flush()
     sys.stdout = sys.stderr
+    wire.write(b"\n")  # in case half a line, such as "Loading...", was flushed before now
+    return wire
+
+
+def _take_stdin() -> BinaryIO:
+    """Keep the real stdin for requests, so that `input` or a debugger can't swallow one."""
+    wire = os.fdopen(os.dup(0), "rb")
+    try:
+        # With lines piped in by hand, `breakpoint()` then talks to the person at the terminal.
+        other = os.open(os.ttyname(2), os.O_RDONLY | os.O_NOCTTY)
+    except OSError:
+        other = os.open(os.devnull, os.O_RDONLY)
+    os.dup2(other, 0)
+    os.close(other)
     return wire
 
 

@@ -8,6 +8,7 @@ from random import Random
 
 import pytest
 
+from support.command import standings, twentynine
 from support.selfplay import any_rules, play_match
 from twentynine.bots import Deal, Rules, Turn, random_bot
 from twentynine.bots.greedy import Greedy
@@ -47,6 +48,21 @@ def test_a_change_of_play_needs_a_new_revision(name, act):
 
 def test_level_1_is_frozen():
     assert digest(greedy(level=1)) == "160e2395c1ad"
+
+
+@pytest.mark.parametrize(
+    "preset", ["standard", *(pytest.param(p, marks=pytest.mark.slow) for p in list(PRESETS)[1:])]
+)
+def test_greedy_wins_95_percent_of_200_matches_against_random_with_no_faults(preset, tmp_path):
+    flags = ["--rules", preset, "--matches", 200, "--seed", 29, "--workers", 1]
+    twentynine("match", "greedy", "random", *flags, "--move-time", "20s", "--out", tmp_path)
+    rows = standings(tmp_path)
+    assert (rows["greedy"]["matches"], rows["greedy"]["faults"], rows["random"]["faults"]) == (
+        200,
+        0,
+        0,
+    )
+    assert rows["greedy"]["wins"] >= 190
 
 
 def share_won(bot, other, rules, pairs):
@@ -141,7 +157,7 @@ def test_a_bad_option_is_a_clear_error(options, message):
     argv = house_launch("greedy").argv()
     hello = encode_line(Hello(1, 1, 0, Rules(), options))
     done = subprocess.run(argv, input=hello, capture_output=True)
-    assert (done.returncode, done.stdout, done.stderr.decode()) == (1, b"", message + "\n")
+    assert (done.returncode, done.stdout.strip(), done.stderr.decode()) == (1, b"", message + "\n")
 
 
 def test_greedy_imports_nothing_heavy():
