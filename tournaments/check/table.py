@@ -41,6 +41,15 @@ class Table:
             self._play_out(fresh_deal(self._match, self._random))
             count -= 1
 
+    def play_while_quick(self, count: int, budget_us: int) -> None:
+        """That many deals, or fewer if the bot has thought for that long."""
+        for _ in range(count):
+            before = len(self.answers)
+            self.play_deals(1)
+            budget_us -= sum(took_us for _, _, took_us in self.answers[before:])
+            if budget_us <= 0:
+                return
+
     def visit(self, position: Position) -> bool:
         """Play a deal on from the position, and say whether these rules can lead there."""
         before = len(self.answers)

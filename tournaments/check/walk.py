@@ -16,6 +16,9 @@ from twentynine.tournaments.check.probe import UNKNOWN_NOTICE, Probe, with_unkno
 from twentynine.tournaments.check.report import Failure, Report, Step
 from twentynine.tournaments.check.table import Table
 
+_MORE_DEALS = 100
+_MORE_THINKING_US = 3_000_000
+
 _log = logging.getLogger("twentynine")
 
 
@@ -67,6 +70,8 @@ class _Walk:
         with self._step("a second match", table):
             table.end_match()
             table.play_deals(1)
+        with self._step("more deals", table):  # most bugs need two ordinary things at once
+            table.play_while_quick(_MORE_DEALS, _MORE_THINKING_US)
         with self._step("end of input") as step:
             _end_input(table, step)
         return table
