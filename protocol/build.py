@@ -16,7 +16,7 @@ def build(launch: Launch, logs: Path | None) -> None:
         return
     log = BotLog(logs and log_path(logs, launch.name), "build")
     # Some compilers report their errors on stdout.
-    child = Child(launch, ["/bin/sh", "-c", f"exec 1>&2; {launch.build}"], log)
+    child = Child(launch, ["/bin/sh", "-c", f"exec 1>&2; {launch.build}"], log, building=True)
     try:
         child.close_stdin()
         clock = Stopwatch(launch.limits.build_ms)
@@ -30,5 +30,15 @@ def build(launch: Launch, logs: Path | None) -> None:
         evidence = Evidence("raise `build_time` if it needs longer", stderr=log.tail())
         raise BotFault("timeout", f"{what} took over {clock.limit_ms} ms", evidence)
     if status:
-        evidence = Evidence(exit=describe_status(status), stderr=log.tail())
+        cause = _confined_cause(child) if launch.sandbox else None
+        evidence = Evidence(cause, exit=describe_status(status), stderr=log.tail())
         raise BotFault("crash", f"{what} failed", evidence)
+
+
+def _confined_cause(child: Child) -> str:
+    if fault := child.sandbox_fault():
+        return fault.detail
+    return (
+        "in the sandbox, a build may write only its own folder, and has no network without "
+        "`build_network`"
+    )

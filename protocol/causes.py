@@ -33,6 +33,8 @@ def timeout(child: Child, limit: str, greeting: bool, chattered: bool) -> BotFau
 
 
 def death(child: Child, memory_limit: int | None, after_match: bool) -> BotFault:
+    if fault := child.sandbox_fault():
+        return fault
     if child.over_memory and memory_limit:
         return BotFault(
             "memory",

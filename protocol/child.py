@@ -6,6 +6,7 @@ import select
 import signal
 import subprocess
 import threading
+from collections.abc import Sequence
 from contextlib import suppress
 
 from twentynine.protocol.botlog import BotLog
@@ -26,9 +27,20 @@ _START_CAUSES = {
 class Child:
     """`send` queues bytes, `pump` moves them, and what the program prints gathers in `inbox`."""
 
-    def __init__(self, launch: Launch, argv: list[str], log: BotLog) -> None:
+    def __new__(cls, launch: Launch, *_: object, **__: object) -> "Child":
+        """The choice is made here, so that no caller can start a sandboxed bot unconfined."""
+        if launch.sandbox is None:
+            return super().__new__(cls)
+        from twentynine.protocol.sandbox.confined import ConfinedChild
+
+        return super().__new__(ConfinedChild)
+
+    def __init__(
+        self, launch: Launch, argv: list[str], log: BotLog, building: bool = False
+    ) -> None:
         self.log = log
-        self._process = process = _spawn(launch, argv)
+        self._building = building
+        self._process = process = self._start(launch, argv)
         assert process.stdin and process.stdout and process.stderr
         self._pipes = (process.stdin, process.stdout, process.stderr)
         self.stdin, self.stdout, self._stderr = (pipe.fileno() for pipe in self._pipes)
@@ -44,6 +56,19 @@ class Child:
         """The resident bytes for which it was killed."""
         self._family = Family(process.pid)
         self._ended = threading.Event()
+
+    def _start(self, launch: Launch, argv: list[str]) -> "subprocess.Popen[bytes]":
+        return spawn(launch.name, argv, launch.dir, launch.environment())
+
+    def pause(self) -> None:
+        """Only a bot in the sandbox is paused off its turn."""
+
+    def resume(self) -> None:
+        pass
+
+    def sandbox_fault(self) -> BotFault | None:
+        """Where the sandbox is why it ended."""
+        return None
 
     def send(self, data: bytes) -> None:
         data, was_waiting = self.unsent + data, bool(self.unsent)
@@ -131,7 +156,9 @@ def describe_status(status: int) -> str:
         return f"signal {-status}"
 
 
-def _spawn(launch: Launch, argv: list[str]) -> "subprocess.Popen[bytes]":
+def spawn(
+    name: str, argv: list[str], folder: str | None, env: dict[str, str], keep: Sequence[int] = ()
+) -> "subprocess.Popen[bytes]":
     pipe = subprocess.PIPE
     try:
         return subprocess.Popen(
@@ -140,14 +167,15 @@ def _spawn(launch: Launch, argv: list[str]) -> "subprocess.Popen[bytes]":
             stdin=pipe,
             stdout=pipe,
             stderr=pipe,
-            cwd=launch.dir,
-            env=launch.environment(),
+            cwd=folder,
+            env=env,
+            pass_fds=keep,
             process_group=0,
         )
     except OSError as error:
         if error.errno in (errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EAGAIN):
             raise RunError(
-                f"this machine can't start another process for {launch.name}: {error.strerror}. "
+                f"this machine can't start another process for {name}: {error.strerror}. "
                 "Try fewer --workers"
             ) from None
         raise start_fault(error, argv[0]) from None

@@ -37,6 +37,8 @@ class Sandbox(Struct, frozen=True):
     build_network: bool = False
     hidden: tuple[str, ...] = ()
     """The run's folder, the config and other entrants' folders: unseen wherever they lie."""
+    folder: str | None = None
+    """The bot's own folder, where that is above its `dir`."""
 
 
 class Launch(Struct, frozen=True):

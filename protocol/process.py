@@ -57,6 +57,8 @@ class BotProcess:
         self._only_stdout_is_ready: list[tuple[int, int]] = []
         self._last_line = b""
         self._warned: set[str] = set()
+        if launch.sandbox:  # chosen here, so that other bots pay nothing for it
+            self.ask = self._ask_and_pause  # type: ignore[method-assign]
 
     def label_log(self, label: str) -> None:
         self._log.label = f"{label} seat {self.seat}"
@@ -77,6 +79,7 @@ class BotProcess:
             self.greeting = self._await_reply(child, clock, "its start-up time", False)
             if memory and not child.fits_in(memory):
                 raise causes.death(child, memory, False)
+            child.pause()
         except BotFault as fault:
             fault.detail = f"at start, {fault.detail}"
             raise self._ended_by(fault, hello) from None
@@ -132,6 +135,16 @@ class BotProcess:
         clock = Stopwatch(limit, began)
         clock.lap(wait)
         return self._unusual_answer(child, request, legal, time, clock)
+
+    def _ask_and_pause(
+        self, phase: Phase, legal: tuple[str, ...], seed: int, time: Time, view: View
+    ) -> Answer:
+        child = self.child
+        assert child
+        child.resume()
+        answer = type(self).ask(self, phase, legal, seed, time, view)
+        child.pause()
+        return answer
 
     def _unusual_answer(
         self, child: Child, request: bytes, legal: tuple[str, ...], time: Time, clock: Stopwatch

@@ -42,6 +42,8 @@ def admit(
     """Those that can't start are reported together, or left out where the config says so."""
     launches = {bot.name: launch_of(bot, config, house, folder) for bot in bots}
     failures: dict[str, str] = {}
+    if config.sandbox:
+        _warn_of_shared_folders(bots)
     for name, launch in launches.items():
         if launch.build:  # one at a time, since bots may share a folder
             _log.info("Building %s", name)
@@ -77,6 +79,18 @@ def admit(
     for name, why in failures.items():
         _log.warning("%s can't start, and is left out: %s", name, why)
     return admitted
+
+
+def _warn_of_shared_folders(bots: Sequence[BotConfig]) -> None:
+    for folder in dict.fromkeys(bot.dir for bot in bots if bot.dir):
+        sharing = [bot for bot in bots if bot.dir == folder]
+        if len({bot.command for bot in sharing}) > 1:
+            _log.warning(
+                "%s share the folder %s, so the sandbox can't keep one's files from another; "
+                "give each its own `dir`",
+                " and ".join(bot.name for bot in sharing),
+                folder,
+            )
 
 
 def perform(tasks: Iterable[Task], workers: Workers, stop: StopRequest) -> list[Report]:

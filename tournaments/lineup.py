@@ -12,7 +12,9 @@ from msgspec.structs import replace
 from twentynine.game.rules import Rules
 from twentynine.protocol.launch import Launch
 from twentynine.results.run import BotVersion, Entrant
+from twentynine.results.schema import FILE_NAME
 from twentynine.tournaments.config.model import BotConfig, Config
+from twentynine.tournaments.folder import LOGS
 
 
 class House(NamedTuple):
@@ -35,13 +37,7 @@ def launch_of(bot: BotConfig, config: Config, house: House, folder: Path | None)
     base = house.launch(bot.builtin) if bot.builtin else Launch("", bot.command, bot.dir, bot.build)
     sandbox = config.sandbox
     if sandbox:
-        hidden = {other.dir for other in config.bots if other.dir and other.dir != bot.dir}
-        hidden |= set(config.submissions) - {bot.submission or bot.dir}
-        if folder:
-            hidden.add(str(folder.resolve()))
-        if config.path:
-            hidden |= {config.path, str(Path(config.path).parent / "runs")}
-        sandbox = replace(sandbox, hidden=tuple(sorted(hidden)))
+        sandbox = replace(sandbox, hidden=_hidden(bot, config, folder), folder=bot.submission)
     launch = replace(
         base,
         name=bot.name,
@@ -51,6 +47,18 @@ def launch_of(bot: BotConfig, config: Config, house: House, folder: Path | None)
         sandbox=sandbox,
     )
     return house.bridge(launch, config.rules) if bot.protocol == "smartbots" else launch
+
+
+def _hidden(bot: BotConfig, config: Config, folder: Path | None) -> tuple[str, ...]:
+    folders = {other.submission or other.dir for other in config.bots}.union(config.submissions)
+    hidden = {Path(other) for other in folders if other and other != (bot.submission or bot.dir)}
+    hidden.add(Path("runs").resolve())  # earlier runs may have had the same seed
+    if folder:  # its parts too, since with `--out .` it may be the bot's own folder
+        parts = ("", LOGS, "earlier", *(FILE_NAME + end for end in ("", "-wal", "-shm")))
+        hidden |= {folder.resolve() / part for part in parts}
+    if config.path:
+        hidden |= {Path(config.path), Path(config.path).parent / "runs"}
+    return tuple(sorted(map(str, hidden)))
 
 
 def house_version(bot: BotConfig, house: House) -> str:

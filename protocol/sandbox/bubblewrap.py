@@ -1,0 +1,130 @@
+"""The command that starts a program in the sandbox, and the check that this machine can."""
+
+import fcntl
+import os
+import platform
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import threading
+from contextlib import ExitStack
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from twentynine.protocol.errors import RunError
+from twentynine.protocol.launch import PYTHON, Launch, Sandbox
+from twentynine.protocol.sandbox import system
+from twentynine.protocol.sandbox.mounts import mount_arguments, own_folder
+from twentynine.protocol.sandbox.syscalls import MACHINES, seccomp_filter
+from twentynine.protocol.text import clip
+
+
+class Caps(NamedTuple):
+    memory_bytes: int
+    """Resident. In play, a `memory` limit takes its place."""
+    tasks: int
+    """Processes and threads together."""
+    tmp_bytes: int
+
+
+PLAY_CAPS = Caps(2 * 2**30, 512, 256 * 2**20)
+BUILD_CAPS = Caps(8 * 2**30, 2048, 4 * 2**30)
+SHM_BYTES = 64 * 2**20
+
+_SCRIPT = "/.start"
+_REFUSAL = "`sandbox` is on, so no bot is run without it, but"
+
+
+class Command(NamedTuple):
+    """To be started with an empty environment, which the bot can read in /proc/1/environ."""
+
+    argv: list[str]
+    descriptors: list[int]
+
+
+def confine(launch: Launch, argv: list[str], building: bool, cleanup: ExitStack) -> Command:
+    """Raises RunError where there can be no sandbox. The descriptors close with `cleanup`."""
+    return _command(_working_program(), launch, argv, building, cleanup)
+
+
+def _command(
+    program: str, launch: Launch, argv: list[str], building: bool, cleanup: ExitStack
+) -> Command:
+    sandbox = launch.sandbox
+    assert sandbox
+    caps = BUILD_CAPS if building else PLAY_CAPS
+    network = building and sandbox.build_network
+    scratch = "/var/tmp" if own_folder(launch, sandbox) == Path("/tmp") else "/tmp"
+    script = _start_script(argv, system.environment(launch, scratch, network), caps)
+    rules = _readable(seccomp_filter(platform.machine(), building), cleanup)
+    start = _readable(os.fsencode(script), cleanup)
+    words = [
+        # Bubblewrap keeps descriptors 0 to 2 open, which would hide that the bot closed stdout.
+        *("/bin/sh", "-c", 'exec "$@" 3>&1 1>&2', "sh"),
+        *(program, "--unshare-all", "--unshare-user", "--hostname", "localhost"),
+        *(["--share-net"] if network else []),
+        # The signal comes when the starting thread ends, and not its process.
+        *(["--die-with-parent"] if threading.current_thread() is threading.main_thread() else []),
+        *("--cap-drop", "ALL", "--seccomp", str(rules), "--ro-bind-data", str(start), _SCRIPT),
+        *("--dev", "/dev", "--dev-bind", os.devnull, "/dev/tty"),
+        *("--size", str(SHM_BYTES), "--tmpfs", "/dev/shm"),
+        *("--size", str(caps.tmp_bytes), "--tmpfs", scratch),
+        *mount_arguments(launch, sandbox, building),
+        # Root owns the kernel's settings in /proc even with no capabilities.
+        *("--proc", "/proc", "--remount-ro", "/proc", "--remount-ro", "/dev", "--remount-ro", "/"),
+        *("--chdir", os.path.realpath(launch.dir or scratch), "/bin/sh", _SCRIPT),
+    ]
+    return Command(words, [rules, start])
+
+
+def _start_script(argv: list[str], environment: dict[str, str], caps: Caps) -> str:
+    """The bot's variables come last, or its LD_PRELOAD would run before the caps were set."""
+    lines = ["ulimit -c 0"]
+    # Before Linux 5.14 this counts all the user's processes. The flag is -p in dash.
+    if [int(part) for part in re.findall(r"\d+", platform.release())[:2]] >= [5, 14]:
+        lines.append(f"{{ ulimit -u {caps.tasks} || ulimit -p {caps.tasks}; }} 2>/dev/null")
+    settings = [f"{name}={value}" for name, value in environment.items()]
+    lines.append(f"exec {shlex.join(['/usr/bin/env', '-i', '--', *settings, *argv])} >&3 3>&-")
+    return "\n".join(lines) + "\n"
+
+
+def _readable(data: bytes, cleanup: ExitStack) -> int:
+    """A descriptor that holds the data, numbered above those that a shell uses."""
+    with open(os.memfd_create("twentynine"), "w+b") as file:
+        file.write(data)
+        file.seek(0)
+        descriptor = fcntl.fcntl(file, fcntl.F_DUPFD_CLOEXEC, 20)
+    cleanup.callback(os.close, descriptor)
+    return descriptor
+
+
+@cache
+def _working_program() -> str:
+    if sys.platform != "linux" or platform.machine() not in MACHINES:
+        raise RunError(
+            f"{_REFUSAL} it needs Linux on x86-64 or ARM64, and this is {platform.system()} on "
+            f"{platform.machine()}. Play in a Linux virtual machine, or on a cluster"
+        )
+    program = shutil.which("bwrap")
+    if not program:
+        raise RunError(
+            f"{_REFUSAL} bubblewrap (bwrap) is not on the PATH. Install it, as with "
+            "`apt install bubblewrap`"
+        )
+    program = os.path.abspath(program)
+    trial = Launch("", (PYTHON, "-S", "-c", ""), sandbox=Sandbox())
+    with ExitStack() as cleanup:
+        argv, descriptors = _command(program, trial, trial.argv(), False, cleanup)
+        done = subprocess.run(
+            argv, env={}, pass_fds=descriptors, stdin=subprocess.DEVNULL, capture_output=True
+        )
+    if done.returncode:
+        said = clip(done.stderr, 500) or f"exit status {done.returncode}"
+        raise RunError(
+            f"{_REFUSAL} bubblewrap can't work here: {said}\nIt needs version 0.7 or later, and "
+            "user namespaces, which containers and AppArmor often forbid; see docs/sandbox.md"
+        )
+    return program

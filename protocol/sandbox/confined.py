@@ -1,0 +1,100 @@
+"""A child in the sandbox: paused off its turn, and held to its caps."""
+
+import errno
+import os
+import signal
+import subprocess
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+import psutil
+
+from twentynine.protocol.botlog import BotLog
+from twentynine.protocol.child import Child, spawn
+from twentynine.protocol.faults import BotFault, Evidence
+from twentynine.protocol.launch import Launch
+from twentynine.protocol.sandbox.bubblewrap import BUILD_CAPS, PLAY_CAPS, confine
+
+_NOT_FOUND, _NOT_EXECUTABLE = 127, 126
+
+
+class ConfinedChild(Child):
+    """What `Child` makes of a launch with a sandbox. Whoever waits on it ends its pause."""
+
+    def __init__(
+        self, launch: Launch, argv: list[str], log: BotLog, building: bool = False
+    ) -> None:
+        self._caps = BUILD_CAPS if building else PLAY_CAPS
+        self._paused = self._too_many_tasks = False
+        self._newest_pid = b""
+        super().__init__(launch, argv, log, building)
+        self._default_memory = building or not launch.limits.memory_bytes
+        if self._default_memory:
+            self.limit_memory(self._caps.memory_bytes)
+
+    def _start(self, launch: Launch, argv: list[str]) -> "subprocess.Popen[bytes]":
+        with ExitStack() as cleanup:
+            command = confine(launch, argv, self._building, cleanup)
+            return spawn(launch.name, command.argv, "/", {}, command.descriptors)
+
+    def pause(self) -> None:
+        self._paused = True
+        self.signal(signal.SIGSTOP)
+
+    def resume(self) -> None:
+        if self._paused:
+            self._paused = False
+            self.signal(signal.SIGCONT)
+
+    def pump(self, wait_ms: int) -> bool:
+        self.resume()
+        return super().pump(wait_ms)
+
+    def status(self, wait_seconds: float = 0) -> int | None:
+        if wait_seconds:
+            self.resume()
+        status = super().status(wait_seconds)
+        # Bubblewrap passes on a signal as a shell does.
+        return 128 - status if status and 128 < status < 128 + signal.NSIG else status
+
+    def fits_in(self, limit: int) -> bool:
+        if self._count_tasks() > self._caps.tasks + 1:  # bubblewrap has one outside
+            self._too_many_tasks = True
+            self.signal(signal.SIGKILL)
+        return not self._too_many_tasks and super().fits_in(limit)
+
+    def sandbox_fault(self) -> BotFault | None:
+        if self._too_many_tasks:
+            detail = f"it had over the sandbox's {self._caps.tasks} processes and threads"
+            return BotFault("crash", detail, Evidence("start fewer, and wait for those that end"))
+        if self.over_memory and self._default_memory:
+            detail = f"it used more than the sandbox's {self._caps.memory_bytes >> 20} MB of memory"
+            advice = "" if self._building else "; a `memory` limit takes the place of that cap"
+            cause = f"it had {self.over_memory >> 20} MB resident{advice}"
+            return BotFault("memory", detail, Evidence(cause))
+        status = self.status(wait_seconds=0.2)
+        if status == _NOT_FOUND:
+            why = os.strerror(errno.ENOENT)
+            cause = (
+                "is it installed or built, and is the path right from the bot's `dir`? What lies "
+                "outside the system and the bot's folder needs `mounts` under `sandbox`"
+            )
+        elif status == _NOT_EXECUTABLE:
+            why = os.strerror(errno.EACCES)
+            cause = "make it executable with chmod +x, or name its interpreter in `command`"
+        else:
+            return None
+        evidence = Evidence(cause, exit=f"exit status {status}")
+        return BotFault("crash", f"it can't run a program in the sandbox: {why}", evidence)
+
+    def _count_tasks(self) -> int:
+        """The kernel's own cap doesn't bind root. 0 where nothing has started since last time."""
+        newest = Path("/proc/loadavg").read_bytes().split()[-1]
+        if newest == self._newest_pid:
+            return 0
+        self._newest_pid, count = newest, 0
+        for pid in psutil.pids():
+            with suppress(OSError):
+                if os.getpgid(pid) == self._process.pid:
+                    count += os.stat(f"/proc/{pid}/task").st_nlink - 2
+        return count

@@ -1,0 +1,161 @@
+"""The file system as a confined bot sees it. Every path stays where it is outside."""
+
+import os
+from collections.abc import Iterable
+from enum import Enum, auto
+from functools import cache
+from pathlib import Path
+
+from twentynine.protocol.launch import Launch, Sandbox
+from twentynine.protocol.sandbox import system
+
+_HISTORIES = (".git", ".hg", ".jj", ".svn")
+_MOST_SIBLINGS = 100  # each is a mount, and bubblewrap slows with the square of their number
+_MOST_LINKS = 40
+
+
+class _Access(Enum):
+    READ = auto()
+    WRITE = auto()
+    NONE = auto()
+
+
+def own_folder(launch: Launch, sandbox: Sandbox) -> Path | None:
+    folder = sandbox.folder or launch.dir
+    return _real(folder) if folder else None
+
+
+def mount_arguments(launch: Launch, sandbox: Sandbox, building: bool) -> list[str]:
+    """For bubblewrap. Of the rules on a path and the folders above it, the deepest one holds."""
+    own = own_folder(launch, sandbox)
+    hidden = {_real(path) for path in sandbox.hidden} - {own}
+    view = _View()
+    view.show(system.system_paths(building and sandbox.build_network))
+    needed = set(view.rules)
+    # A rival's activated environment is on PATH too. A rival in ~ doesn't own ~/.cargo, though.
+    home = _real(os.path.expanduser("~"))
+    private = {path for path in hidden if not home.is_relative_to(path)}
+    view.show(path for path in system.tool_paths(launch) if private.isdisjoint(_real(path).parents))
+    view.show(map(Path, sandbox.mounts))
+    view.rules.update(dict.fromkeys(hidden - needed, _Access.NONE))
+    view.show(system.python_paths())
+    if own:
+        view.rules[own] = _Access.WRITE if building else _Access.READ
+
+    for folder in {folder for path in hidden for folder in path.parents}:
+        view.hide(folder / name for name in _HISTORIES)  # they have copies of what is hidden
+    if own and building:
+        # The organiser's own git would run hooks and settings that were written there.
+        view.show(own / name for name in _HISTORIES if view.is_plain(own / name))
+        _pipes_and_sockets.cache_clear()
+    elif own:
+        view.hide(_pipes_and_sockets(own, frozenset(hidden)))
+    view.guard_hidden()
+    return view.arguments()
+
+
+class _View:
+    """Rules are on real paths alone, so that no link is a second way to something hidden."""
+
+    def __init__(self) -> None:
+        self.rules: dict[Path, _Access] = {}
+        self._links: dict[Path, str] = {}
+
+    def show(self, paths: Iterable[Path]) -> None:
+        for path in paths:
+            if os.path.exists(path):
+                self.rules[self._follow(path)] = _Access.READ
+
+    def hide(self, paths: Iterable[Path]) -> None:
+        self.rules.update({path: _Access.NONE for path in paths if self.is_plain(path)})
+
+    def is_plain(self, path: Path) -> bool:
+        """Whether it is there to be seen, and no link, which a bot could point anywhere."""
+        seen = self._access(path) is not _Access.NONE
+        return seen and os.path.exists(path) and not os.path.islink(path)
+
+    def guard_hidden(self) -> None:
+        """A cover comes off when its file is replaced outside, and moves with a renamed folder."""
+        hidden = [path for path, access in self.rules.items() if access is _Access.NONE]
+        for path in sorted(hidden):
+            around = self._access(path.parent)
+            if around is _Access.READ:
+                self._show_one_by_one(path.parent)
+            elif around is _Access.WRITE:  # a mount point can't be renamed
+                above = [folder for folder in path.parents if self._access(folder) is around]
+                self.rules.update(dict.fromkeys(filter(os.path.isdir, above), around))
+
+    def arguments(self) -> list[str]:
+        words: list[str] = []
+        covers: list[str] = []
+        for path, access in sorted(self.rules.items()):
+            around, name = self._access(path.parent), str(path)
+            if access is _Access.WRITE:
+                words += ["--bind", name, name]
+            elif access is around or not os.path.exists(path):
+                continue
+            elif access is _Access.READ:
+                words += ["--ro-bind-try", name, name]
+            elif os.path.isdir(path):
+                words += ["--tmpfs", name]
+                covers += ["--remount-ro", name]
+            else:
+                words += ["--ro-bind", os.devnull, name]
+        for path, target in sorted(self._links.items()):
+            if self._access(path.parent) is _Access.NONE:
+                words += ["--symlink", target, str(path)]
+        return words + covers
+
+    def _show_one_by_one(self, folder: Path) -> None:
+        try:
+            entries = list(folder.iterdir())
+        except OSError:
+            return
+        if len(entries) > _MOST_SIBLINGS:
+            return
+        self.rules[folder] = _Access.NONE
+        for entry in entries:
+            if not os.path.islink(entry):
+                self.rules.setdefault(entry, _Access.READ)
+            elif entry not in self.rules:
+                self._links[entry] = os.readlink(entry)
+
+    def _access(self, path: Path) -> _Access:
+        ruled = (self.rules[place] for place in (path, *path.parents) if place in self.rules)
+        return next(ruled, _Access.NONE)
+
+    def _follow(self, path: Path) -> Path:
+        """The real path, noting each link on the way so that it can be made inside too."""
+        real, left, followed = Path("/"), list(path.absolute().parts), 0
+        while left:
+            step = real.parent if (name := left.pop(0)) == ".." else real / name
+            if os.path.islink(step) and followed < _MOST_LINKS:
+                self._links[step] = target = os.readlink(step)
+                left[:0] = Path(target).parts
+                followed += 1
+            else:
+                real = step
+        return real
+
+
+@cache
+def _pipes_and_sockets(folder: Path, skipped: frozenset[Path]) -> list[Path]:
+    """A read-only mount doesn't keep two partners from talking through one."""
+    found, folders = [], [str(folder)]
+    while folders:
+        place = folders.pop()
+        try:
+            with os.scandir(place) as entries:
+                for entry in entries:
+                    if entry.is_dir(follow_symlinks=False):
+                        if Path(entry.path) not in skipped:
+                            folders.append(entry.path)
+                    elif not entry.is_file(follow_symlinks=False) and not entry.is_symlink():
+                        found.append(Path(entry.path))
+        except OSError:  # it may be entered though it can't be listed, or be too deep to name
+            found.append(Path(place))
+    return found
+
+
+def _real(path: str | Path) -> Path:
+    return Path(os.path.realpath(path))

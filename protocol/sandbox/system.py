@@ -1,0 +1,110 @@
+"""What a confined bot gets of this machine: the system, the toolchains and a few variables."""
+
+import glob
+import os
+import re
+import shutil
+import site
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import msgspec
+
+from twentynine.protocol.launch import Launch
+
+_SYSTEM = "/usr /bin /sbin /lib /lib32 /lib64 /libx32 /nix/store /sys/devices/system/cpu"
+# Not all of /etc, which holds passwords and registries' tokens.
+_ETC = """
+    alternatives ld.so.* ld-musl-* passwd group nsswitch.conf hosts protocols services localtime
+    timezone os-release debian_version locale.alias mime.types fonts ssl/certs ssl/openssl.cnf
+    ssl/cert.pem ca-certificates pki/ca-trust pki/tls/certs pki/java crypto-policies
+    java* maven/m2.conf maven/logging python3* perl php mono R dotnet
+"""
+_ETC_FOR_NETWORK = "resolv.conf host.conf gai.conf"
+# Not all that lies beside a `bin`: ~/.cargo holds a token, and ~/.local/share much else.
+_TOOLCHAIN_PARTS = """
+    bin sbin lib lib64 libexec include pyvenv.cfg conf release pkg go.env VERSION
+    shims versions version plugins pyenv.d rbenv.d Cellar
+"""
+_TOOLCHAIN_HOMES = ("JAVA_HOME", "GOROOT", "DOTNET_ROOT")
+_SETTINGS = "PYENV_ROOT PYENV_VERSION RBENV_ROOT RBENV_VERSION RUSTUP_TOOLCHAIN"
+_NETWORK_SETTINGS = """
+    http_proxy https_proxy no_proxy HTTP_PROXY HTTPS_PROXY NO_PROXY SSL_CERT_FILE SSL_CERT_DIR
+    REQUESTS_CA_BUNDLE NODE_EXTRA_CA_CERTS PIP_CERT
+"""
+_PACKAGE = Path(__file__).parents[2]
+
+
+def system_paths(network: bool) -> list[Path]:
+    patterns = (_ETC + (_ETC_FOR_NETWORK if network else "")).split()
+    in_etc = [found for pattern in patterns for found in glob.glob(f"/etc/{pattern}")]
+    return [Path(path) for path in (*_SYSTEM.split(), *in_etc)]
+
+
+def python_paths() -> list[Path]:
+    """For house bots and the kit. An editable install's checkout may hold much else."""
+    paths = [Path(sys.executable), *(_PACKAGE / name for name in ("bots", "game", "protocol"))]
+    for prefix in {sys.prefix, sys.base_prefix}:
+        paths += _toolchain(Path(prefix, "bin"))
+    return [*paths, Path(msgspec.__file__).parents[1]]
+
+
+def tool_paths(launch: Launch) -> list[Path]:
+    """Found from the organiser's PATH alone, so nothing that a bot writes can widen them."""
+    folders = [folder for folder in _search_path() if folder.name in ("bin", "sbin", "shims")]
+    paths = [Path(os.environ[name]) for name in _TOOLCHAIN_HOMES if os.environ.get(name)]
+    paths += [_rustup_home(), Path(os.path.expanduser("~/.local/share/uv/python"))]
+    search = os.pathsep.join(map(str, _search_path()))
+    for word in set(re.findall(r"[\w+.-]+", " ".join([*launch.command, launch.build or ""]))):
+        if found := shutil.which(word, path=search):
+            paths.append(Path(found))
+            if (home := Path(os.path.realpath(found)).parent).name == "bin":
+                folders.append(home)
+    return [*paths, *(part for folder in set(folders) for part in _toolchain(folder))]
+
+
+def environment(launch: Launch, scratch: str, network: bool) -> dict[str, str]:
+    passed = [*_TOOLCHAIN_HOMES, *(_SETTINGS + (_NETWORK_SETTINGS if network else "")).split()]
+    settings = {
+        "PATH": os.pathsep.join(map(str, _search_path())),
+        "HOME": scratch,
+        "TMPDIR": scratch,
+        "LANG": "C.UTF-8",
+        "PYTHON": sys.executable,
+        "GOFLAGS": "-buildvcs=false",  # Go stops at a `.git` that it can't read
+        **{name: os.environ[name] for name in passed if name in os.environ},
+    }
+    if os.path.isdir(_rustup_home()):
+        settings["RUSTUP_HOME"] = str(_rustup_home())
+    if places := list(_imported_from_elsewhere()):
+        settings["PYTHONPATH"] = os.pathsep.join(places)
+    return settings | launch.env
+
+
+def _search_path() -> list[Path]:
+    return [Path(entry) for entry in dict.fromkeys(os.get_exec_path()) if os.path.isabs(entry)]
+
+
+def _toolchain(programs: Path) -> Iterable[Path]:
+    prefix, home = programs.parent, Path(os.path.expanduser("~"))
+    if home.is_relative_to(prefix):
+        return [programs]
+    parts = _TOOLCHAIN_PARTS.split()
+    if prefix != home / ".local":
+        parts.append("share")
+    if os.path.exists(prefix / "go.env"):
+        parts.append("src")
+    return [prefix / part for part in parts]
+
+
+def _rustup_home() -> Path:
+    return Path(os.environ.get("RUSTUP_HOME") or os.path.expanduser("~/.rustup"))
+
+
+def _imported_from_elsewhere() -> Iterator[str]:
+    """Where we are installed with `pip --user` or on PYTHONPATH, which the clean start forgets."""
+    forgotten = {site.USER_SITE, *os.environ.get("PYTHONPATH", "").split(os.pathsep)}
+    for place in dict.fromkeys([_PACKAGE.parent, Path(msgspec.__file__).parents[1]]):
+        if str(place) in forgotten:
+            yield str(place)
