@@ -23,6 +23,17 @@ def rotate_full_logs(folder: Path) -> None:
                 path.replace(path.with_suffix(".log.1"))
 
 
+def append_text(path: Path, data: bytes) -> bool:
+    """Whether there is room for more."""
+    # A log that can't be written is no fault of the bot's, and the store reports a full disk.
+    with suppress(OSError), path.open("ab", buffering=0) as file:
+        room = MAX_LOG - os.fstat(file.fileno()).st_size
+        if room > 0:
+            file.write(data if len(data) < room else data[:room] + b"\n" + _FULL)
+        return len(data) < room
+    return True
+
+
 class BotLog:
     """One process's way into the log. Each line is headed by `label`."""
 
@@ -55,10 +66,4 @@ class BotLog:
         if not lines or not self._writable or self.path is None:
             return
         text = f"[{label}] " + clean(lines).replace("\n", f"\n[{label}] ") + "\n"
-        # A log that can't be written is no fault of the bot's, and the store reports a full disk.
-        with suppress(OSError), self.path.open("ab", buffering=0) as file:
-            room = MAX_LOG - os.fstat(file.fileno()).st_size
-            data = text.encode()
-            self._writable = len(data) < room
-            if room > 0:
-                file.write(data if self._writable else data[:room] + b"\n" + _FULL)
+        self._writable = append_text(self.path, text.encode())

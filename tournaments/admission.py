@@ -108,7 +108,7 @@ def perform(tasks: Iterable[Task], workers: Workers, stop: StopRequest) -> list[
         stop.check()
         for outcome in outcomes:
             place = places.pop(outcome.worker)
-            losses[place] += outcome.report is None
+            losses[place] += outcome.report is None and not outcome.blameless
             if outcome.report:
                 reports[place] = outcome.report
             elif losses[place] < MAX_LOSSES:

@@ -128,7 +128,7 @@ class Session:
                     schedule.played(outcome.worker, report.startup_seconds, report.play_seconds)
                     finished.append(report.booking)
                     continue
-                losses[task.pair] += 1
+                losses[task.pair] += not outcome.blameless
                 if report or losses[task.pair] == MAX_LOSSES:
                     self._book(finished)
                     raise _cannot_go_on(task, report)

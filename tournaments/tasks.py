@@ -71,6 +71,8 @@ class Outcome(Struct, frozen=True):
     worker: str
     task: Task
     report: Report | None
+    blameless: bool = False
+    """The worker was turned away, so the loss says nothing of the task."""
 
 
 class Workers(Protocol):
