@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 
 from twentynine.tournaments import versions
-from twentynine.tournaments.bot_files import walk
 from twentynine.tournaments.config.load import load_config
 from twentynine.tournaments.config.model import BotConfig, Config
 from twentynine.tournaments.versions import fingerprint
@@ -222,6 +221,12 @@ def test_watch_replaces_the_default(tmp_path, watch, found, caplog):
     assert ("matches no file" in caplog.text) == (not found)
 
 
+def test_a_script_outside_the_folder_brings_what_it_imports(tmp_path):
+    write(tmp_path, {"bot/a.py": PROGRAM, "bot/strategy.py": "", "bot/other.py": ""})
+    bot = "{name: a, command: python3 ../bot/a.py}"
+    assert files(tmp_path / "ladders", bot) == ["../bot/a.py", "../bot/strategy.py"]
+
+
 def test_watch_may_reach_outside_the_folder(tmp_path):
     write(tmp_path, ["bot/a.py", "common/x.py"])
     bot = "{name: a, dir: bot, command: x, watch: [../common]}"
@@ -247,10 +252,9 @@ def test_a_submissions_git_settings_are_never_read(tmp_path):
     assert files(tmp_path, "each: e/*/bot.yaml") == ["a.py", "b.py"]
 
 
-def test_a_command_typed_in_a_huge_folder_counts_only_what_it_uses(tmp_path, monkeypatch):
-    monkeypatch.setattr(walk, "MAX_ENTRIES", 50)
+def test_a_command_typed_in_a_huge_folder_counts_only_what_it_uses(tmp_path):
     write(tmp_path, {"a.py": PROGRAM, "strategy.py": "", "other.py": ""})
-    write(tmp_path, [f"project{n}/part{m}.py" for n in range(10) for m in range(10)])
+    write(tmp_path, [f"project{n}/part{m}.py" for n in range(6) for m in range(100)])
     bot = BotConfig("a", command=("python3", "a.py"), dir=str(tmp_path))
     found = fingerprint(bot, Config("match", (bot,)), Path("runs/x"))
     assert found.files == ("a.py", "strategy.py")

@@ -12,7 +12,9 @@ from twentynine.tournaments.bot_files.watch import watched
 from twentynine.tournaments.config.model import BotConfig, Config
 
 _DATA_FOLDER_ENTRIES = 2_000
-_SOURCES_OF_ONE_PROJECT = 1_000
+# A command line may be typed in any folder, so the search gives up sooner there.
+_ENTRIES_OF_ONE_PROJECT = 5_000
+_SOURCES_OF_ONE_PROJECT = 500
 _log = logging.getLogger("twentynine")
 
 
@@ -82,6 +84,8 @@ class _Selection:
         elif self._config.path or (complete and len(sources) <= _SOURCES_OF_ONE_PROJECT):
             neighbours = Neighbours(self._bot, self._folder, sources, named)
             files = sources - neighbours.foreign(self._others)
+            if any(map(kinds.is_source, named.files - sources)):  # such as `python3 ../bot.py`
+                files |= self._near_and_used(named)
         else:  # a command typed in a folder that is no one bot's, such as a home
             files = self._near_and_used(named)
         files |= named.files
@@ -105,11 +109,11 @@ class _Selection:
 
     def _near_and_used(self, named: Named) -> set[Path]:
         near: set[Path] = set()
-        for folder in {file.parent for file in named.files}:
+        for folder in {file.parent for file in named.files if kinds.is_source(file)}:
             below = folder != self._folder and folder.is_relative_to(self._folder)
             skipped = self._holds_nothing_of_its_own if below else bool
-            near.update(walk(folder, kinds.is_source, skipped).files)
-        return Neighbours(self._bot, self._folder, near, named).used
+            near.update(walk(folder, kinds.is_source, skipped, room=_ENTRIES_OF_ONE_PROJECT).files)
+        return Neighbours(self._bot, self._folder, near - named.products, named).used
 
     def _warn_too_large(self, advice: str) -> None:
         _log.warning(
@@ -125,8 +129,9 @@ class _Selection:
             return not runs_from_it and kinds.in_output_folder(folder, self._folder)
 
         trusted = not self._bot.submission
+        room = MAX_ENTRIES if self._config.path else _ENTRIES_OF_ONE_PROJECT
         files, complete = walk(
-            self._folder, kinds.is_source, skipped, repository, trusted, _DATA_FOLDER_ENTRIES
+            self._folder, kinds.is_source, skipped, repository, trusted, _DATA_FOLDER_ENTRIES, room
         )
         # Only a link can lead out of the folder, and resolving every path is slow.
         return {

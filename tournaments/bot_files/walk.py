@@ -23,6 +23,7 @@ def walk(
     repository: Path | None = None,
     trusted: bool = False,
     crowd: int = MAX_ENTRIES,
+    room: int = MAX_ENTRIES,
 ) -> Listing:
     """Whole levels are kept or left, so a tree that is too large still gives a steady answer.
 
@@ -33,7 +34,6 @@ def walk(
     files: list[Path] = []
     level = {root: repository}
     seen = {os.path.realpath(root)}
-    room = MAX_ENTRIES
     while level:
         candidates: dict[Path | None, list[Path]] = defaultdict(list)
         folders = set()

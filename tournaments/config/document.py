@@ -13,7 +13,7 @@ from twentynine.protocol.text import clean
 from twentynine.tournaments.config.text import read_text, syntax_error, without_spacing_tabs
 
 MAX_DEPTH = 32
-MAX_VALUES = 100_000
+MAX_VALUES = 20_000
 MAX_CHARACTERS = 4_000_000
 """These count an alias as all that it stands for."""
 

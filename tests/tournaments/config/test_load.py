@@ -251,7 +251,7 @@ REFUSALS = [
     ("```yaml\n" + BOT, 1, "Markdown fence"),
     ("x-a: " + "[" * 100_000, 1, "over 32 levels"),
     (CHAIN, 32, "over 32 levels"),
-    (BOMB, 6, "aliases expanded"),
+    (BOMB, 5, "aliases expanded"),
 ]
 
 
