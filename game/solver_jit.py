@@ -94,6 +94,7 @@ class _Cache(caching.NullCache):
         install = sha256(os.fsencode(source) + sys.version.encode()).hexdigest()[:16]
         self._folders = (source / "__pycache__", Path(home, "twentynine", install))
         self._function = function
+        _digest(source)  # now, as the files may change under a process that compiles later
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         for folder in self._folders:

@@ -45,7 +45,7 @@ def new_workspace() -> Workspace:
 def _sure_points(p: Position, team: int) -> int:
     """The points in the team's trumps that no opponent can beat."""
     own: int = (p.hands[team] | p.hands[team + 2]) >> 8 * p.trump & 0xF
-    others = (p.hands[1 - team] | p.hands[3 - team]) >> 8 * p.trump & 0xF
+    others: int = (p.hands[1 - team] | p.hands[3 - team]) >> 8 * p.trump & 0xF
     own &= (others & -others) - 1
     return 3 * (own & 1) + (own & 2) + (own >> 2 & 1) + (own >> 3)
 
@@ -81,7 +81,7 @@ def _distinct_plays(p: Position) -> int:
         ordinary &= ~marriage_cards(p.trump)
     # Cards that are worth the same as the rank above: T, Q, 8 and 7, or in a single hand any.
     alike = 0xFEFEFEFE if p.single else 0xE8E8E8E8
-    below = ordinary << 1 & alike
+    below: int = ordinary << 1 & alike
     below |= (below & ~live) << 1 & alike
     below |= (below & ~live) << 1 & alike
     return legal & ~(below & ordinary)

@@ -1,0 +1,65 @@
+"""The bot's options, its start-up and its use of the clock."""
+
+import gc
+import math
+import sys
+import time
+from typing import Any
+
+from twentynine.bots.expert.search import Search
+from twentynine.bots.kit import Bot, Turn
+from twentynine.game.cards import DECK
+from twentynine.game.deal import Deal
+from twentynine.game.rules import Rules
+
+THINK_MS = 50
+"""The most for one move, unless the option `think_ms` says otherwise."""
+_RESERVE_MS = 8
+"""Kept back from each limit, as a busy system can hold a process up for this long."""
+
+
+class Expert(Bot):
+    def __init__(self) -> None:
+        self._search = Search()
+        self._think_ms: float = THINK_MS
+        self._samples: int | None = None
+
+    def start(self, seat: int, rules: Rules, options: dict[str, Any]) -> None:
+        self._think_ms, self._samples = read_options(options)
+        # One decision now, so that compiling and other first-time work stay off the clock.
+        deal = Deal(rules, 3, [DECK[first::4] for first in range(4)])
+        self._search.decide(Turn(deal.phase, deal.legal, deal.view(0), rules), 1)
+        gc.freeze()  # a full collection of Numba's objects would take longer than a fast move
+
+    def act(self, turn: Turn) -> str:
+        if self._samples is not None:
+            return self._search.decide(turn, self._samples)
+        deadline = time.perf_counter() + thinking_ms(turn, self._think_ms) / 1000
+        return self._search.decide(turn, sys.maxsize, deadline)
+
+
+def thinking_ms(turn: Turn, most: float) -> float:
+    """Half of what a move may take, and an even share of most of the bank."""
+    if turn.time.move_ms is not None:
+        most = min(most, (turn.time.move_ms - _RESERVE_MS) / 2)
+    if turn.time.deal_ms is not None:
+        turns_left = len(turn.view.hand) if turn.phase == "play" else 10
+        most = min(most, (turn.time.deal_ms - _RESERVE_MS * turns_left) / (turns_left + 1))
+    return max(0, most)
+
+
+def read_options(options: dict[str, Any]) -> tuple[float, int | None]:
+    for key in sorted(options.keys() - {"think_ms", "samples"}):
+        raise SystemExit(f'expert has no option "{key}"; its options are "think_ms" and "samples"')
+    if len(options) > 1:
+        raise SystemExit('expert takes "think_ms" or "samples", but not both; remove one')
+    think_ms, samples = options.get("think_ms", THINK_MS), options.get("samples")
+    if type(think_ms) not in (int, float) or not 0 <= think_ms < math.inf:
+        raise SystemExit(
+            f"expert's think_ms can't be {think_ms!r:.60}; it takes milliseconds, such as 100"
+        )
+    if "samples" in options and (type(samples) is not int or samples < 0):
+        raise SystemExit(
+            f"expert's samples can't be {samples!r:.60}; it takes a whole number, such as 200"
+        )
+    return think_ms, samples

@@ -1,0 +1,139 @@
+"""What `expert` decides, at fixed effort."""
+
+from collections import Counter
+from hashlib import sha256
+from random import Random
+
+import pytest
+
+from support.selfplay import any_rules, play_match
+from twentynine.bots import DECK, Deal, Rules, Turn, random_bot, resolve_rules
+from twentynine.bots.greedy import Greedy
+from twentynine.bots.house import REVISIONS
+from twentynine.game.inference import known_cards, possible_holders
+from twentynine.game.rules import PRESETS
+
+# When the play changes, raise the number in REVISIONS and add a line here.
+DIGESTS = {1: "20c59ef67c90"}
+
+
+def at_effort(search, samples):
+    return lambda turn: search.decide(turn, samples)
+
+
+def test_a_change_of_play_needs_a_new_revision(search):
+    play = sha256()
+    for preset in PRESETS:
+        rules = resolve_rules({"preset": preset, "max_deals": 4})
+        _, deals = play_match([at_effort(search, 32)] * 2, rules, 1)
+        play.update(repr([deal.actions for deal in deals]).encode())
+    assert play.hexdigest()[:12] == DIGESTS[REVISIONS["expert"]]
+
+
+def test_a_decision_depends_only_on_its_turn(search):
+    def twice(turn):
+        first = search.decide(turn, 16), turn.info
+        assert (search.decide(turn, 16), turn.info) == first
+        return first[0]
+
+    play_match((twice, random_bot.act), resolve_rules({"preset": "advanced", "max_deals": 3}), 2)
+
+
+def test_the_network_reads_nothing_that_is_hidden(search):
+    """Each seed deals the unseen cards and the hidden trump anew."""
+
+    def under_other_cards(turn):
+        opinions = set()
+        for turn.seed in range(3):
+            action = search.decide(turn, 0)
+            opinions.add(tuple(search._net["merits"][: search._net["count"]]))
+        assert (
+            len(opinions) == 1 or turn.view.single_hand is not None or turn.phase == "single_hand"
+        )
+        return action
+
+    for seed in range(6):
+        play_match((under_other_cards, random_bot.act), any_rules(Random(seed)), seed)
+
+
+def wild(turn):
+    """Jump bids, odd trumps, single hands and secret marriages."""
+    if turn.phase in ("bid", "single_hand") and turn.random.random() < 0.9:
+        return "pass"
+    return turn.random.choice(turn.legal)
+
+
+def test_under_any_switches_it_plays_legally_in_deals_that_fit_its_view(search):
+    phases = Counter()
+
+    def checked(turn):
+        search._chain["before_play"] = -1
+        action, view = search.decide(turn, 1), turn.view
+        phases[turn.phase] += 1
+        assert search._chain["before_play"] != 0, "the true kind of deal was turned down"
+        if search._chain["before_play"] > 0 and turn.phase == "play":
+            world = search._chain["world"]["play"]
+            hands = [[c for n, c in enumerate(DECK) if held >> n & 1] for held in world["hands"]]
+            assert (world["turn"], hands[view.seat]) == (view.seat, view.hand)
+            assert (list(world["points"]), world["target"]) == (view.points, view.target)
+            holders = possible_holders(view, turn.rules, known_cards(view))
+            assert all(s in holders.get(c, [s]) for s, hand in enumerate(hands) for c in hand)
+        return action
+
+    for seed in range(50):
+        play_match((checked, wild), any_rules(Random(seed)), seed)
+    assert len(phases) == 7
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("preset", PRESETS)
+def test_it_beats_greedy_even_without_search(search, preset):
+    teams, rules = (at_effort(search, 0), Greedy().act), PRESETS[preset]
+    assert sum(play_match(teams, rules, seed)[0].winner == 0 for seed in range(30)) >= 20
+
+
+HANDS = [
+    "JS 9S AS 7H 7C 8C QC KC",
+    "7S 8S 7D 8H JD 8D AD TD",
+    "TS QS 9H AH 9C AC TC 9D",
+    "KS JH TH KH QH JC KD QD",
+]
+
+
+def turn_after(actions, hands=HANDS, rules=PRESETS["standard"], score=(0, 0)):
+    deal = Deal(rules, 3, [hand.split() for hand in hands], score=score)
+    for action in actions.split():
+        deal.apply(action)
+    return Turn(deal.phase, deal.legal, deal.view(deal.turn), rules)
+
+
+@pytest.mark.parametrize(
+    ("actions", "expected"),
+    [("", "16"), ("16", "pass"), ("16 pass pass pass", "S"), ("16 pass pass pass S", "pass")],
+)
+def test_it_makes_the_obvious_calls(search, actions, expected):
+    assert search.decide(turn_after(actions), 200) == expected
+
+
+def test_it_doubles_by_the_match_score(search):
+    """With the bidder one point from the match, a double can lose no more."""
+    level, at_the_brink = (turn_after("16 pass pass pass S pass", score=(s, 0)) for s in (0, 5))
+    assert (search.decide(level, 400), search.decide(at_the_brink, 400)) == ("pass", "double")
+
+
+def test_it_goes_alone_with_a_hand_that_cannot_lose(search):
+    rules = Rules(single_hand=True, doubling="none")
+    hands = ["JS 9S AS TS KS QS JC 9C", "JD 9D JH 9H 7S 8S 7C 8C"]
+    hands += ["AC TC KC QC AD TD KD QD", "8D 7D AH TH KH QH 8H 7H"]
+    assert search.decide(turn_after("16 pass pass pass S", hands, rules), 64) == "single_hand"
+    assert search.decide(turn_after("16 pass pass pass S", HANDS, rules), 64) == "pass"
+
+
+def test_a_high_bid_suggests_long_trumps(search):
+    turn, lengths = turn_after("20 pass pass pass S"), []
+    for turn.seed in range(60):
+        search.decide(turn, 0)
+        search._try([], 1, 200)
+        world = search._chain["world"]["play"]
+        lengths.append((int(world["hands"][0]) >> 8 * int(world["trump"]) & 255).bit_count())
+    assert sum(lengths) / len(lengths) > 2.8  # 2 by chance

@@ -1,0 +1,61 @@
+"""The compiled copy of a whole deal, held to the rules engine."""
+
+from random import Random
+
+import numpy as np
+import pytest
+
+from support.selfplay import any_rules, dealt
+from twentynine.game.cards import ORDER
+from twentynine.game.deal import Deal
+
+numba = pytest.importorskip("numba")
+
+from twentynine.bots.expert import simulation as sim  # noqa: E402
+from twentynine.bots.expert.worlds import ACTIONS  # noqa: E402
+
+pytestmark = pytest.mark.slow
+
+
+@numba.njit
+def take(state, slots, action):
+    if action < 0:
+        sim.deal_cards(state, slots)
+    else:
+        sim.step(state, action)
+    over = sim.is_over(state)
+    return over, sim.gain(state) if over else sim.choices(state)
+
+
+def offered(deal):
+    if deal.phase == "bid":
+        return {sim.PASS if action == "pass" else sim.CALL for action in deal.legal}
+    if deal.phase == "trump":
+        return {ACTIONS[a] for a in {a[1] if a in ORDER else a: a for a in deal.legal}.values()}
+    return {ACTIONS[action] for action in deal.legal}
+
+
+def test_turns_choices_and_scores_agree_with_the_engine_under_any_switches():
+    gains = set()
+    for seed in range(2500):
+        rng = Random(seed)
+        rules, hands = any_rules(rng), dealt(rng)
+        deal, state = Deal(rules, seed % 4, hands), sim.new_state(rules, seed % 4)
+        slots = np.argsort([ORDER[card] for hand in hands for card in hand])
+        over, found = take(state, slots, -1)
+        while not deal.result:
+            seat, phase = deal.turn, deal.phase
+            if phase == "marriage":
+                deal.apply("marriage")
+            elif phase == "single_hand":
+                deal.apply(action := deal.legal[rng.random() < 0.03])
+                if action != "pass":
+                    over, found = take(state, slots, sim.ALONE + seat)
+            else:
+                expected = sum(1 << action for action in offered(deal))
+                assert (over, state["play"]["turn"], found) == (False, seat, expected), seed
+                deal.apply(action := rng.choice(deal.legal[:2] if phase == "bid" else deal.legal))
+                over, found = take(state, slots, ACTIONS.get(action, sim.CALL))
+        assert (over, found) == (True, sum(deal.result.change)), seed
+        gains.add(found)
+    assert gains >= {-6, -4, -3, -2, -1, 0, 1, 2, 4}
