@@ -10,4 +10,7 @@ _MODULES = {"random": "random_bot", "greedy": "greedy", "expert": "expert"}
 
 def house_launch(name: str) -> Launch:
     # Without -P, a `random.py` in the user's folder would be imported in place of Python's.
-    return Launch(name, (PYTHON, "-P", "-m", f"twentynine.bots.{_MODULES[name]}"))
+    command = (PYTHON, "-P", "-m", f"twentynine.bots.{_MODULES[name]}")
+    # On a slow or busy machine, expert's first compile would outlast the start-up limit.
+    build = f'"{PYTHON}" {" ".join(command[1:])} compile' if name == "expert" else None
+    return Launch(name, command, build=build)
