@@ -1,0 +1,152 @@
+"""A worker machine's cache: files by their hash, and the bots' folders made from them."""
+
+import fcntl
+import hashlib
+import os
+import shutil
+import socket
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from msgspec import Struct
+
+from twentynine.protocol.errors import RunError
+
+KEEP_SECONDS = 14 * 24 * 3600
+
+
+class File(Struct, frozen=True, tag=True):
+    digest: str
+    size: int
+    executable: bool
+
+
+class Folder(Struct, frozen=True, tag=True):
+    pass
+
+
+class Link(Struct, frozen=True, tag=True):
+    target: str
+
+
+Entry = File | Folder | Link
+
+
+class Piece(Struct, frozen=True):
+    file: File
+    offset: int
+    data: bytes
+
+
+def tree_path(depot: Path, key: str) -> Path:
+    return depot / "bots" / key / "tree"
+
+
+class Depot:
+    """Shared by every worker and run on the machine, and by no other, even on a shared home."""
+
+    def __init__(self) -> None:
+        cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+        try:
+            self.root = _made(Path(cache, "twentynine", "cluster", socket.gethostname()))
+        except OSError:
+            self.root = _made(Path(tempfile.gettempdir(), f"twentynine-cluster-{os.getuid()}"))
+        self._blobs = self.root / "files"
+
+    def missing(self, key: str, entries: Mapping[str, Entry]) -> list[File]:
+        """The files to send before `unpack`."""
+        if tree_path(self.root, key).exists():
+            self.keep(key)
+            return []
+        files = {entry.digest: entry for entry in entries.values() if isinstance(entry, File)}
+        return [file for file in files.values() if not _touch(self._blobs / file.digest)]
+
+    def store(self, sender: str, pieces: Iterable[Piece]) -> None:
+        for piece in pieces:
+            file = piece.file
+            partial = self._blobs / f"{file.digest}.{sender}"
+            with partial.open("r+b" if piece.offset else "w+b") as stream:
+                stream.seek(piece.offset)
+                stream.write(piece.data)
+                if stream.tell() < file.size:
+                    continue
+                stream.seek(0)
+                whole = hashlib.file_digest(stream, "sha256").hexdigest() == file.digest
+            if whole:
+                partial.replace(self._blobs / file.digest)
+            else:
+                partial.unlink()
+
+    def unpack(self, key: str, entries: Mapping[str, Entry], given_up: Callable[[], bool]) -> None:
+        tree = tree_path(self.root, key)
+        if tree.exists():
+            return
+        with self.locked(key, given_up):
+            if tree.exists():
+                return
+            draft = tree.with_name("draft")
+            shutil.rmtree(draft, ignore_errors=True)
+            # Links come last, so that nothing is written through one.
+            for name in sorted(entries, key=lambda name: isinstance(entries[name], Link)):
+                self._write(draft / name, entries[name], name)
+            draft.rename(tree)
+
+    @contextmanager
+    def locked(self, key: str, given_up: Callable[[], bool]) -> Iterator[Path]:
+        """Yields the folder that holds the tree and the notes on it."""
+        folder = tree_path(self.root, key).parent
+        folder.mkdir(exist_ok=True)
+        with (folder / "lock").open("w") as lock:
+            while True:
+                with suppress(BlockingIOError):
+                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    break
+                if given_up():
+                    raise RunError("the run has ended")
+                time.sleep(0.05)
+            yield folder
+
+    def keep(self, key: str) -> None:
+        _touch(tree_path(self.root, key).parent)
+
+    def prune(self) -> None:
+        """Remove what no run has used for two weeks."""
+        for path in [*self._blobs.iterdir(), *(self.root / "bots").iterdir()]:
+            with suppress(OSError):
+                if path.stat().st_mtime >= time.time() - KEEP_SECONDS:
+                    continue
+                if path.is_dir():  # renamed first, so that half a tree is never taken for one
+                    shutil.rmtree(path.rename(path.with_name(f"old-{time.time_ns()}")))
+                else:
+                    path.unlink()
+
+    def _write(self, path: Path, entry: Entry, name: str) -> None:
+        (path if isinstance(entry, Folder) else path.parent).mkdir(parents=True, exist_ok=True)
+        if isinstance(entry, Link):
+            path.symlink_to(entry.target)
+        elif isinstance(entry, File):
+            if not (self._blobs / entry.digest).exists():
+                raise RunError(f"{name} changed while it was being shipped")
+            shutil.copyfile(self._blobs / entry.digest, path)  # a copy, since a build may change it
+            path.chmod(0o755 if entry.executable else 0o644)
+
+
+def _made(root: Path) -> Path:
+    root.mkdir(0o700, parents=True, exist_ok=True)
+    if root.lstat().st_uid != os.getuid():
+        raise PermissionError(f"{root} belongs to another user")
+    for name in ("files", "bots"):
+        (root / name).mkdir(exist_ok=True)
+    os.utime(root)  # fails where it is read-only
+    return root.resolve()
+
+
+def _touch(path: Path) -> bool:
+    try:
+        os.utime(path)
+    except FileNotFoundError:
+        return False
+    return True

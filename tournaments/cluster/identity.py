@@ -1,0 +1,32 @@
+"""Which twentynine this is. Every release keeps `identity`, since others call it by name."""
+
+from hashlib import sha256
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+
+_PACKAGE = Path(__file__).parents[2]
+_PARTS_THAT_PLAY = ("bots", "game", "protocol", "results", "tournaments")
+
+
+def identity() -> str:
+    """The release and a hash of the code, since two checkouts share a number."""
+    on_disk = _read()
+    return on_disk if on_disk == LOADED else f"{LOADED}, changed since it was loaded"
+
+
+def _read() -> str:
+    digest = sha256()
+    for part in _PARTS_THAT_PLAY:
+        for file in sorted((_PACKAGE / part).rglob("*")):
+            name = file.relative_to(_PACKAGE)
+            if file.suffix in (".py", ".json") and {"starters", "examples"}.isdisjoint(name.parts):
+                code = file.read_bytes().replace(b"\r\n", b"\n")
+                digest.update(name.as_posix().encode() + sha256(code).digest())
+    try:
+        release = version("twentynine")
+    except PackageNotFoundError:
+        release = "not installed"
+    return f"{release} (code {digest.hexdigest()[:12]})"
+
+
+LOADED = _read()
