@@ -35,9 +35,6 @@ class Booking(Struct, frozen=True):
 class Ledger(Store):
     """What is entered and planned stays a draft until `commit`, so a dry run changes nothing."""
 
-    blank = True
-    """No run has been committed here."""
-
     @classmethod
     def create(cls, folder: Path | None) -> "Ledger":
         """The store in this folder, new or not; with no folder, one in memory."""
@@ -46,16 +43,17 @@ class Ledger(Store):
             db = sqlite3.connect(path, isolation_level=None, timeout=30)
             ledger = cls(path, db)
             try:
-                ledger.blank = is_blank(db, path)
+                blank = is_blank(db, path)
                 db.execute("PRAGMA journal_mode = WAL")
                 db.execute("PRAGMA synchronous = NORMAL")
                 db.execute("PRAGMA cache_size = -512")  # it only appends: more would be a leak
                 db.execute("BEGIN IMMEDIATE")
-                if ledger.blank:
+                if blank:
                     db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
                     db.execute(f"PRAGMA user_version = {STORE_FORMAT}")
                     for statement in TABLES.split(";"):
                         db.execute(statement)
+                ledger.pairings(history=True)  # so that damage is found before it is built on
             except BaseException:
                 db.close()
                 raise

@@ -78,6 +78,12 @@ class Store:
         return [e for e in self._entrants_by_id().values() if history or e.current]
 
     def pairings(self, history: bool = False) -> list[Pairing]:
+        try:
+            return self._pairings(history)
+        except (LookupError, TypeError):
+            raise damaged(self.path, "its tables don't agree with one another") from None
+
+    def _pairings(self, history: bool) -> list[Pairing]:
         entrants = self._entrants_by_id()
         planned = dict(self._rows("SELECT pairing, sum(pairs) FROM plan GROUP BY pairing"))
         counts = {pairing: [0] * 5 for pairing in planned}

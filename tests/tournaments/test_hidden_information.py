@@ -89,7 +89,8 @@ def test_redealing_what_a_seat_cannot_see_leaves_its_bytes_unchanged(monkeypatch
     random, varied = Random(29), Counter()
     for _ in range(2500):
         deal = Deal(replace(any_rules(random), max_deals=1), 3, dealt(random))
-        seat, turns, public = random.randrange(4), random.randrange(55), []
+        seat, public = random.randrange(4), []
+        turns = random.choice([random.randrange(60), random.randrange(22, 36)])
         while deal.legal and len(public) < turns:
             action = random_action(deal, random)
             if not is_secret(deal.phase, action):
