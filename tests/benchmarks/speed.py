@@ -1,0 +1,179 @@
+"""The runner's speed, as ratios to baselines that are measured in the same run.
+
+    python tests/benchmarks/speed.py [PART ...]
+
+It needs Linux, a C compiler, two cores and a quiet machine.
+"""
+
+import os
+import select
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
+from support.big_store import fill
+from twentynine.bots.house import house_launch
+from twentynine.game.rules import Rules
+from twentynine.protocol.messages import Hello
+from twentynine.protocol.wire import encode_line
+from twentynine.results.store import Store
+
+COMMAND = str(Path(sys.executable).with_name("twentynine"))
+CORES = sorted(os.sched_getaffinity(0))[-2:]
+ROUNDS = 5
+REQUEST = (
+    b'{"type":"act","id":1234,"phase":"play","legal":["9C","TC","KC"],"seed":193488809,"view":"'
+).ljust(647, b"x") + b'"}\n'
+
+
+class Cost(NamedTuple):
+    seconds: float
+    peak_bytes: int
+
+
+@contextmanager
+def pinned(cores):
+    before = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, cores)
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, before)
+
+
+def cost(*argv, stdin=b""):
+    """The peak is that of the largest process, read from a wrapper that is smaller than any."""
+    with tempfile.NamedTemporaryFile() as peak:
+        began = time.perf_counter()
+        subprocess.run(["./peak", peak.name, *map(str, argv)], input=stdin, check=True)
+        return Cost(time.perf_counter() - began, int(peak.read()) * 1024)
+
+
+def bare_loop(trips=300_000):
+    """Round trips a second between Python and the instant bot, with nothing else done."""
+    with pinned(CORES[-1:]):
+        bot = subprocess.Popen(["./instant"], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        stdin, stdout = bot.stdin.fileno(), bot.stdout.fileno()
+        poller = select.poll()
+        poller.register(stdout, select.POLLIN)
+        write, poll, read = os.write, poller.poll, os.read
+        began = time.perf_counter()
+        for _ in range(trips):
+            write(stdin, REQUEST)
+            poll(1000)
+            read(stdout, 400)
+        seconds = time.perf_counter() - began
+    bot.communicate()
+    return trips / seconds
+
+
+def run(bot, matches, workers=1):
+    """The whole command, confined to as many cores as it has workers. Returns its folder too."""
+    folder = Path(tempfile.mkdtemp(dir="."))
+    Path("ladder.yaml").write_text(f"bots: [{{name: a, {bot}}}, {{name: b, {bot}}}]\nseed: 29\n")
+    with pinned(CORES[-workers:]):
+        flags = ("--out", folder, "--matches", matches, "--workers", workers)
+        return cost(COMMAND, "run", "ladder.yaml", *flags), folder
+
+
+def decisions_a_second(bot, matches, workers=1):
+    spent, folder = run(bot, matches, workers)
+    with Store.open(folder) as store:
+        figures = store.figures().values()
+    assert not any(each.faults for each in figures)
+    return sum(each.decisions for each in figures) / spent.seconds
+
+
+INSTANT, GREEDY = "command: ./instant", "builtin: greedy"
+
+
+def show(what, figure, mark, detail):
+    print(f"{what:52}{figure:>9}   {mark:14}{detail}", flush=True)
+
+
+def compare(what, mark, unit, measure, baseline, rounds=ROUNDS):
+    """The two take turns, so that a machine that drifts moves both."""
+    pairs = [(measure(), baseline()) for _ in range(rounds)]
+    ratios = [ours / base for ours, base in pairs]
+    ours, base = map(statistics.median, zip(*pairs, strict=True))
+    detail = f"{ours:,.0f} / {base:,.0f} {unit}; {min(ratios):.2f} to {max(ratios):.2f}"
+    show(what, f"{statistics.median(ratios):.2f}", mark, detail)
+
+
+def decisions():
+    ours = lambda: decisions_a_second(INSTANT, 3000)  # noqa: E731
+    compare("one worker / the bare loop", "at least 0.5", "a second", ours, bare_loop)
+
+
+def workers():
+    two, one = (lambda n=n: decisions_a_second(INSTANT, 4000, n) for n in (2, 1))
+    compare("two workers / one", "at least 1.8", "a second", two, one, rounds=3)
+
+
+def kit():
+    ours = lambda: decisions_a_second(GREEDY, 600)  # noqa: E731
+    compare("greedy against greedy / the bare loop", "at least 0.2", "a second", ours, bare_loop)
+
+
+def start():
+    def ms(*argv, stdin=b""):
+        return lambda: 1000 * cost(*argv, stdin=stdin).seconds
+
+    python, hello = sys.executable, encode_line(Hello(1, 1, 0, Rules(), {}))
+    with pinned(CORES[-1:]):
+        click, msgspec = ms(python, "-c", "import click"), ms(python, "-c", "import msgspec")
+        compare("--help / import click", "under 2", "ms", ms(COMMAND, "--help"), click, 21)
+        for bot in ("greedy", "random"):
+            greeted = ms(*house_launch(bot).argv(), stdin=hello)
+            compare(f"{bot}'s start / import msgspec", "under 2", "ms", greeted, msgspec, 21)
+
+
+def size():
+    for name, bot in ("the instant bot", INSTANT), ("greedy", GREEDY):
+        _, folder = run(bot, 1000, len(CORES))
+        with Store.open(folder) as store:
+            deals = sum(match.deals for match in store.summaries())
+            each = store.path.stat().st_size / deals
+        show(f"bytes a deal, {name}", f"{each:.0f}", "under 250", f"{deals:,} deals")
+
+
+def standings():
+    Path("big").mkdir()
+    fill(Path("big"), matches=100_000, bots=50)
+    seconds = statistics.median(cost(COMMAND, "standings", "big").seconds for _ in range(ROUNDS))
+    show("seconds for standings, 100,000 matches, 50 bots", f"{seconds:.2f}", "under 2", "")
+
+
+def scale():
+    (small, few), (large, many) = run(INSTANT, 2000), run(INSTANT, 20_000)
+    exports = cost(COMMAND, "export", few), cost(COMMAND, "export", many)
+    for name, (one, ten) in ("run", (small, large)), ("export", exports):
+        what = f"{name}, 20,000 matches / 2,000"
+        detail = f"{ten.seconds:.1f} / {one.seconds:.1f} s"
+        show(f"{what}: time", f"{ten.seconds / one.seconds:.2f}", "at most 11", detail)
+        detail = f"{ten.peak_bytes >> 20} / {one.peak_bytes >> 20} MB"
+        show(f"{what}: memory", f"{ten.peak_bytes / one.peak_bytes:.2f}", "at most 1.2", detail)
+
+
+PARTS = {part.__name__: part for part in (decisions, workers, kit, start, size, standings, scale)}
+
+if __name__ == "__main__":
+    if unknown := set(sys.argv[1:]) - set(PARTS):
+        sys.exit(f"no part {', '.join(unknown)}; choose from {', '.join(PARTS)}")
+    for name in ("PYTHONDONTWRITEBYTECODE", "PYTHONUNBUFFERED"):
+        os.environ.pop(name, None)
+    sources = Path(__file__).resolve().parent
+    with tempfile.TemporaryDirectory() as scratch:
+        os.chdir(scratch)
+        for program in ("instant", "peak"):
+            subprocess.run(["cc", "-O2", "-o", program, sources / f"{program}.c"], check=True)
+        show("what", "figure", "mark", "medians; range of the ratio")
+        for name in sys.argv[1:] or PARTS:
+            PARTS[name]()
