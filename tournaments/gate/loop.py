@@ -40,17 +40,18 @@ def play_gate(
         return [early.pop(index) for index in range(start, tally.played) if index in early]
 
     session.screen = counted
-    began, stored, warned = monotonic(), tally.played, False
+    began, before, under_way, warned = monotonic(), tally.played, False, False
     deadline = None if max_seconds is None else opened + max_seconds
     for _ in session.play(max_seconds):
         if tally.stop:
             return
         if not warned:
             budget = float(tally.settings.max_pairs)
-            now, new = monotonic(), tally.played - stored
-            # Starting the bots makes the first pairs slow.
-            if deadline and new and now - began >= 0.1 * (deadline - began):
-                budget = min(budget, tally.played + new / (now - began) * (deadline - now))
+            now, new = monotonic(), tally.played - before
+            if new and not under_way:  # starting the bots makes the first pairs slow
+                began, before, under_way = now, tally.played, True
+            elif deadline and new and now - began >= 0.1 * (deadline - began):
+                budget = min(budget, tally.played + new / (now - began) * max(0, deadline - now))
             warned = _warn_of_small_budget(tally, budget)
         yield
 
