@@ -1,0 +1,49 @@
+"""The commands and code in the README and the manual, run as a reader would run them."""
+
+import re
+
+import pytest
+
+from support.manual import ROOT, blocks, follow, output_of
+
+
+@pytest.mark.slow
+def test_the_readme_works_as_written(tmp_path):
+    outputs = follow(ROOT / "README.md", tmp_path)
+    assert any("elo" in output and "greedy" in output for output in outputs.values())
+
+
+@pytest.mark.slow
+def test_the_tutorial_tells_what_happens(tmp_path):
+    outputs = follow(ROOT / "docs" / "tutorial.md", tmp_path)
+    first = output_of(outputs, "run ladder.yaml")
+    assert "my-bot passed" in first
+    assert re.findall(r"(?m)^ +\d +(\S+) ", first)[:3] == ["greedy", "my-bot", "random"]
+    replay = output_of(outputs, "--fault")
+    assert "KeyError: 'reveal'" in replay
+    assert re.search(r"2 --seat \d --lines", "".join(outputs))[0] in replay
+    assert '"reveal", which is not a card' in output_of(outputs, "check my-bot --config duel")
+    assert "crash" not in output_of(outputs, "--format markdown")
+
+
+def test_the_kits_examples_run(tmp_path):
+    outputs = follow(ROOT / "docs" / "kit.md", tmp_path)
+    assert "passed, and repeats itself" in output_of(outputs, "twentynine check")
+    assert output_of(outputs, "print(deal.result)").startswith("Result(outcome=")
+
+
+def test_a_page_is_followed_in_order_and_a_failing_line_is_named(tmp_path):
+    page = tmp_path / "page.md"
+    text = (
+        "\n```sh\ngit clone URL a/b.git && cd b\nmake demo\n```\n"
+        "Save this as `x.py`:\n\n```python\nprint(6 * 7)\n```\n"
+        "<!-- not run -->\n```sh\nfalse\n```\n"
+        "\n```sh\npython3 x.py\nfalse  # exits 1\n```\n"
+    )
+    page.write_text(text)
+    assert [block.file for block in blocks(page)] == [None, "x.py", None]
+    assert output_of(follow(page, tmp_path), "x.py") == "42\n"
+    assert (tmp_path / "b" / "x.py").exists()
+    page.write_text(text.replace("exits 1", "exits 2"))
+    with pytest.raises(AssertionError, match=r"page\.md:16"):
+        follow(page, tmp_path)
