@@ -75,7 +75,8 @@ class _Commands(click.Group):
         except OSError as error:
             os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or the flush at exit fails again
             if isinstance(error, BrokenPipeError):  # the reader has seen enough, as `head` does
-                sys.exit(0)
+                is_verdict = ctx.invoked_subcommand in ("check", "gate", "verify")
+                sys.exit(128 + signal.SIGPIPE if is_verdict else 0)
             _fail(4, f"{error.filename}: {error.strerror}" if error.filename else str(error))
         except Exception:
             import traceback

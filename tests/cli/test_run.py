@@ -149,6 +149,16 @@ def test_export_into_head_is_quiet(finished):
     assert (done.returncode, done.stdout, done.stderr) == (0, "{", "")
 
 
+def test_a_closed_pipe_never_reads_as_a_pass(finished, tmp_path):
+    record = {**records(finished)[0], "winner": None}
+    (tmp_path / "wrong.jsonl").write_text(f"{json.dumps(record)}\n" * 50)
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run([COMMAND, "verify", tmp_path / "wrong.jsonl"], stdout=writer)
+    os.close(writer)
+    assert done.returncode == 141
+
+
 def test_a_gauntlet_with_a_mixed_team_books_faults_to_the_bot_that_made_them(tmp_path):
     ladder = write_ladder(
         tmp_path,
