@@ -10,6 +10,7 @@ from msgspec.structs import asdict
 from twentynine.cli.console import counted, note
 from twentynine.cli.options import COUNT_OR_ALL, format_option, run_argument
 from twentynine.cli.progress import match_progress
+from twentynine.game.deal import Deal
 from twentynine.protocol.errors import InputError
 from twentynine.protocol.text import clean
 from twentynine.results.formats import Cell, Figure, literal, render_json, render_table
@@ -53,12 +54,8 @@ def command(folder: Path, bot: str | None, most: int, top: int, format: str) -> 
         scope = f"{len(matches):,} of {counted(total, 'match', 'matches')}"
         note(f"Reviewing {scope}{rest}.")
         with match_progress(0, len(matches)) as advance:
-            compiling = Timer(3, note, ["The solver is being compiled, which happens only once."])
-            compiling.daemon = True
-            compiling.start()
             for match in matches:
                 review.add(store.record(match))
-                compiling.cancel()
                 advance(1)
     if format == "json":
         bots = [_as_json(folder, each) for each in review.bots()]
@@ -79,7 +76,16 @@ def _solver() -> Solver:
             f"review needs the solver, which needs Numba ({error}). "
             'Install it with: pip install "twentynine[expert]"'
         ) from None
-    return outcome
+    compiling = Timer(5, note, ["Preparing the solver, which is compiled on its first use."])
+    compiling.daemon = True
+    compiling.start()
+
+    def solve(deal: Deal) -> str:
+        found = outcome(deal)
+        compiling.cancel()
+        return found
+
+    return solve
 
 
 def _replay(folder: Path, mistake: Mistake) -> str:

@@ -1,0 +1,26 @@
+"""Match records made in process, under any rules."""
+
+from support.big_store import FunctionSeat
+from twentynine.results.records import MatchRecord
+from twentynine.tournaments.referee import Referee
+
+
+def lively(turn):
+    """Random, but with low bids and few single hands, so that deals reach their last trick."""
+    if turn.phase == "bid":
+        return turn.legal[turn.seed % 3 == 0]
+    if turn.phase == "single_hand":
+        return turn.legal[turn.seed % 29 == 0]
+    if "reveal" in turn.legal and turn.seed % 2:
+        return "reveal"
+    return turn.legal[turn.seed // 2 % len(turn.legal)]
+
+
+def refereed(rules, key, act=lively, on_fault="forfeit"):
+    referee = Referee(rules, key, [FunctionSeat(act, rules) for _ in range(4)], on_fault)
+    referee.play()
+    match = referee.match
+    return MatchRecord(
+        1, 1, 1, rules, ("ann", "bob"), ("ann", "bob", "ann", "bob"), {"ann": "1", "bob": "2"},
+        referee.deals, match.score, match.winner, match.end, referee.faults,
+    )  # fmt: skip
