@@ -21,7 +21,7 @@ from twentynine.bots.smartbots.launch import bridged
 from twentynine.game.deal import Deal
 from twentynine.game.rules import PRESETS
 from twentynine.protocol.faults import BotFault
-from twentynine.protocol.launch import Launch, Limits
+from twentynine.protocol.launch import Launch, Limits, Sandbox
 from twentynine.protocol.messages import Act, Hello, Time
 from twentynine.protocol.process import BotProcess, retire
 from twentynine.protocol.wire import encode_line
@@ -97,10 +97,10 @@ def test_copies_share_port_8001_in_networks_of_their_own(bubblewrap, started, tm
     assert {os.getsid(process.pid) for process in servers} == {os.getsid(0)}
 
 
-def test_a_bridge_that_starts_in_a_private_network_makes_no_other(bubblewrap, started, tmp_path):
-    launch = launch_of(tmp_path, PATH="")
-    command = [word.replace("shared-network", "private-network") for word in launch.command]
-    assert lead(started(replace(launch, command=(*OWN_NETWORK, *command))))
+def test_in_the_sandbox_the_bridge_uses_the_network_that_it_is_given(bubblewrap, started):
+    launch = Launch("entry", tuple(entry("forks")["command"]), str(FOLDER), limits=PATIENT)
+    seats = [started(bridged(replace(launch, sandbox=Sandbox()), RULES)) for _ in range(2)]
+    assert all(map(lead, seats * 2))  # paused in between
 
 
 @pytest.mark.parametrize("bwrap", [None, "#!/bin/sh\necho 'No permissions' >&2; exit 1\n"])
