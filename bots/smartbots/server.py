@@ -130,6 +130,7 @@ def end_descendants() -> None:
     for process in psutil.Process().children(recursive=True):
         with suppress(psutil.Error):
             process.kill()
+    psutil.wait_procs(psutil.Process().children(), timeout=0.5)  # a container may reap no orphans
 
 
 def _listens_on(port: int) -> bool:
