@@ -1,0 +1,61 @@
+"""Ratings with their intervals drawn: the standings, and each entrant's versions."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from twentynine.results.report.charts import Scale, Tick
+from twentynine.results.standings import Standing, Standings
+
+
+class Bar(Struct, frozen=True):
+    """Places along the axis. An end with no bound runs to the edge."""
+
+    row: Standing
+    low: float = 0
+    elo: float = 0
+    high: float = 0
+
+
+class Plot(Struct, frozen=True):
+    bars: list[Bar]
+    ticks: list[Tick]
+
+
+def group_plots(standings: Standings) -> dict[int | None, Plot]:
+    """Each group has its own axis, since groups can't be compared."""
+    rows = standings.standings
+    return {
+        group: _plot([row for row in rows if row.group == group])
+        for group in dict.fromkeys(row.group for row in rows)
+    }
+
+
+def version_plots(history: Standings, entered: Sequence[tuple[str, str]]) -> dict[str, Plot]:
+    """For each name that has had several versions, oldest first."""
+    order = {key: at for at, key in enumerate(entered)}
+    versions: dict[str, list[Standing]] = {}
+    for row in history.standings:
+        versions.setdefault(row.name, []).append(row)
+    return {
+        name: _plot(sorted(rows, key=lambda row: order[row.name, row.version]))
+        for name, rows in versions.items()
+        if len(rows) > 1
+    }
+
+
+def _plot(rows: list[Standing]) -> Plot:
+    values = [each for row in rows for each in (row.low, row.elo, row.high) if each is not None]
+    scale = Scale.around(values, 100)
+    bars = [
+        Bar(row)
+        if row.elo is None
+        else Bar(
+            row,
+            0 if row.low is None else scale(row.low),
+            scale(row.elo),
+            100 if row.high is None else scale(row.high),
+        )
+        for row in rows
+    ]
+    return Plot(bars, scale.ticks(5) if values else [])

@@ -1,0 +1,89 @@
+"""A replay's words. Each sentence lacks its subject, a seat or a team, which the page adds."""
+
+from twentynine.game.cards import DECK, POINTS
+from twentynine.game.view import Result, View
+from twentynine.results.records import MatchRecord
+from twentynine.results.report.wording import counted, signed
+from twentynine.results.retrace import Turn
+from twentynine.results.wording import describe_result
+
+_SIGNS = {"C": "♣", "D": "♦", "H": "♥", "S": "♠"}
+_FACES = _SIGNS | {card: card[0].replace("T", "10") + _SIGNS[card[1]] for card in DECK}
+_PASSES = {
+    "bid": "passes",
+    "double": "doesn't double",
+    "redouble": "doesn't redouble",
+    "single_hand": "doesn't call single hand",
+    "marriage": "keeps a marriage secret",
+}
+_CALLS = {
+    "double": "doubles",
+    "redouble": "redoubles",
+    "single_hand": "calls single hand, and plays alone",
+    "seventh": "lets the seventh card set trump",
+    "joker": "chooses the joker: no trump",
+}
+
+
+def face(action: str) -> str:
+    return _FACES.get(action) or action.replace("_", " ")
+
+
+def said(turn: Turn, after: View) -> str:
+    """`after` is the acting seat's view once the turn is made."""
+    action = turn.action
+    if action == "reveal":
+        shown = face(after.trump_card or after.trump or "")
+        return f"asks for trump: it is {'the joker' if shown == 'joker' else shown}"
+    if turn.phase == "play":
+        return f"plays {face(action)}"
+    if action == "pass":
+        return _PASSES[turn.phase]
+    if action == "marriage":
+        return f"declares a marriage: the target is {after.target}"
+    if action in _CALLS:
+        return _CALLS[action]
+    if turn.phase == "bid":
+        return f"bids {action}"
+    return f"sets {face(action)} aside as trump" if action in POINTS else f"chooses {face(action)}"
+
+
+def overheard(turn: Turn) -> str | None:
+    """What the other seats learn in place of `said`: None if the same, and empty if nothing."""
+    if turn.phase == "trump" and turn.action != "seventh":
+        return "sets trump face down"
+    return "" if turn.phase == "marriage" and turn.action == "pass" else None
+
+
+def declarer(table: View) -> int | None:
+    """The seat whose team's score is at stake."""
+    return table.bidder if table.single_hand is None else table.single_hand
+
+
+def contract(table: View) -> str:
+    if table.single_hand is not None:
+        return "single hand"
+    if table.bid is None:
+        return ""
+    doubled = "redoubled" if table.redouble is not None else "doubled" * (table.double is not None)
+    return f"{table.bid} {doubled}".strip()
+
+
+def verdict(result: Result, table: View) -> tuple[int | None, str]:
+    """The team that the result is about, and the sentence."""
+    seat, described = declarer(table), describe_result(table, result)
+    if result.reason or seat is None:
+        return None, described
+    return seat % 2, f"scores {signed(result.change[seat % 2])}. {described}"
+
+
+def ending(record: MatchRecord) -> str:
+    """Of the winner, if there is one."""
+    winner = record.winner or 0
+    score = f"{signed(record.score[winner])} to {signed(record.score[1 - winner])}"
+    if record.end == "forfeit":
+        return "wins by forfeit"
+    if record.end == "max_deals":
+        how = "draw" if record.winner is None else "wins"
+        return f"{how} {score}, at the limit of {counted(len(record.deals), 'deal')}"
+    return f"wins {score}"

@@ -1,0 +1,130 @@
+"""Putting the report together."""
+
+from base64 import b64encode
+from hashlib import sha256
+from importlib.metadata import version
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+from msgspec import Struct, structs
+
+from twentynine.game.rules import PRESETS, describe_rules
+from twentynine.protocol.text import clean
+from twentynine.results.gate_tally import stored_gate
+from twentynine.results.report import wording
+from twentynine.results.report.intervals import group_plots, version_plots
+from twentynine.results.report.packing import packed
+from twentynine.results.report.privacy import Censor
+from twentynine.results.report.profiles import profiles, share
+from twentynine.results.report.progress import gate_chart, rating_charts
+from twentynine.results.report.replays import replay
+from twentynine.results.report.selection import Selection, Wanted, select
+from twentynine.results.report.survey import FAULT_KINDS, Survey
+from twentynine.results.standings import Standings, standings
+from twentynine.results.store import Store
+from twentynine.results.tables import chance_text, interval_text, version_labels
+
+MOST_BYTES = 9_500_000
+"""What the default selection of replays may bring a page up to."""
+
+_STYLES = ("theme", "layout", "charts", "table", "replay")
+_SCRIPTS = (
+    "dom", "address", "pickers", "matches", "cards", "table", "commentary", "replay",
+    "controls", "main",
+)  # fmt: skip
+
+
+class Report(Struct, frozen=True):
+    html: str
+    matches: int
+    replays: int
+
+
+def report(store: Store, wanted: Wanted, history: bool = False) -> Report:
+    """With `history`, retired versions and removed bots appear throughout."""
+    found, survey = standings(store, history), Survey(store, history)
+    censor = Censor(store.info(), store.path.parent)
+    environment = _environment()
+    template = environment.get_template("report.html")
+    facts = _facts(store, found, survey) | _assets(environment) | {"censor": censor}
+
+    def pack(pair: int) -> str:
+        return packed([replay(store.record(match), censor) for match in (2 * pair - 1, 2 * pair)])
+
+    room = MOST_BYTES - len(template.render(facts, selection=Selection({}, "")).encode())
+    ranked = [(row.name, row.version) for row in found.standings]
+    selection = select(store, survey, ranked, wanted, room, pack)
+    html = template.render(facts, selection=selection)
+    return Report(html, found.matches_played, 2 * len(selection.replays))
+
+
+def _facts(store: Store, found: Standings, survey: Survey) -> dict[str, Any]:
+    """Nothing of the stored config or the bots' options: they hold paths, and may hold tokens."""
+    info, labels, gate = store.info(), version_labels(found), stored_gate(store)
+    entrants, everyone = store.entrants(found.history), store.entrants(history=True)
+    retired = any(not entrant.current for entrant in everyone)
+    past = standings(store, history=True) if retired and not found.history else found
+    rules = describe_rules(info.rules)
+    sides = {p.id: (labels[p.first.key], labels[p.second.key]) for p in survey.pairings.values()}
+    return {
+        "standings": found,
+        "labels": labels,
+        "entrants": entrants,
+        "removed": sorted({e.name for e in everyone} - {e.name for e in entrants}),
+        "groups": group_plots(found),
+        "opponents": {
+            (row.name, row.version): {(met.name, met.version): met for met in row.head_to_head}
+            for row in found.standings
+        },
+        "versions": version_plots(past, [entrant.key for entrant in everyone]),
+        "progress": rating_charts(found, survey, info.anchor and info.anchor[1], labels),
+        "gate": gate,
+        "gate_chart": gate and gate_chart(gate),
+        "profiles": profiles(found, entrants, store.figures(found.history), survey),
+        "match_list": packed({"sides": sides, "kinds": FAULT_KINDS, **survey.columns}),
+        "fault_kinds": FAULT_KINDS,
+        "rules_name": rules,
+        "rules": structs.asdict(info.rules),
+        "preset": structs.asdict(PRESETS[rules.partition(",")[0]]),
+        "limits": info.limits,
+        "on_fault": info.on_fault,
+        "sandbox": info.sandbox,
+        "anchor": info.anchor,
+        "seed": None if info.secret_seed else info.seed,
+        "release": version("twentynine"),
+    }
+
+
+def _assets(environment: Environment) -> dict[str, str]:
+    def joined(names: tuple[str, ...], ending: str) -> Markup:
+        assert environment.loader
+        read = environment.loader.get_source
+        return Markup("\n".join(read(environment, name + ending)[0] for name in names))
+
+    script = joined(_SCRIPTS, ".js")
+    digest = b64encode(sha256(script.encode()).digest()).decode()
+    return {"style": joined(_STYLES, ".css"), "script": script, "script_hash": digest}
+
+
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("twentynine.results.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: clean(value) if type(value) is str else value,
+    )
+    environment.filters |= {
+        "chance": lambda chance: str(chance_text(chance)),
+        "counted": wording.counted,
+        "duration": wording.duration,
+        "interval": interval_text,
+        "limits": wording.limits_text,
+        "number": "{:,}".format,
+        "percent": wording.percent,
+        "share": share,
+        "signed": wording.signed,
+    }
+    return environment

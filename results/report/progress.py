@@ -1,0 +1,97 @@
+"""How the evidence built up: ratings as matches accumulate, and a gate's LLR."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+from twentynine.results.gate_tally import GateTally
+from twentynine.results.ratings import Rating, rate
+from twentynine.results.report.charts import Line, LineChart, Scale, path, spread_labels
+from twentynine.results.report.survey import Key, Survey
+from twentynine.results.report.wording import signed
+from twentynine.results.standings import Standing, Standings
+
+_CHECKPOINTS = 40
+_COLOURS = 8
+_MOST_POINTS = 800
+_GOLDEN = 0.6180339887
+
+_Trail = list[tuple[int, Rating]]
+
+
+def rating_charts(
+    standings: Standings, survey: Survey, anchor: float | None, labels: Mapping[Key, str]
+) -> dict[int, LineChart]:
+    """By group. One with nothing but its final ratings has no chart."""
+    groups: dict[int, list[Standing]] = defaultdict(list)
+    for row in standings.standings:
+        if row.group:
+            groups[row.group].append(row)
+    charts = {}
+    for number, rows in groups.items():
+        named = sorted((r for r in rows if r.name == standings.anchor), key=lambda r: r.current)
+        fixed = None
+        if named and anchor is not None and named[-1].elo == round(anchor, 2):
+            fixed = ((named[-1].name, named[-1].version), anchor)
+        trails = _trails([(row.name, row.version) for row in rows], survey, fixed)
+        if len(next(iter(trails.values()))) > 1:
+            charts[number] = _chart(trails, labels)
+    return charts
+
+
+def _trails(keys: list[Key], survey: Survey, anchor: tuple[Key, float] | None) -> dict[Key, _Trail]:
+    """The ratings at each checkpoint from the first at which matches link the whole group.
+
+    Pairings advance together, as in play. Within a round they are scattered, or an entrant's
+    matches would all come at once.
+    """
+    pairings = {key: p for key, p in survey.pairings.items() if p.first.key in keys}
+    pairs = sorted(
+        (index + key * _GOLDEN % 1, key, half_points)
+        for key in pairings
+        for index, (_, half_points) in enumerate(survey.pairs[key])
+    )
+    stops = {-(-len(pairs) * at // _CHECKPOINTS) for at in range(1, _CHECKPOINTS + 1)}
+    counts: dict[int, list[int]] = defaultdict(lambda: [0] * 5)
+    trails: dict[Key, _Trail] = {key: [] for key in keys}
+    for played, (_, key, half_points) in enumerate(pairs, 1):
+        counts[key][half_points] += 1
+        if played in stops:
+            met = [(pairings[k].first.key, pairings[k].second.key, c) for k, c in counts.items()]
+            ratings = rate(keys, met, anchor)
+            if all(rating.group == 1 for rating in ratings.values()):
+                for entrant, rating in ratings.items():
+                    trails[entrant].append((2 * played, rating))
+    return trails
+
+
+def _chart(trails: dict[Key, _Trail], labels: Mapping[Key, str]) -> LineChart:
+    # The first few swing widely, and would flatten the rest.
+    settled = [rating for trail in trails.values() for _, rating in trail[len(trail) // 8 :]]
+    final = [trail[-1][1] for trail in trails.values()]
+    values = [r.elo for r in settled] + [each for r in final for each in (r.low, r.high)]
+    up = Scale.around([value for value in values if value is not None], 100)
+    across = Scale(0, next(iter(trails.values()))[-1][0])
+    lines = []
+    for place, (key, trail) in enumerate(trails.items()):
+        middle = [(x, r.elo or 0) for x, r in trail]
+        highs = [(x, up.high if r.high is None else r.high) for x, r in trail]
+        lows = [(x, up.low if r.low is None else r.low) for x, r in reversed(trail)]
+        end, last = up(middle[-1][1]), trail[-1][1]
+        line = Line(labels[key], path(middle, across, up), end, end)
+        line.dashed = last.low is None or last.high is None
+        line.band = "" if line.dashed else path(highs + lows, across, up)
+        line.colour = place if place < _COLOURS else None
+        lines.append(line)
+    spread_labels(lines[:_COLOURS])
+    return LineChart(across.ticks(5, "{:,}".format), up.ticks(6), lines, "matches")
+
+
+def gate_chart(tally: GateTally) -> LineChart:
+    points = list(enumerate([0.0, *tally.path]))
+    lower, upper = tally.bounds
+    across = Scale(0, max(1, tally.pairs))
+    up = Scale.around([lower, upper, *tally.path], 1)
+    thinned = [*points[: -1 : 1 + len(points) // _MOST_POINTS], points[-1]]
+    line = Line("", path(thinned, across, up), up(tally.llr), up(tally.llr), colour=0)
+    levels = [(up(upper), f"pass at {upper:+.2f}"), (up(lower), f"fail at −{-lower:.2f}")]
+    return LineChart(across.ticks(5, "{:,}".format), up.ticks(6, signed), [line], "pairs", levels)

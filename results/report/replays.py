@@ -1,0 +1,191 @@
+"""What the card table shows at each step of a match, worked out by the engine.
+
+A step is a dict: `seat` or `team` and what it did, and in `table` whatever changed on the table.
+The page lays these over one another, and knows no rule.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec import json
+
+from twentynine.game.cards import POINTS
+from twentynine.game.deal import Deal
+from twentynine.game.rules import Rules
+from twentynine.results.records import Fault, MatchRecord
+from twentynine.results.report import narration
+from twentynine.results.report.privacy import Censor
+from twentynine.results.report.wording import duration, signed
+from twentynine.results.retrace import RetracedDeal, Turn, retrace
+
+Shown = dict[str, Any]
+
+_CARD_POINTS = sum(POINTS.values())
+_STAGES = {"bid": "Auction", "trump": "Trump", "single_hand": "Calls", "double": "Calls"}
+
+
+def replay(record: MatchRecord, censor: Censor) -> Shown:
+    return {
+        "seats": record.seats,
+        "winner": record.winner,
+        "ending": narration.ending(record),
+        "deals": [_deal(deal, censor) for deal in retrace(record)],
+    }
+
+
+def _deal(deal: RetracedDeal, censor: Censor) -> Shown:
+    steps: list[Shown] = []
+    eldest = deal.state.turn
+    shown: Shown = {}
+    for step, table in _steps(deal, censor):
+        step["table"] = changed = {k: v for k, v in table.items() if shown.get(k, ...) != v}
+        shown |= changed
+        steps.append(step)
+    view, result = deal.state.live_views[0], deal.record.result
+    seat = narration.declarer(view)
+    return {
+        "steps": steps,
+        "eldest": eldest,
+        "outcome": result.outcome if result else "forfeit",
+        "team": None if seat is None else seat % 2,
+        "change": signed(sum(result.change)) if result else "",
+        "faulted": bool(deal.faults),
+    }
+
+
+def _steps(deal: RetracedDeal, censor: Censor) -> Iterator[tuple[Shown, Shown]]:
+    state = deal.state
+    score = state.live_views[0].score
+    yield (
+        {"seat": state.dealer, "say": "deals"},
+        {"stage": "Auction", **_cards(state, None), **_calls(state), **_score(score, state.rules)},
+    )
+    # A turn is in hand just before it is made, so each is told when the next one comes.
+    last = None
+    for turn in deal.turns():
+        if last:
+            yield _step(last, state, censor)
+        for fault in deal.faults:
+            if fault.turn == turn.place:
+                yield _fault(fault, censor), {}
+        last = turn
+    if last:
+        yield _step(last, state, censor)
+    for fault in deal.faults:
+        if fault.turn is None or fault.turn >= len(deal.record.actions):
+            yield _fault(fault, censor), {}
+    if result := deal.record.result:
+        team, say = narration.verdict(result, state.live_views[0])
+        after = (score[0] + result.change[0], score[1] + result.change[1])
+        yield {"team": team, "say": say}, {"stage": "Result", **_score(after, state.rules)}
+
+
+def _step(turn: Turn, state: Deal, censor: Censor) -> tuple[Shown, Shown]:
+    step: Shown = {"seat": turn.seat, "say": narration.said(turn, state.live_views[turn.seat])}
+    if (overheard := narration.overheard(turn)) is not None:
+        step["overheard"] = overheard
+    if turn.forced:
+        step["how"] = "Its only legal action"
+    elif turn.substituted:
+        step["how"] = "The referee's choice, after the fault"
+    else:
+        step["how"] = duration(turn.think_us)
+        step["legal"] = _choice(turn)
+    if turn.info:
+        step["info"] = censor(_info(turn.info))
+
+    table = _cards(state, turn)
+    if turn.phase != "play" or turn.action == "reveal":
+        table |= _calls(state)
+    if turn.phase == "play":
+        table["stage"] = f"Trick {len(state.live_views[0].tricks) + (table['taker'] is None)}"
+    elif turn.phase in _STAGES:
+        table["stage"] = _STAGES[turn.phase]
+    return step, table
+
+
+def _choice(turn: Turn) -> str:
+    legal = turn.legal
+    if turn.phase == "bid" and len(legal) > 3:
+        return f"{legal[0]}, {legal[1]} to {legal[-1]}"
+    return ", ".join(map(narration.face, legal))
+
+
+def _info(info: bytes) -> str:
+    if info.startswith(b'"'):
+        return json.decode(info, type=str)
+    return json.format(info, indent=2 if len(info) > 70 else 0).decode(errors="replace")
+
+
+def _fault(fault: Fault, censor: Censor) -> Shown:
+    """Its details can name the seat's cards, so the others learn only the kind."""
+    return {
+        "seat": fault.seat,
+        "say": f"faults: {fault.kind}",
+        "fault": [("What happened", censor(fault.detail)), *censor.evidence(fault.evidence)],
+    }
+
+
+def _cards(state: Deal, turn: Turn | None) -> Shown:
+    """What can change with any card. A finished trick lies there until the next play."""
+    view = state.live_views[0]
+    table: Shown = {f"hand{seat}": "".join(hand) for seat, hand in enumerate(state.hands)}
+    if turn and turn.phase == "marriage":
+        return table
+    played = turn and turn.phase == "play" and turn.action in POINTS
+    if played and not (view.trick and view.trick.cards):
+        done = view.tricks[-1]
+        table["taker"], seats, cards = done.winner, done.seats, done.cards
+        table["count"] = _count(state)
+    else:
+        table["taker"] = None
+        seats, cards = (view.trick.seats, view.trick.cards) if view.trick else ((), [])
+    table["trick"] = "".join([f"{seat}{card}" for seat, card in zip(seats, cards, strict=False)])
+    return table
+
+
+def _calls(state: Deal) -> Shown:
+    """What only a call can change. `trump` is what each seat knows it to be."""
+    view = state.live_views[0]
+    alone = view.single_hand
+    roles = {
+        "dealer": view.dealer,
+        "doubled": view.double,
+        "redoubled": view.redouble,
+        "marriage": view.marriage,
+        "sits out": None if alone is None else (alone + 2) % 4,
+    }
+    chosen = bool(state.trump or view.seventh) and alone is None
+    return {
+        "auction": [(call.seat, str(call.bid or "pass")) for call in view.auction],
+        "declarer": narration.declarer(view),
+        "contract": narration.contract(view),
+        "roles": [[role for role, who in roles.items() if who == seat] for seat in range(4)],
+        "trump": [each.trump_card or each.trump for each in state.live_views],
+        "trump_lies": ("up" if view.reveal else "down") if chosen else None,
+        "count": _count(state),
+    }
+
+
+def _count(state: Deal) -> Shown | None:
+    """The race to the target, from the declarer's side."""
+    view = state.live_views[0]
+    seat = narration.declarer(view)
+    if seat is None:
+        return None
+    if view.single_hand is not None:
+        won = sum(trick.winner == seat for trick in view.tricks)
+        own, other, target, total, unit = won, len(view.tricks) - won, 8, 8, "tricks"
+    else:
+        own, other, target = view.points[seat % 2], view.points[1 - seat % 2], view.target or 0
+        total, unit = _CARD_POINTS + state.rules.last_trick_point, "points"
+    return {"own": own, "other": other, "target": target, "total": total, "unit": unit}
+
+
+def _score(score: tuple[int, int], rules: Rules) -> Shown:
+    """`pips` are those of the red six, or below zero the black. A longer race is scaled to six."""
+    scale = min(1, 6 / rules.match_points)
+    return {
+        "score": [signed(each) for each in score],
+        "pips": [max(-6, min(6, int(round(each * scale, 9)))) for each in score],
+    }

@@ -1,0 +1,127 @@
+"""Which matches get a replay. They go in whole pairs, so that each has its mirror."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from difflib import get_close_matches
+from itertools import chain, zip_longest
+from typing import TypeVar
+
+from msgspec import Struct
+
+from twentynine.protocol.errors import InputError
+from twentynine.results.report.survey import Key, Survey
+from twentynine.results.report.wording import counted
+from twentynine.results.run import Pairing, seated
+from twentynine.results.store import Store
+
+DEFAULT_REPLAYS = 400
+_FAULTS_SHARE = 0.75
+"""One bot that always crashes must not leave the others without a replay."""
+
+_Item = TypeVar("_Item")
+
+
+class Wanted(Struct, frozen=True):
+    """`replays` is a number of matches; None is the default number, as far as there is room."""
+
+    replays: float | None = None
+    matches: tuple[int, ...] = ()
+    bots: tuple[str, ...] = ()
+
+
+class Selection(Struct, frozen=True):
+    replays: dict[int, str]
+    """Packed, by pair."""
+    statement: str
+
+
+def select(
+    store: Store,
+    survey: Survey,
+    ranked: Sequence[Key],
+    wanted: Wanted,
+    room: int,
+    pack: Callable[[int], str],
+) -> Selection:
+    """`room` is in bytes, and binds only the default number."""
+    named = [_pair_of(store, survey, match) for match in wanted.matches]
+    pairings = _pairings(store, survey, ranked, wanted.bots)
+    kept = {pairing.id for pairing in pairings}
+    faulted = dict.fromkeys(
+        pair for pairing, pair in in_turn(survey.faulted.values()) if pairing in kept
+    )
+    spread = (pair for pair, _ in in_turn(survey.pairs[each.id] for each in pairings))
+    clean = (pair for pair in spread if pair not in faulted)
+
+    default = wanted.replays is None
+    places = (DEFAULT_REPLAYS if wanted.replays is None else wanted.replays) / 2
+    replays = {pair: pack(pair) for pair in dict.fromkeys(named)}
+    asked, size = len(replays), 0
+    for pairs, share in ((faulted, _FAULTS_SHARE), (clean, 1), (faulted, 1)):
+        for pair in pairs:
+            if len(replays) - asked >= places * share:
+                break
+            if pair not in replays:
+                replay = pack(pair)
+                if default and size + len(replay) > room * share:
+                    break
+                replays[pair] = replay
+                size += len(replay)
+
+    total = len(survey.columns["gap"])
+    shown = len(faulted.keys() & replays.keys())
+    others = len(replays.keys() - faulted.keys() - set(named))
+    parts = []
+    if wanted.matches:
+        parts.append("those asked for by number")
+    if shown:
+        some = "every one" if shown == len(faulted) else f"{shown:,} of the {len(faulted):,}"
+        parts.append(f"pairs with faults ({some})")
+    if others:
+        parts.append("the first pairs of each pairing in turn, neighbours in the standings first")
+    return Selection(replays, _statement(2 * len(replays), total, parts, wanted.bots))
+
+
+def in_turn(groups: Iterable[Iterable[_Item]]) -> Iterator[_Item]:
+    """The first of each group, then the second of each, and so on."""
+    return (item for item in chain.from_iterable(zip_longest(*groups)) if item is not None)
+
+
+def _statement(embedded: int, total: int, parts: list[str], bots: tuple[str, ...]) -> str:
+    if not embedded:
+        return "This report holds no replays."
+    if embedded == total:
+        return "Every match has a replay."
+    among = f" From the matches of {' or '.join(bots)}." if bots else ""
+    matches = counted(total, "match", "matches")
+    return f"{embedded:,} of {matches} have a replay: {', then '.join(parts)}.{among}"
+
+
+def _pair_of(store: Store, survey: Survey, match: int) -> int:
+    summary = store.summary(match)
+    if summary.pairing not in survey.pairings:
+        raise InputError(f"match {match} was played by a retired version; add --history to show it")
+    return summary.pair
+
+
+def _pairings(
+    store: Store, survey: Survey, ranked: Sequence[Key], bots: tuple[str, ...]
+) -> list[Pairing]:
+    """Those of these bots, or all. Neighbours come first, which soonest shows every entrant."""
+
+    def names(pairing: Pairing) -> set[str]:
+        sides = pairing.first, pairing.second
+        return {side.name for side in sides} | {bot.name for bot in seated(sides)}
+
+    def distance(pairing: Pairing) -> tuple[int, int]:
+        one, other = place[pairing.first.key], place[pairing.second.key]
+        return abs(one - other), min(one, other)
+
+    place = {key: at for at, key in enumerate(ranked)}
+    known = sorted({name for pairing in survey.pairings.values() for name in names(pairing)})
+    for bot in bots:
+        if bot not in known:
+            close = get_close_matches(bot, known, n=1)
+            advice = f'did you mean "{close[0]}"?' if close else f"it has {', '.join(known)}"
+            raise InputError(f'no bot "{bot}" in {store.path.parent}; {advice}')
+    chosen = (p for p in survey.pairings.values() if not bots or names(p).intersection(bots))
+    return sorted(chosen, key=distance)

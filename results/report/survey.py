@@ -1,0 +1,56 @@
+"""One pass over a run's matches, keeping the little that the report needs of each."""
+
+from collections import defaultdict
+from typing import get_args
+
+from twentynine.protocol.faults import FaultKind
+from twentynine.results.records import Fault
+from twentynine.results.run import MatchSummary, seated
+from twentynine.results.store import Store
+
+Key = tuple[str, str]
+"""A name and a version."""
+
+FAULT_KINDS: tuple[str, ...] = get_args(FaultKind)
+MOST_EXAMPLES = 20
+
+_COLUMNS = ("gap", "pairing", "score0", "score1", "winner", "end", "deals", "faults0", "faults1")
+
+
+class Survey:
+    def __init__(self, store: Store, history: bool) -> None:
+        self.pairings = {pairing.id: pairing for pairing in store.pairings(history)}
+        self.columns: dict[str, list[int | str | None]] = {name: [] for name in _COLUMNS}
+        """The list of matches. `gap` is from the last match's number, which compresses better,
+        and each team's faults have a bit for each of FAULT_KINDS."""
+        self.pairs: dict[int, list[tuple[int, int]]] = defaultdict(list)
+        """By pairing, each pair's number and its first entrant's half points, in order."""
+        self.faulted: dict[tuple[Key, str], list[tuple[int, int]]] = defaultdict(list)
+        """By bot and kind, the pairing and pair of each fault."""
+        self.examples: dict[tuple[Key, str], list[tuple[int, Fault]]] = defaultdict(list)
+        """By bot and kind, the first few faults with their matches."""
+        last = half_points = 0
+        for summary in store.summaries(history):
+            faults = self._note_faults(summary)
+            row = (
+                summary.match - last, summary.pairing, *summary.score, summary.winner,
+                summary.end, summary.deals, *faults,
+            )  # fmt: skip
+            for column, value in zip(self.columns.values(), row, strict=True):
+                column.append(value)
+            last = summary.match
+            half_points += 1 if summary.winner is None else 2 * (summary.winner != last % 2)
+            if last % 2 == 0:
+                self.pairs[summary.pairing].append((summary.pair, half_points))
+                half_points = 0
+
+    def _note_faults(self, summary: MatchSummary) -> list[int]:
+        kinds = [0, 0]
+        for fault in summary.faults:
+            kinds[fault.seat % 2] |= 1 << FAULT_KINDS.index(fault.kind)
+            bot = seated(summary.teams(self.pairings[summary.pairing]))[fault.seat]
+            key = ((bot.name, bot.version), str(fault.kind))
+            self.faulted[key].append((summary.pairing, summary.pair))
+            if len(self.examples[key]) < MOST_EXAMPLES:
+                self.examples[key].append((summary.match, fault))
+        return kinds

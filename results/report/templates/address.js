@@ -1,0 +1,20 @@
+// The address holds all that is on show, as in #replay?match=17&deal=3&step=12&seat=1.
+
+function currentAddress() {
+  const [view, ...query] = location.hash.slice(1).split("?");
+  return { view, query: Object.fromEntries(new URLSearchParams(query.join("?"))) };
+}
+
+function addressOf(view, query) {
+  const given = Object.entries(query).filter(([, value]) => value || value === 0);
+  return given.length ? `#${view}?${new URLSearchParams(given)}` : `#${view}`;
+}
+
+/** Without a new entry in the history, so that Back leaves the view. */
+function rewriteAddress(address) {
+  try {
+    history.replaceState(null, "", address);
+  } catch {
+    // Safari rations these, and a sandboxed frame refuses them. The page works without.
+  }
+}

@@ -1,0 +1,40 @@
+// The scripts are joined into one module, in the order that page.py lists them.
+// Text reaches the page only as text nodes and attribute values, never as markup.
+
+const byId = (id) => document.getElementById(id);
+
+/** `spec` is a tag with classes, such as "div.card.red". Empty children are skipped. */
+function element(spec, attributes, ...children) {
+  const [tag, ...classes] = spec.split(".");
+  const made = document.createElement(tag);
+  made.classList.add(...classes.filter(Boolean));
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+  return fill(made, ...children);
+}
+
+function fill(parent, ...children) {
+  parent.replaceChildren(...children.flat(Infinity).filter((child) => child || child === 0));
+  return parent;
+}
+
+function markCurrent(elements, isCurrent) {
+  [...elements].forEach((each, at) => {
+    if (isCurrent(each, at)) each.setAttribute("aria-current", "true");
+    else each.removeAttribute("aria-current");
+  });
+}
+
+/** Not `disabled`, which would drop the keyboard's focus. */
+const setSpent = (id, spent) => byId(id).setAttribute("aria-disabled", spent);
+
+const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
+const grouped = (number) => number.toLocaleString("en");
+
+/** Reads what packing.py wrote. */
+async function unpack(holder) {
+  const text = atob(holder.textContent);
+  const bytes = new Uint8Array(text.length);
+  for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
+  const stream = new Response(bytes).body.pipeThrough(new DecompressionStream("deflate"));
+  return new Response(stream).json();
+}

@@ -1,0 +1,31 @@
+// Picking one entrant's line out of a chart, and one bot's section.
+
+for (const box of document.querySelectorAll(".progress")) {
+  const picker = box.querySelector("select");
+  const pick = (name) => {
+    box.classList.toggle("picking", Boolean(name));
+    for (const each of box.querySelectorAll(".series")) {
+      each.classList.toggle("picked", each.dataset.name === name);
+    }
+  };
+  picker.addEventListener("change", () => pick(picker.value));
+  const chart = box.querySelector("figure");
+  chart.addEventListener("pointerover", ({ target }) => {
+    pick(target.closest(".series")?.dataset.name ?? picker.value);
+  });
+  chart.addEventListener("pointerleave", () => pick(picker.value));
+}
+
+const botPicker = byId("bot-picker");
+botPicker?.addEventListener("change", () => {
+  rewriteAddress(addressOf("bots", { bot: botPicker.value }));
+  showBot({ bot: botPicker.value });
+});
+
+function showBot({ bot }) {
+  const sections = [...document.querySelectorAll("#bots .profile")];
+  const shown = sections.find((each) => each.dataset.name === bot) ?? sections[0];
+  for (const each of sections) each.hidden = each !== shown;
+  markCurrent(document.querySelectorAll("#bots .chips a"), (_, at) => sections[at] === shown);
+  if (botPicker) botPicker.value = shown.dataset.name;
+}

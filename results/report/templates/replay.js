@@ -1,0 +1,143 @@
+// Moving through a replay. `place` is a match, a deal from 1, a step from 0, and whose view it is.
+
+const AUTOPLAY_MS = 800;
+let place = null;
+let autoplay = null;
+
+async function loadPair(number) {
+  const halves = await unpack(packedPairs.get(pairOf(number)));
+  const row = matchList.number.indexOf(2 * pairOf(number) - 1);
+  halves.forEach((match, half) => {
+    match.number = matchList.number[row + half];
+    match.teams = [teamIn(row + half, 0), teamIn(row + half, 1)];
+    match.mirror = halves[1 - half];
+  });
+  return halves[1 - (number % 2)];
+}
+
+/** The deal's steps that the viewer knows of, each with its whole table. */
+function framesOf({ match, deal, viewer }) {
+  let table = {};
+  return match.deals[deal - 1].steps
+    .map((step, number) => ({ number, step, table: (table = { ...table, ...step.table }) }))
+    .filter(({ step }) => step.overheard !== "" || sees({ viewer }, step.seat));
+}
+
+async function showReplay(query) {
+  const [somePair] = packedPairs.keys();
+  const number = query.match ? Number(query.match) : (place?.match.number ?? 2 * somePair - 1);
+  const embedded = Number.isInteger(number) && packedPairs.has(pairOf(number));
+  byId("theatre").hidden = !embedded;
+  byId("no-replay").hidden = embedded;
+  if (!embedded) {
+    place = null;
+    explainAbsence(query.match && number);
+    return;
+  }
+  if (!query.match && place) {
+    go({});
+    return;
+  }
+  const asked = location.hash;
+  const match = await loadPair(number);
+  if (location.hash !== asked) return;
+  const deal = clamp(parseInt(query.deal) || 1, 1, match.deals.length);
+  const fault = match.deals[deal - 1].steps.findIndex((step) => step.fault);
+  const step = query.step === "fault" ? fault : parseInt(query.step) || 0;
+  place = { match, viewer: /^[0-3]$/.test(query.seat) ? Number(query.seat) : null };
+  drawMatch(match);
+  go({ deal, step });
+}
+
+function explainAbsence(number) {
+  fill(byId("no-replay").querySelector("p"),
+    !number ? byId("selection").textContent
+    : !matchList.number.includes(number) ? `This report has no match ${number}.`
+    : [`Match ${number} was left out to keep this file small. To add it, write the report again with `, element("code", {}, `--match ${number}`), "."]);
+}
+
+function drawMatch(match) {
+  byId("match-title").textContent = `Match ${match.number}`;
+  const loser = match.teams[1 - match.winner];
+  fill(byId("match-ending"), match.winner === null
+    ? [subject(match, 0, match.teams[0]), " and ", subject(match, 1, match.teams[1]), ` ${match.ending}`]
+    : [sentence(match, { team: match.winner }, match.ending), " against ", subject(match, 1 - match.winner, loser)]);
+  fill(byId("deals"), match.deals.map(({ outcome, team, change, faulted }, at) => {
+    const scored = outcome === "made" || outcome === "failed";
+    const title = `Deal ${at + 1}: ${scored ? `${match.teams[team]} ${outcome}, ${change}` : outcome}${faulted ? ", with a fault" : ""}`;
+    return element("button", { type: "button", value: at + 1, title, "aria-label": title },
+      element(faulted ? "small.alarm" : "small", {}, at + 1, faulted && " fault"),
+      element("span", {}, scored ? [teamMark(match, team), change] : "–"));
+  }));
+}
+
+function go(change) {
+  const before = place;
+  place = { ...place, ...change };
+  const { match, deal, viewer } = place;
+  const frames = framesOf(place);
+  const { number, step, table } = frames.findLast((frame) => frame.number <= place.step) ?? frames[0];
+  place.step = number;
+  const last = deal === match.deals.length && number === frames.at(-1).number;
+  const scene = { match, deal, step, table, viewer, last, first: match.deals[deal - 1].eldest };
+  drawTable(scene);
+  drawCommentary(scene);
+  if (before.deal !== deal) drawDeal(frames);
+  markCurrent(byId("stages").children, (button) => button.title === table.stage);
+  for (const button of byId("viewers").children) button.setAttribute("aria-pressed", button.value === String(viewer ?? ""));
+  for (const id of ["step-back", "trick-back"]) setSpent(id, deal === 1 && number === 0);
+  for (const id of ["step-on", "trick-on"]) setSpent(id, last);
+  if (last) setAutoplay(false);
+  const mirrored = Math.min(deal, match.mirror.deals.length);
+  byId("mirror").href = addressOf("replay", { match: match.mirror.number, deal: mirrored, seat: viewer });
+  const address = addressOf("replay", { match: match.number, deal, step: number, seat: viewer });
+  byId("position").href = address;
+  byId("position").textContent = "Copy link";
+  rewriteAddress(address);
+}
+
+function drawDeal(frames) {
+  const { match: { mirror }, deal } = place;
+  const strip = byId("deals");
+  const chip = strip.children[deal - 1];
+  if (strip.contains(document.activeElement)) chip.focus({ preventScroll: true });
+  markCurrent(strip.children, (each) => each === chip);
+  for (const each of strip.children) each.tabIndex = each === chip ? 0 : -1;
+  strip.scrollLeft = clamp(strip.scrollLeft, chip.offsetLeft + 2 * chip.offsetWidth - strip.clientWidth, chip.offsetLeft - chip.offsetWidth);
+  fill(byId("stages"), stageEnds(frames).map(({ number, table: { stage } }) =>
+    element("button", { type: "button", value: number, title: stage, "aria-label": stage }, stage.replace("Trick ", ""))));
+  const ending = mirror.deals[deal - 1]?.steps.at(-1);
+  fill(byId("mirror-result"), ending
+    ? sentence(mirror, ending, ending.say)
+    : `Match ${mirror.number} ended after deal ${mirror.deals.length}.`);
+  byId("mirror").textContent = ending ? "Go to the mirrored deal" : "Go to its last deal";
+}
+
+/** A jump lands at the end of a stage, where the whole trick is on the table. */
+function stageEnds(frames) {
+  const told = frames.filter(({ step }) => step.overheard !== "");
+  return told.filter(({ table }, at) => table.stage !== told[at + 1]?.table.stage);
+}
+
+/** To the next or previous of these frames, and past the last of them into the next deal. */
+function move(direction, frames) {
+  const next = direction > 0
+    ? frames.find(({ number }) => number > place.step)
+    : frames.findLast(({ number }) => number < place.step);
+  if (next) go({ step: next.number });
+  else if (direction < 0 && place.step > 0) go({ step: 0 });
+  else moveDeal(direction, direction > 0 ? 0 : Infinity);
+}
+
+function moveDeal(direction, step = 0) {
+  if (place.match.deals[place.deal - 1 + direction]) go({ deal: place.deal + direction, step });
+}
+
+const moveStep = (direction) => move(direction, framesOf(place));
+const moveTrick = (direction) => move(direction, stageEnds(framesOf(place)));
+
+function setAutoplay(on) {
+  clearInterval(autoplay);
+  autoplay = on ? setInterval(() => moveStep(1), AUTOPLAY_MS) : null;
+  byId("autoplay").setAttribute("aria-pressed", on);
+}

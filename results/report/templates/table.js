@@ -1,0 +1,74 @@
+// Drawing the card table. A scene is a match, a step with its table, and `viewer`: a seat, or null for all.
+
+const SEATS = [0, 1, 2, 3];
+const sideOf = (match, team) => `side-${(match.number + 1 + team) % 2}`;
+const teamMark = (match, team) => element(`i.mark.${sideOf(match, team)}`, {});
+const sees = ({ viewer }, seat) => viewer === null || viewer === seat;
+
+function knownTrump({ table, viewer }) {
+  return viewer === null ? table.trump.find(Boolean) : table.trump[viewer];
+}
+
+function drawTable(scene) {
+  const trump = knownTrump(scene);
+  const trumpSuit = trump && splitCode(trump)[1];
+  for (const seat of SEATS) drawSeat(scene, seat, trumpSuit);
+  drawMiddle(scene, trumpSuit);
+  drawTrump(scene, trump);
+  fill(byId("sixes"), [0, 1].map((team) => sixes(scene, team)));
+}
+
+function drawSeat(scene, seat, trumpSuit) {
+  const { match, step, table } = scene;
+  const cards = table[`hand${seat}`].match(/../g) ?? [];
+  const box = fill(byId(`seat-${seat}`),
+    element("div.hand", {}, cards.map((card) => (sees(scene, seat) ? cardFace(card, trumpSuit) : cardBack()))),
+    element("div.plate", {},
+      element("div.player", { title: match.seats[seat] },
+        teamMark(match, seat % 2),
+        element("span.name", {}, match.seats[seat]),
+        element("small", {}, element("span", {}, "seat "), seat)),
+      table.declarer === seat && element("span.role.contract", {}, table.contract),
+      table.roles[seat].map((role) => element("span.role", {}, role))));
+  box.classList.toggle("acting", step.seat === seat);
+  box.classList.toggle("out", table.roles[seat].includes("sits out"));
+}
+
+function drawMiddle({ step, table }, trumpSuit) {
+  if (table.stage === "Auction") {
+    const latest = [...new Map(table.auction)];
+    fill(byId("trick"), latest.map(([seat, call]) =>
+      element(`div.call.from-${seat}.${call === "pass" ? "passed" : ""}`, {}, call)));
+    return;
+  }
+  const plays = table.trick.match(/.../g) ?? [];
+  fill(byId("trick"), plays.map((play, at) => {
+    const seat = Number(play[0]);
+    const fate = table.taker === null ? "" : table.taker === seat ? "taker" : "beaten";
+    const fresh = step.table.trick && at === plays.length - 1 ? "fresh" : "";
+    return element(`div.from-${seat}.${fate}.${fresh}`, {}, cardFace(play.slice(1), trumpSuit));
+  }));
+}
+
+function drawTrump({ table }, trump) {
+  const lies = table.trump_lies;
+  byId("trump").className = lies ?? "none";
+  fill(byId("trump-face"), lies === "up" && cardFace(trump));
+  fill(byId("trump-note"),
+    element("b", {}, "Trump"),
+    element("span", {}, { up: "revealed", down: "face down" }[lies] ?? "none"),
+    lies === "down" && trump && element("span", {}, inlineCard(trump)));
+}
+
+function sixes({ match, table }, team) {
+  const six = (suit, showing) =>
+    element(`span.six.${inkOf(suit)}.${showing > 0 ? "" : "idle"}`, { "aria-hidden": "true" },
+      [1, 2, 3, 4, 5, 6].map((pip) => suitShape(suit, pip <= showing ? "showing" : "covered")));
+  const [red, black] = team ? "DC" : "HS";
+  return element("div.tally", {},
+    six(red, table.pips[team]),
+    six(black, -table.pips[team]),
+    element("div", {},
+      element("span.name", {}, teamMark(match, team), match.teams[team]),
+      element("strong", {}, table.score[team])));
+}

@@ -1,0 +1,47 @@
+"""Figures as the report writes them."""
+
+from twentynine.protocol.launch import Limits
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def signed(number: float) -> str:
+    return f"{round(number):+}".replace("-", "−") if round(number) else "0"
+
+
+def percent(part: float, whole: float) -> str:
+    """Only all is 100%, and only none is 0%."""
+    if not whole:
+        return "–"
+    rounded = round(100 * part / whole)
+    return f"{min(max(rounded, 1), 99) if 0 < part < whole else rounded}%"
+
+
+def duration(micros: float | None) -> str:
+    if micros is None:
+        return "–"
+    for unit, size in (("min", 120e6), ("s", 999_500), ("ms", 999.5)):
+        if micros >= size:
+            amount = micros / {"min": 60e6, "s": 1e6, "ms": 1e3}[unit]
+            return f"{amount:,.0f} {unit}" if amount >= 100 else f"{amount:.3g} {unit}"
+    return f"{micros:.0f} µs"
+
+
+def limits_text(limits: Limits) -> dict[str, str]:
+    """By their names in a config, and exact."""
+
+    def time(ms: int | None) -> str:
+        if ms is None:
+            return "none"
+        return f"{ms:,} ms" if ms % 1000 else f"{ms // 1000:,} s"
+
+    memory = limits.memory_bytes
+    return {
+        "move_time": time(limits.move_ms),
+        "deal_time": time(limits.deal_ms),
+        "startup_time": time(limits.startup_ms),
+        "build_time": time(limits.build_ms),
+        "memory": "none" if memory is None else f"{memory / 2**20:,g} MB",
+    }
