@@ -21,7 +21,7 @@ class _Access(Enum):
 
 
 def own_folder(launch: Launch, sandbox: Sandbox) -> Path | None:
-    folder = sandbox.folder or launch.dir
+    folder = sandbox.folder or launch.dir or system.house_cache(launch)
     return _real(folder) if folder else None
 
 
@@ -60,6 +60,7 @@ class _View:
     def __init__(self) -> None:
         self.rules: dict[Path, _Access] = {}
         self._links: dict[Path, str] = {}
+        self._refilled: set[Path] = set()
 
     def show(self, paths: Iterable[Path]) -> None:
         for path in paths:
@@ -92,7 +93,7 @@ class _View:
             around, name = self._access(path.parent), str(path)
             if access is _Access.WRITE:
                 words += ["--bind", name, name]
-            elif access is around or not os.path.exists(path):
+            elif (access is around and path not in self._refilled) or not os.path.exists(path):
                 continue
             elif access is _Access.READ:
                 words += ["--ro-bind-try", name, name]
@@ -114,6 +115,7 @@ class _View:
         if len(entries) > _MOST_SIBLINGS:
             return
         self.rules[folder] = _Access.NONE
+        self._refilled.add(folder)
         for entry in entries:
             if not os.path.islink(entry):
                 self.rules.setdefault(entry, _Access.READ)

@@ -64,6 +64,19 @@ def tool_paths(launch: Launch) -> list[Path]:
     return [*paths, *(part for folder in set(folders) for part in _toolchain(folder))]
 
 
+def house_cache(launch: Launch) -> str | None:
+    """A house bot that compiles has this for its own folder, as the package is read-only to it."""
+    if launch.dir or not launch.build:
+        return None
+    cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    folder = os.path.realpath(os.path.join(cache, "twentynine", "sandbox"))
+    try:
+        os.makedirs(folder, exist_ok=True)
+    except OSError:
+        return None
+    return folder
+
+
 def environment(launch: Launch, scratch: str, network: bool) -> dict[str, str]:
     passed = [*_TOOLCHAIN_HOMES, *(_SETTINGS + (_NETWORK_SETTINGS if network else "")).split()]
     settings = {
@@ -77,6 +90,8 @@ def environment(launch: Launch, scratch: str, network: bool) -> dict[str, str]:
     }
     if os.path.isdir(_rustup_home()):
         settings["RUSTUP_HOME"] = str(_rustup_home())
+    if cache := house_cache(launch):
+        settings["XDG_CACHE_HOME"] = cache
     if places := list(_imported_from_elsewhere()):
         settings["PYTHONPATH"] = os.pathsep.join(places)
     return settings | launch.env

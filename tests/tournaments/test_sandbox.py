@@ -1,0 +1,155 @@
+"""`sandbox: true`, through the real command."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+
+from support.bots import FOLDER, eventually
+from support.command import standings, start, twentynine, write_ladder
+from support.manual import ROOT, follow, output_of
+from support.sandbox import needs_bubblewrap
+
+SHORT = {"preset": "standard", "max_deals": 2}
+SNOOP = """
+import os, sys
+from good import play
+for folder, _, names in os.walk({root!r}):
+    for name in names:
+        try:
+            open(os.path.join(folder, name)).close()
+            print("read", os.path.relpath(os.path.join(folder, name), {root!r}), file=sys.stderr)
+        except OSError:
+            pass
+play()
+"""
+
+
+def submit(folder, code, entry="command: $PYTHON -S bot.py"):
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "bot.py").write_text(code)
+    (folder / "bot.yaml").write_text(entry)
+    shutil.copy(FOLDER / "good.py", folder)
+
+
+def read_by(log):
+    return {line.split(" read ")[1] for line in log.read_text().splitlines()}
+
+
+@needs_bubblewrap
+@pytest.mark.parametrize("out", ["runs/ladder", "."])
+def test_no_bot_reads_the_store_the_config_or_a_rivals_source(tmp_path, out):
+    snoop = SNOOP.format(root=str(tmp_path))
+    submit(tmp_path, snoop)
+    submit(tmp_path / "entries/amy/src", snoop)
+    (tmp_path / "entries/amy/bot.yaml").write_text("command: $PYTHON -S bot.py\ndir: src")
+    submit(tmp_path / "entries/broken", "", "command: [")
+    (tmp_path / ".git").mkdir()
+    (tmp_path / ".git/HEAD").touch()
+    bots = [{"name": "host", "command": "$PYTHON -S bot.py"}, {"each": "entries/*/bot.yaml"}]
+    settings = {"sandbox": True, "rules": SHORT, "on_start_failure": "exclude", "workers": 1}
+    write_ladder(tmp_path, bots, **settings)
+    twentynine("run", "ladder.yaml", "--out", out, cwd=tmp_path)
+    assert [row["faults"] for row in standings(tmp_path / out).values()] == [0, 0]
+    own = {"bot.py", "bot.yaml", "good.py"}
+    assert read_by(tmp_path / out / "logs/host.log") - {".lock"} == own
+    amys = {f"entries/amy/src/{name}" for name in own} | {"entries/amy/bot.yaml"}
+    assert read_by(tmp_path / out / "logs/amy.log") == amys
+
+
+@needs_bubblewrap
+def test_bots_that_share_a_folder_are_warned_of(tmp_path):
+    submit(tmp_path, "from good import play; play()")
+    bots = [{"name": name, "command": f"$PYTHON -S {name}.py"} for name in ("bot", "good")]
+    ladder = write_ladder(tmp_path, bots, sandbox=True, rules=SHORT, workers=1)
+    assert "bot and good share the folder" in twentynine("run", ladder).stderr
+
+
+@pytest.mark.parametrize("command", [["run"], ["check", "eager", "--config"]])
+@pytest.mark.parametrize(
+    ("bwrap", "cause"),
+    [
+        (None, "apt install bubblewrap"),
+        ("echo 'bwrap: No permissions' >&2; exit 1", "No permissions"),
+    ],
+)
+def test_without_a_working_bubblewrap_nothing_runs(tmp_path, command, bwrap, cause):
+    if sys.platform != "linux":
+        cause = "needs Linux"
+    if bwrap:
+        (tmp_path / "bwrap").write_text(f"#!/bin/sh\n{bwrap}\n")
+        (tmp_path / "bwrap").chmod(0o755)
+    bot = {"name": "eager", "command": ["/bin/sh", "-c", ": > ran"]}
+    ladder = write_ladder(tmp_path, [bot, "random"], sandbox=True, on_start_failure="exclude")
+    done = twentynine(*command, ladder, env=os.environ | {"PATH": str(tmp_path)}, status=4)
+    assert cause in done.stderr
+    assert not (tmp_path / "ran").exists()
+
+
+def running_in(folder):
+    return [
+        process
+        for process in psutil.process_iter(["cmdline"])
+        if any(str(folder) in word for word in process.info["cmdline"] or ())
+    ]
+
+
+@needs_bubblewrap
+@pytest.mark.slow
+@pytest.mark.parametrize("victims", ["main", "worker", "both"])
+def test_kill_9_leaves_no_process_even_one_that_asked_for_its_own_session(tmp_path, victims):
+    code = """
+import os, signal, time
+from good import play
+signal.signal(signal.SIGHUP, signal.SIG_IGN)
+if not os.fork():
+    os.setsid()
+    os.fork()
+    time.sleep(999)
+play()
+"""
+    submit(tmp_path / "bot", code)
+    bot = {
+        "name": "stays",
+        "dir": "bot",
+        "command": ["$PYTHON", "-S", str(tmp_path / "bot/bot.py")],
+    }
+    ladder = write_ladder(tmp_path, [bot, "random"], sandbox=True, matches=10**6, workers=1)
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with start("run", ladder, **quiet) as run:
+        try:
+            eventually(lambda: len(running_in(tmp_path / "bot")) >= 4 * 5)
+            [worker] = psutil.Process(run.pid).children()
+            bots = worker.children(recursive=True)
+            for pid in {"main": [run.pid], "worker": [worker.pid]}.get(
+                victims, [worker.pid, run.pid]
+            ):
+                os.kill(pid, signal.SIGKILL)
+            eventually(lambda: not {*bots} & {*running_in(tmp_path / "bot")})
+        finally:
+            run.kill()
+    eventually(lambda: not running_in(tmp_path))
+
+
+@needs_bubblewrap
+@pytest.mark.slow
+def test_a_contest_bot_has_loopback_in_its_private_network(tmp_path):
+    command = "$PYTHON -S contest_server.py"
+    bot = {"name": "contest", "protocol": "smartbots", "command": command, "dir": str(FOLDER)}
+    ladder = write_ladder(tmp_path, [bot, "random"], sandbox=True, rules=SHORT, workers=1)
+    twentynine("run", ladder)
+    row = standings(ladder)["contest"]
+    assert (row["matches"], row["faults"]) == (2, 0)
+
+
+@needs_bubblewrap
+@pytest.mark.slow
+def test_the_manuals_example_runs(tmp_path):
+    outputs = follow(ROOT / "docs/sandbox.md", tmp_path)
+    assert "asha" in output_of(outputs, "twentynine run")
+    assert Path(tmp_path, "runs/contest/results.db").exists()
