@@ -5,22 +5,15 @@ import os
 import signal
 import subprocess
 import sys
-import time
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
 
+from support.bots import eventually
+
 DASK = str(Path(sys.executable).with_name("dask"))
 _LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
-
-
-def until(condition, seconds=90):
-    deadline = time.monotonic() + seconds
-    while not (found := condition()):
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.05)
-    return found
 
 
 class Cluster:
@@ -40,7 +33,7 @@ class Cluster:
             with suppress(OSError, ValueError):
                 return json.loads(about.read_text())["address"]
 
-        self.address = until(address)
+        self.address = eventually(address)
 
     def __enter__(self):
         return self
@@ -58,7 +51,8 @@ class Cluster:
             own = {"XDG_CACHE_HOME": str(self.folder / machine), "MACHINE": machine, **(env or {})}
             self.workers.append(self._start(name, words, own))
         for name in names:
-            until(lambda: "Registered to" in (self.folder / f"{name}.log").read_text())  # noqa: B023
+            log = self.folder / f"{name}.log"
+            eventually(lambda log=log: "Registered to" in log.read_text())
         return self.workers[-len(machines) :]
 
     def kill(self, process):

@@ -84,6 +84,7 @@ class Dispatcher:
             report = await self._build(remote, task)
             if isinstance(report, Ready):
                 self._builds[name] = task
+                self._steps[remote.machine, "build", self._parcel(task.launch), name] = None
         else:
             report = await self._greet(remote, place, task)
             if isinstance(report, Ready):
@@ -104,12 +105,11 @@ class Dispatcher:
             raise Unfit(f"{task.launch.name} can't start there: {report.report}")
 
     async def _greet(self, remote: Remote, place: int, task: Greet) -> Report:
-        if folder := self._folders[task.launch.name]:
-            await self._ship(remote, task.launch)
-            for name, build in list(self._builds.items()):
-                if self._folders[name] == folder:
-                    step = (remote.machine, "build", self._parcels[folder].key, name)
-                    await self._once(step, partial(self._build_again, remote, build))
+        parcel = await self._ship(remote, task.launch)
+        for name, build in list(self._builds.items()):
+            if name == task.launch.name or (parcel and parcel is self._parcel(build.launch)):
+                step = (remote.machine, "build", parcel, name)
+                await self._once(step, partial(self._build_again, remote, build))
         moved = replace(task, launch=self._moved(remote, task.launch))
         return await self._report(remote, "perform", place, self._config.cores, moved)
 
@@ -119,12 +119,14 @@ class Dispatcher:
             raise Unfit(f"{task.launch.name} doesn't build there: {report.report}")
 
     async def _build(self, remote: Remote, task: Build) -> Report:
-        key = (await self._ship(remote, task.launch)).key
+        parcel = await self._ship(remote, task.launch)
+        key = parcel and parcel.key
         return await self._report(remote, "build", key, Build(self._moved(remote, task.launch)))
 
-    async def _ship(self, remote: Remote, launch: Launch) -> Parcel:
+    async def _ship(self, remote: Remote, launch: Launch) -> Parcel | None:
         parcel = self._parcel(launch)
-        assert parcel
+        if not parcel:
+            return None
 
         async def send() -> None:
             wanted = await _call(remote, "missing", parcel.key, parcel.entries)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 _PACKAGE = Path(__file__).parents[2]
 _PARTS_THAT_PLAY = ("bots", "game", "protocol", "results", "tournaments")
+_KINDS = (".py", ".npz")
 
 
 def identity() -> str:
@@ -19,7 +20,7 @@ def _read() -> str:
     for part in _PARTS_THAT_PLAY:
         for file in sorted((_PACKAGE / part).rglob("*")):
             name = file.relative_to(_PACKAGE)
-            if file.suffix in (".py", ".json") and {"starters", "examples"}.isdisjoint(name.parts):
+            if file.suffix in _KINDS and {"starters", "examples"}.isdisjoint(name.parts):
                 code = file.read_bytes().replace(b"\r\n", b"\n")
                 digest.update(name.as_posix().encode() + sha256(code).digest())
     try:

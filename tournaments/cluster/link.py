@@ -10,8 +10,8 @@ from contextlib import suppress
 from typing import Any
 
 from distributed import Client, Future, KilledWorker
-from distributed.comm.core import CommClosedError
 from distributed.comm.addressing import get_address_host_port, parse_address
+from distributed.comm.core import CommClosedError
 from distributed.versions import VersionMismatchWarning
 
 from twentynine.protocol.errors import InputError, RunError

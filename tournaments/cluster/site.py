@@ -61,18 +61,21 @@ class Site:
         self._depot.unpack(key, entries, lambda: self._over)
         self._trees.add(key)
 
-    def build(self, key: str, task: Build) -> Reply:
-        """Once a machine, in a process that isn't pinned, since a build may use every core."""
+    def build(self, key: str | None, task: Build) -> Reply:
+        """Once a machine, in a process that isn't pinned, since a build may use every core.
+
+        A house bot has no `key`, and keeps track of its own cache.
+        """
         launch = task.launch
         recipe = sha256(json.dumps([launch.dir, launch.build, launch.env]).encode()).hexdigest()
-        with self._depot.locked(key, lambda: self._over) as folder:
+        with self._depot.locked(key or "house", lambda: self._over) as folder:
             done = folder / f"built-{recipe[:16]}"
             if done.exists():
                 return Reply(Ready())
             slot = self._slot(done, None)
             reply = slot.perform(task)
             slot.end()
-            if isinstance(reply.answer, Ready):
+            if key and isinstance(reply.answer, Ready):
                 done.touch()
             return reply
 
