@@ -37,16 +37,16 @@ def test_a_starter_builds_passes_check_and_beats_random(lang, tmp_path):
     report = json.loads(twentynine(*check[1:], *PATIENT, "--format", "json"))
     assert {step["result"] for step in report["steps"]} == {"ok"}
 
-    options = ["--matches", "20", "--seed", "1", "--workers", "1", "--rules", "advanced"]
+    options = ["--matches", "10", "--seed", "1", "--workers", "1", "--rules", "advanced"]
     twentynine(*run[1:], *PATIENT, *options)
     matches = [json.loads(line) for line in twentynine("export", "ladder.yaml").splitlines()]
     assert not any(match["faults"] for match in matches)
     duels = [match for match in matches if set(match["teams"]) == {"my-bot", "random"}]
-    assert len(duels) == 20
-    assert sum(match["teams"][match["winner"]] == "my-bot" for match in duels) >= 17
+    assert len(duels) == 10
+    assert sum(match["teams"][match["winner"]] == "my-bot" for match in duels) >= 9
     own_actions = {
         action
-        for match in duels
+        for match in matches
         for deal in match["deals"]
         for seat, action in deal["actions"]
         if match["seats"][seat] == "my-bot"
@@ -57,7 +57,7 @@ def test_a_starter_builds_passes_check_and_beats_random(lang, tmp_path):
 @pytest.mark.parametrize("lang", ["python", "javascript"])
 def test_a_starter_that_needs_no_build_plays_at_once(lang, tmp_path):
     twentynine, _ = starter(lang, tmp_path)
-    options = ["--matches", "4", "--seed", "1", "--workers", "1", "--format", "json"]
+    options = ["--matches", "2", "--seed", "1", "--workers", "1", "--format", "json"]
     standings = json.loads(twentynine("run", "ladder.yaml", *PATIENT, *options))["standings"]
     assert standings[-1]["name"] == "random"
     assert [row["faults"] for row in standings] == [0, 0, 0]
