@@ -18,14 +18,14 @@ from twentynine.protocol.child import Child
 from twentynine.protocol.clock import SLICE_MS, STALL_US, Stopwatch
 from twentynine.protocol.faults import BotFault
 from twentynine.protocol.launch import Launch
-from twentynine.protocol.messages import PROTOCOL, Act, Hello, MatchEnd, Notice, Time
+from twentynine.protocol.listener import Listener
+from twentynine.protocol.messages import PROTOCOL, Act, Hello, Notice, Time
 from twentynine.protocol.seat import Answer
 from twentynine.protocol.text import clip
-from twentynine.protocol.wire import encode_line, encode_lines
+from twentynine.protocol.wire import encode_into, encode_line
 
-MAX_OUTPUT = 8 * 2**20
-"""Bytes on stdout for one request, chatter included."""
 EXIT_SECONDS = 1.0
+_NEWLINE = ord("\n")
 
 _log = logging.getLogger("twentynine")
 
@@ -53,9 +53,10 @@ class BotProcess:
         self._launch = launch
         self._rules = rules
         self._log = BotLog(logs and log_path(logs, launch.name), f"seat {seat}")
-        self._outbox: list[Notice | Act] = []  # notices wait to share a write with a request
+        self._outbox = bytearray()  # used again and again, which saves growing a new one
+        self._held = 0  # bytes of notices at its start, waiting to share a write with a request
         self._only_stdout_is_ready: list[tuple[int, int]] = []
-        self._last_line = b""
+        self._listener: Listener | None = None
         self._warned: set[str] = set()
         if launch.sandbox:  # chosen here, so that other bots pay nothing for it
             self.ask = self._ask_and_pause  # type: ignore[method-assign]
@@ -76,7 +77,8 @@ class BotProcess:
         hello = self._hello()
         child.send(hello)
         try:
-            self.greeting = self._await_reply(child, clock, "its start-up time", False)
+            limit = f"its start-up time of {clock.limit_ms} ms"
+            self.greeting = self._await_reply(child, clock, limit, False)
             if memory and not child.fits_in(memory):
                 raise causes.death(child, memory, False)
             child.pause()
@@ -91,7 +93,9 @@ class BotProcess:
 
     def tell(self, notice: Notice) -> None:
         if self.child:
-            self._outbox.append(notice)
+            encode_into(notice, self._outbox, self._held)
+            self._outbox.append(_NEWLINE)
+            self._held = len(self._outbox)
 
     def ask(
         self, phase: Phase, legal: tuple[str, ...], seed: int, time: Time, view: View
@@ -100,10 +104,10 @@ class BotProcess:
         child = self.child
         assert child
         self.last_id = number = self.last_id + 1
-        outbox = self._outbox
-        outbox.append(Act(number, phase, legal, seed, time, view))
-        request = encode_lines(outbox)
-        outbox.clear()
+        request = self._outbox
+        encode_into(Act(number, phase, legal, seed, time, view), request, self._held)
+        request.append(_NEWLINE)
+        self._held = 0
         limit = time.move_ms
         if limit is None:
             limit = time.deal_ms
@@ -115,7 +119,7 @@ class BotProcess:
         except OSError:
             sent = 0
         if sent < len(request):
-            child.send(request[sent:])
+            child.send(bytes(request[sent:]))
         elif not child.inbox and child.poller.poll(wait) == self._only_stdout_is_ready:
             data = read(child.stdout, 400)
             took = (perf_counter_ns() - began) // 1000
@@ -124,7 +128,7 @@ class BotProcess:
                 if (
                     plain.id == number
                     and plain.action in legal
-                    and data.find(10) == len(data) - 1
+                    and data.find(_NEWLINE) == len(data) - 1
                     and took <= wait * 1000 + STALL_US
                 ):
                     return plain.action, took, None
@@ -134,7 +138,7 @@ class BotProcess:
 
         clock = Stopwatch(limit, began)
         clock.lap(wait)
-        return self._unusual_answer(child, request, legal, time, clock)
+        return self._unusual_answer(child, bytes(request), legal, time, clock)
 
     def _ask_and_pause(
         self, phase: Phase, legal: tuple[str, ...], seed: int, time: Time, view: View
@@ -149,9 +153,10 @@ class BotProcess:
     def _unusual_answer(
         self, child: Child, request: bytes, legal: tuple[str, ...], time: Time, clock: Stopwatch
     ) -> Answer:
-        on_bank = time.deal_ms is not None and clock.limit_ms == time.deal_ms
-        limit = "what was left of its time for the deal" if on_bank else "its move time"
-        after_match = b'{"type":"%b"' % str(MatchEnd.__struct_config__.tag).encode() in request
+        limit = f"its move time of {clock.limit_ms} ms"
+        if time.deal_ms is not None and clock.limit_ms == time.deal_ms:
+            limit = f"what was left of its time for the deal, of {self.limits.deal_ms} ms"
+        after_match = b'{"type":"match_end"' in request
         try:
             reply = self._await_reply(child, clock, limit, after_match)
             action = replies.chosen_action(reply, legal)
@@ -165,67 +170,23 @@ class BotProcess:
     def _await_reply(
         self, child: Child, clock: Stopwatch, limit: str, after_match: bool
     ) -> replies.Reply:
-        self._last_line = b""
-        chatter = 0
-        looked_last = exited = False
-        while True:
-            before = len(child.inbox)
-            if not child.unsent and (reply := self._next_reply(child)):
-                replies.check_id(reply, self.last_id)
-                if self._launch.bridge_advice and "fault" in reply:
-                    raise replies.relayed_fault(reply["fault"])
-                return reply
-            chatter += before - len(child.inbox)
-            if chatter + len(child.inbox) > MAX_OUTPUT:
-                detail = f"it wrote over {MAX_OUTPUT >> 20} MiB to stdout without a reply"
-                raise replies.protocol_fault(detail, "print debugging output to stderr, and less")
-            if child.stdout_closed or exited:
-                raise causes.death(child, self.limits.memory_bytes, after_match)
-            if looked_last:
-                if limit.endswith("deal"):  # what was left differs from run to run
-                    shown = f"{limit}, of {self.limits.deal_ms} ms"
-                else:
-                    shown = f"{limit} of {clock.limit_ms} ms"
-                raise causes.timeout(child, shown, self.last_id == 1, chatter > 0)
-            # Before a verdict there is always one more look, so a reply that is waiting counts.
-            exited = child.status() is not None  # a child of its own may hold stdout open
-            wait = 0 if exited else clock.next_wait_ms()
-            looked_last = wait == 0
-            child.pump(wait)
-            clock.lap(wait)
-
-    def _next_reply(self, child: Child) -> replies.Reply | None:
-        """Take whole lines from the inbox, up to and including the first reply."""
-        inbox = child.inbox
-        taken = chatter_end = 0
+        self._listener = listener = Listener(child)
         try:
-            while True:
-                end = inbox.find(b"\n", taken)
-                if (len(inbox) if end < 0 else end) - taken > replies.MAX_LINE:
-                    self._last_line = bytes(inbox[taken : taken + 1000])
-                    raise replies.protocol_fault(
-                        "it wrote a line of over 1 MiB", "end each line with a newline"
-                    )
-                if end < 0:
-                    return None
-                brace = inbox.find(b"{", taken)
-                if not 0 <= brace < end:  # skip a run of plain lines at once, as in a flood
-                    end = inbox.rfind(b"\n", taken, len(inbox) if brace < 0 else brace)
-                    taken = max(taken, inbox.rfind(b"\n", taken, end) + 1)
-                self._last_line = bytes(inbox[taken:end]) or self._last_line
-                line, taken = bytes(inbox[taken:end]), end + 1
-                if reply := replies.read_reply(line):
-                    return reply
-                chatter_end = taken
+            reply = listener.await_reply(clock)
         finally:
-            self._chatter(bytes(inbox[:chatter_end]))
-            del inbox[:taken]
-
-    def _chatter(self, lines: bytes) -> None:
-        if lines.strip():
-            self._log.chatter(lines)
-            where = f"they go to {self._log.path}" if self._log.path else "they are ignored"
-            self._warn(f"prints lines that aren't replies to stdout; {where}. Use stderr for those")
+            if listener.chattered:
+                where = f"they go to {self._log.path}" if self._log.path else "they are ignored"
+                self._warn(
+                    f"prints lines that aren't replies to stdout; {where}. Use stderr for those"
+                )
+        if reply is None and listener.ended:
+            raise causes.death(child, self.limits.memory_bytes, after_match)
+        if reply is None:
+            raise causes.timeout(child, limit, self.last_id == 1, listener.chattered)
+        replies.check_id(reply, self.last_id)
+        if self._launch.bridge_advice and "fault" in reply:
+            raise replies.relayed_fault(reply["fault"])
+        return reply
 
     def _warn(self, text: str) -> None:
         if text not in self._warned:
@@ -233,8 +194,8 @@ class BotProcess:
             _log.warning("%s %s", self.name, text)
 
     def _ended_by(self, fault: BotFault, request: bytes) -> BotFault:
-        assert self.child
-        said = self._last_line or bytes(self.child.inbox[:1000])
+        assert self.child and self._listener
+        said = self._listener.last_line or bytes(self.child.inbox[:1000])
         self.kill()
         evidence = replace(
             fault.evidence,
@@ -250,14 +211,14 @@ class BotProcess:
 
     def kill(self) -> None:
         child, self.child, self.last_id = self.child, None, 1
-        self._outbox.clear()
+        self._held = 0
         if child:
             child.kill()
 
     def flush_notices(self) -> None:
-        if self.child and self._outbox:
-            self.child.send(encode_lines(self._outbox))
-            self._outbox.clear()
+        if self.child and self._held:
+            self.child.send(bytes(self._outbox))
+            self._held = 0
 
 
 def retire(processes: Iterable[BotProcess]) -> list[int | None]:

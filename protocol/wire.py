@@ -6,8 +6,9 @@ import msgspec
 
 from twentynine.protocol.messages import Hello, Message
 
-encode_lines = msgspec.json.Encoder().encode_lines
-"""For anything but `hello`, which alone can hold text that isn't ASCII."""
+# For anything but `hello`, which alone can hold text that isn't ASCII.
+_encoder = msgspec.json.Encoder()
+encode_lines, encode_into = _encoder.encode_lines, _encoder.encode_into
 
 
 def encode_line(message: Message) -> bytes:

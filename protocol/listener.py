@@ -1,0 +1,68 @@
+"""Waiting for one reply, through whatever else a bot prints."""
+
+from twentynine.protocol.child import Child
+from twentynine.protocol.clock import Stopwatch
+from twentynine.protocol.replies import MAX_LINE, Reply, protocol_fault, read_reply
+
+MAX_OUTPUT = 8 * 2**20
+"""Bytes on stdout for one request, chatter included."""
+
+
+class Listener:
+    def __init__(self, child: Child) -> None:
+        self.last_line = b""
+        self.chattered = False
+        self.ended = False
+        """The bot exited or closed stdout."""
+        self._child = child
+        self._bytes_taken = 0
+
+    def await_reply(self, clock: Stopwatch) -> Reply | None:
+        """None if the bot ends or its time does. Raises BotFault."""
+        child = self._child
+        looked_last = False
+        while True:
+            if not child.unsent and (reply := self._next_reply()):
+                return reply
+            if self._bytes_taken + len(child.inbox) > MAX_OUTPUT:
+                detail = f"it wrote over {MAX_OUTPUT >> 20} MiB to stdout without a reply"
+                raise protocol_fault(detail, "print debugging output to stderr, and less")
+            self.ended |= child.stdout_closed
+            if self.ended or looked_last:
+                return None
+            # Before a verdict there is always one more look, so a reply that is waiting counts.
+            self.ended = child.status() is not None  # a child of its own may hold stdout open
+            wait = 0 if self.ended else clock.next_wait_ms()
+            looked_last = wait == 0
+            child.pump(wait)
+            clock.lap(wait)
+
+    def _next_reply(self) -> Reply | None:
+        """Take whole lines from the inbox, up to and including the first reply."""
+        inbox = self._child.inbox
+        taken = chatter_end = 0
+        try:
+            while True:
+                end = inbox.find(b"\n", taken)
+                if (len(inbox) if end < 0 else end) - taken > MAX_LINE:
+                    self.last_line = bytes(inbox[taken : taken + 1000])
+                    raise protocol_fault(
+                        "it wrote a line of over 1 MiB", "end each line with a newline"
+                    )
+                if end < 0:
+                    return None
+                brace = inbox.find(b"{", taken)
+                if not 0 <= brace < end:  # skip a run of plain lines at once, as in a flood
+                    end = inbox.rfind(b"\n", taken, len(inbox) if brace < 0 else brace)
+                    taken = max(taken, inbox.rfind(b"\n", taken, end) + 1)
+                line, taken = bytes(inbox[taken:end]), end + 1
+                self.last_line = line or self.last_line
+                if reply := read_reply(line):
+                    return reply
+                chatter_end = taken
+        finally:
+            if (chatter := bytes(inbox[:chatter_end])).strip():
+                self.chattered = True
+                self._child.log.chatter(chatter)
+            self._bytes_taken += taken
+            del inbox[:taken]
