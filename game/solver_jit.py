@@ -106,6 +106,7 @@ class _Cache(caching.NullCache):
     def save_overload(self, sig: Any, cres: Any) -> None:
         for folder in self._folders:
             with suppress(Exception):
+                folder.mkdir(parents=True, exist_ok=True)
                 store = _cache_in(folder, self._function)
                 store.flush()  # a damaged index can't be added to
                 store.save_overload(sig, cres)
