@@ -61,6 +61,8 @@ def _command(
     script = _start_script(argv, system.environment(launch, scratch, network), caps)
     rules = _readable(seccomp_filter(platform.machine(), building), cleanup)
     start = _readable(os.fsencode(script), cleanup)
+    # Java, for one, takes its home from here and not from HOME.
+    user = _readable(f"bot:x:{os.getuid()}:{os.getgid()}::{scratch}:/bin/sh\n".encode(), cleanup)
     words = [
         # Bubblewrap keeps descriptors 0 to 2 open, which would hide that the bot closed stdout.
         *("/bin/sh", "-c", 'exec "$@" 3>&1 1>&2', "sh"),
@@ -73,11 +75,12 @@ def _command(
         *("--size", str(SHM_BYTES), "--tmpfs", "/dev/shm"),
         *("--size", str(caps.tmp_bytes), "--tmpfs", scratch),
         *mount_arguments(launch, sandbox, building),
+        *("--ro-bind-data", str(user), "/etc/passwd"),
         # Root owns the kernel's settings in /proc even with no capabilities.
         *("--proc", "/proc", "--remount-ro", "/proc", "--remount-ro", "/dev", "--remount-ro", "/"),
         *("--chdir", os.path.realpath(launch.dir or scratch), "/bin/sh", _SCRIPT),
     ]
-    return Command(words, [rules, start])
+    return Command(words, [rules, start, user])
 
 
 def _start_script(argv: list[str], environment: dict[str, str], caps: Caps) -> str:

@@ -16,7 +16,7 @@ from twentynine.protocol.launch import Launch
 _SYSTEM = "/usr /bin /sbin /lib /lib32 /lib64 /libx32 /nix/store /sys/devices/system/cpu"
 # Not all of /etc, which holds passwords and registries' tokens.
 _ETC = """
-    alternatives ld.so.* ld-musl-* passwd group nsswitch.conf hosts protocols services localtime
+    alternatives ld.so.* ld-musl-* group nsswitch.conf hosts protocols services localtime
     timezone os-release debian_version locale.alias mime.types fonts ssl/certs ssl/openssl.cnf
     ssl/cert.pem ca-certificates pki/ca-trust pki/tls/certs pki/java crypto-policies
     java* maven/m2.conf maven/logging python3* perl php mono R dotnet

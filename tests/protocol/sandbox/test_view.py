@@ -190,6 +190,23 @@ def test_a_bot_cannot_reach_the_terminal_that_started_it(tmp_path):
     assert shell(launch(tmp_path), "stat -c %t:%T /dev/tty /dev/null") == "1:3\n1:3\n"
 
 
+def test_its_home_is_its_own_tmp_for_programs_that_ask_the_system(tmp_path):
+    code = "import os, pwd; print(pwd.getpwuid(os.getuid()).pw_dir)"
+    assert shell(launch(tmp_path), f'"$PYTHON" -S -c "{code}"') == "/tmp\n"
+
+
+@pytest.mark.slow
+def test_what_numba_compiles_in_a_house_bots_build_is_loaded_in_play(tmp_path, monkeypatch):
+    pytest.importorskip("numba", reason="needs the extra [expert]")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    [source] = files(tmp_path, "package/jit.py")
+    source.write_text("from twentynine.game.solver_jit import entry\nentry(lambda x: x + 1)(1)\n")
+    line = f'"$PYTHON" {source}'
+    house = launch(None, mounts=[source.parent], line=line, env={"NUMBA_DEBUG_CACHE": "1"})
+    build(house, None)
+    assert "data loaded" in shell(house, line)
+
+
 def test_a_house_bot_that_compiles_keeps_its_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     house = launch(None, line='echo compiled > "$XDG_CACHE_HOME/code"')
