@@ -35,7 +35,7 @@ def _replays(text: str) -> float:
     type=Parsed("N|all", _replays),
     metavar="N|all",
     help="How many matches get a replay, faults first.  "
-    f"[default: {DEFAULT_REPLAYS}, or as many as fit in 10 MB]",
+    f"[default: {DEFAULT_REPLAYS}, or fewer if they are long]",
 )
 @click.option(
     "--match",

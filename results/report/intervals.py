@@ -58,4 +58,4 @@ def _plot(rows: list[Standing]) -> Plot:
         )
         for row in rows
     ]
-    return Plot(bars, scale.ticks(5) if values else [])
+    return Plot(bars, scale.ticks(7) if values else [])

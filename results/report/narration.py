@@ -66,7 +66,7 @@ def contract(table: View) -> str:
     if table.bid is None:
         return ""
     doubled = "redoubled" if table.redouble is not None else "doubled" * (table.double is not None)
-    return f"{table.bid} {doubled}".strip()
+    return f"bid {table.bid} {doubled}".strip()
 
 
 def verdict(result: Result, table: View) -> tuple[int | None, str]:

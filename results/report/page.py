@@ -7,7 +7,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
-from msgspec import Struct, structs
+from msgspec import Struct, json, structs
 
 from twentynine.game.rules import PRESETS, describe_rules
 from twentynine.protocol.text import clean
@@ -25,8 +25,9 @@ from twentynine.results.standings import Standings, standings
 from twentynine.results.store import Store
 from twentynine.results.tables import chance_text, interval_text, version_labels
 
-MOST_BYTES = 9_500_000
-"""What the default selection of replays may bring a page up to."""
+PAGE_BYTES = 9_500_000
+REPLAY_BYTES = 6_000_000
+"""The default selection keeps within both. This one bounds the time as well."""
 
 _STYLES = ("theme", "layout", "charts", "table", "replay")
 _SCRIPTS = (
@@ -49,10 +50,14 @@ def report(store: Store, wanted: Wanted, history: bool = False) -> Report:
     template = environment.get_template("report.html")
     facts = _facts(store, found, survey) | _assets(environment) | {"censor": censor}
 
-    def pack(pair: int) -> str:
-        return packed([replay(store.record(match), censor) for match in (2 * pair - 1, 2 * pair)])
+    def pack(pair: int) -> tuple[str, int]:
+        data = json.encode([replay(store.record(n), censor) for n in (2 * pair - 1, 2 * pair)])
+        text = packed(data)
+        # Long, repetitive `info` packs to nothing, but still takes time to go through.
+        return text, max(len(text), len(data) // 16)
 
-    room = MOST_BYTES - len(template.render(facts, selection=Selection({}, "")).encode())
+    bare = template.render(facts, selection=Selection({}, ""))
+    room = min(REPLAY_BYTES, PAGE_BYTES - len(bare.encode()))
     ranked = [(row.name, row.version) for row in found.standings]
     selection = select(store, survey, ranked, wanted, room, pack)
     html = template.render(facts, selection=selection)
@@ -82,7 +87,7 @@ def _facts(store: Store, found: Standings, survey: Survey) -> dict[str, Any]:
         "gate": gate,
         "gate_chart": gate and gate_chart(gate),
         "profiles": profiles(found, entrants, store.figures(found.history), survey),
-        "match_list": packed({"sides": sides, "kinds": FAULT_KINDS, **survey.columns}),
+        "match_list": packed(json.encode({"sides": sides, "kinds": FAULT_KINDS, **survey.columns})),
         "fault_kinds": FAULT_KINDS,
         "rules_name": rules,
         "rules": structs.asdict(info.rules),

@@ -30,7 +30,7 @@ class Censor:
         ]
         known = {each for each in folders if each and each.startswith("/") and each != "/"}
         longest_first = "|".join(map(re.escape, sorted(known, key=len, reverse=True)))
-        self._folders = re.compile(rf"(?:{longest_first})(?![\w-])")
+        self._folders = re.compile(rf"(?:(?<![\w.])|(?<=\\n))(?:{longest_first})(?![\w-])")
 
     def __call__(self, text: str) -> str:
         text = self._folders.sub("…", clean(text))

@@ -74,16 +74,16 @@ def _chart(trails: dict[Key, _Trail], labels: Mapping[Key, str]) -> LineChart:
     lines = []
     for place, (key, trail) in enumerate(trails.items()):
         middle = [(x, r.elo or 0) for x, r in trail]
-        highs = [(x, up.high if r.high is None else r.high) for x, r in trail]
-        lows = [(x, up.low if r.low is None else r.low) for x, r in reversed(trail)]
-        end, last = up(middle[-1][1]), trail[-1][1]
+        bounded = [(x, r.low, r.high) for x, r in trail if r.low is not None and r.high is not None]
+        outline = [(x, low) for x, low, _ in bounded] + [(x, high) for x, _, high in bounded[::-1]]
+        end = up(middle[-1][1])
         line = Line(labels[key], path(middle, across, up), end, end)
-        line.dashed = last.low is None or last.high is None
-        line.band = "" if line.dashed else path(highs + lows, across, up)
+        line.dashed = not bounded
+        line.band = path(outline, across, up) if bounded else ""
         line.colour = place if place < _COLOURS else None
         lines.append(line)
     spread_labels(lines[:_COLOURS])
-    return LineChart(across.ticks(5, "{:,}".format), up.ticks(6), lines, "matches")
+    return LineChart(across.ticks(6, "{:,}".format), up.ticks(6), lines, "matches")
 
 
 def gate_chart(tally: GateTally) -> LineChart:
@@ -94,4 +94,4 @@ def gate_chart(tally: GateTally) -> LineChart:
     thinned = [*points[: -1 : 1 + len(points) // _MOST_POINTS], points[-1]]
     line = Line("", path(thinned, across, up), up(tally.llr), up(tally.llr), colour=0)
     levels = [(up(upper), f"pass at {upper:+.2f}"), (up(lower), f"fail at −{-lower:.2f}")]
-    return LineChart(across.ticks(5, "{:,}".format), up.ticks(6, signed), [line], "pairs", levels)
+    return LineChart(across.ticks(6, "{:,}".format), up.ticks(6, signed), [line], "pairs", levels)

@@ -5,6 +5,7 @@ The page lays these over one another, and knows no rule.
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from msgspec import json
@@ -112,9 +113,11 @@ def _choice(turn: Turn) -> str:
 
 
 def _info(info: bytes) -> str:
-    if info.startswith(b'"'):
-        return json.decode(info, type=str)
-    return json.format(info, indent=2 if len(info) > 70 else 0).decode(errors="replace")
+    with suppress(ValueError):
+        if info.startswith(b'"'):
+            return json.decode(info, type=str)
+        info = json.format(info, indent=2 if len(info) > 70 else 0)
+    return info.decode(errors="replace")
 
 
 def _fault(fault: Fault, censor: Censor) -> Shown:

@@ -32,6 +32,8 @@ class Selection(Struct, frozen=True):
     replays: dict[int, str]
     """Packed, by pair."""
     statement: str
+    featured: int = 0
+    """The match that the card table opens with."""
 
 
 def select(
@@ -40,9 +42,9 @@ def select(
     ranked: Sequence[Key],
     wanted: Wanted,
     room: int,
-    pack: Callable[[int], str],
+    pack: Callable[[int], tuple[str, int]],
 ) -> Selection:
-    """`room` is in bytes, and binds only the default number."""
+    """`pack` gives a pair's replay and the room that it takes. Only the default heeds `room`."""
     named = [_pair_of(store, survey, match) for match in wanted.matches]
     pairings = _pairings(store, survey, ranked, wanted.bots)
     kept = {pairing.id for pairing in pairings}
@@ -54,18 +56,18 @@ def select(
 
     default = wanted.replays is None
     places = (DEFAULT_REPLAYS if wanted.replays is None else wanted.replays) / 2
-    replays = {pair: pack(pair) for pair in dict.fromkeys(named)}
+    replays = {pair: pack(pair)[0] for pair in dict.fromkeys(named)}
     asked, size = len(replays), 0
     for pairs, share in ((faulted, _FAULTS_SHARE), (clean, 1), (faulted, 1)):
         for pair in pairs:
             if len(replays) - asked >= places * share:
                 break
             if pair not in replays:
-                replay = pack(pair)
-                if default and size + len(replay) > room * share:
+                replay, takes = pack(pair)
+                if default and size + takes > room * share:
                     break
                 replays[pair] = replay
-                size += len(replay)
+                size += takes
 
     total = len(survey.columns["gap"])
     shown = len(faulted.keys() & replays.keys())
@@ -78,7 +80,9 @@ def select(
         parts.append(f"pairs with faults ({some})")
     if others:
         parts.append("the first pairs of each pairing in turn, neighbours in the standings first")
-    return Selection(replays, _statement(2 * len(replays), total, parts, wanted.bots))
+    opening = (2 * pair - 1 for pair in sorted(replays, key=faulted.__contains__))
+    featured = next(chain(wanted.matches, opening), 0)
+    return Selection(replays, _statement(2 * len(replays), total, parts, wanted.bots), featured)
 
 
 def in_turn(groups: Iterable[Iterable[_Item]]) -> Iterator[_Item]:

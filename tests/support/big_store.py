@@ -89,6 +89,7 @@ def fill(folder, matches, bots, rules=STANDARD, fault_share=0.002, **info):
     by_points, faulty = _pool(rules)
     field = [entrant(f"bot{number:02}") for number in range(1, bots + 1)]
     meetings = list(combinations(field, 2))
+    meetings = meetings[: max(1, matches // 2)]
     each, spare = divmod(matches // 2, len(meetings))
     folder.mkdir(parents=True, exist_ok=True)
     with Ledger.create(folder) as ledger:
@@ -118,7 +119,7 @@ def _pool(rules):
         return random_bot.act(turn) if turn.seed % 4 == 0 else greedy(turn)
 
     def crashing(turn):
-        if turn.view.deal == 3 and len(turn.view.tricks) == 2:
+        if turn.view.deal == min(3, rules.match_points) and len(turn.view.tricks) == 2:
             stderr = 'File "bot.py", line 41, in act\nIndexError: list index out of range'
             raise BotFault("crash", "it ended with exit status 1", Evidence(stderr=stderr))
         return greedy(turn)

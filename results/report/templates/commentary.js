@@ -28,7 +28,7 @@ function drawMove(scene) {
   fill(byId("move-details"), open && [
     step.how && element("p", {}, step.legal ? [`Chosen in ${step.how} from `, withCards(step.legal)] : step.how),
     quoted.length > 0 && element("dl.evidence", {}, quoted.map(([title, text]) =>
-      [element("dt", {}, title), element("dd", {}, element("pre", { tabindex: 0 }, text))])),
+      [element("dt", {}, title), element("dd", {}, element(title === "Stderr" ? "pre.tail" : "pre", { tabindex: 0 }, text))])),
   ]);
 }
 

@@ -24,8 +24,7 @@ function framesOf({ match, deal, viewer }) {
 }
 
 async function showReplay(query) {
-  const [somePair] = packedPairs.keys();
-  const number = query.match ? Number(query.match) : (place?.match.number ?? 2 * somePair - 1);
+  const number = Number(query.match || place?.match.number || byId("theatre").dataset.featured);
   const embedded = Number.isInteger(number) && packedPairs.has(pairOf(number));
   byId("theatre").hidden = !embedded;
   byId("no-replay").hidden = embedded;

@@ -1,0 +1,54 @@
+import shutil
+
+import pytest
+
+from support.report_runs import page_of
+
+QUIET = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium")
+    if not chromium:
+        pytest.skip("chromium is not on PATH")
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a run's report from disk. A console message or any other request fails the test."""
+    complaints, contexts = [], []
+
+    def open_report(folder, address="", **options):
+        file = folder / "report.html"
+        if not file.exists():
+            file.write_text(page_of(folder))
+
+        def note_request(request):
+            if request.url.partition("#")[0] != file.as_uri():
+                complaints.append(request.url)
+
+        contexts.append(browser.new_context(reduced_motion="reduce", **options))
+        page = contexts[-1].new_page()
+        page.set_default_timeout(120_000)
+        page.on("console", lambda message: complaints.append(message.text))
+        page.on("pageerror", complaints.append)
+        page.on("request", note_request)
+        page.goto(f"{file.as_uri()}#{address}")
+        if options.get("java_script_enabled", True):
+            page.wait_for_selector("body.live:not([aria-busy])")
+        return page
+
+    yield open_report
+    for context in contexts:
+        context.close()
+    assert complaints == []

@@ -1,0 +1,154 @@
+"""What the page holds, read without a browser."""
+
+import math
+import re
+from html import unescape
+
+import pytest
+
+from support.big_store import fill
+from support.report_runs import add_pairs, careless, greedy, page_of, replays_in
+from twentynine.game.rules import Rules
+from twentynine.protocol.errors import InputError
+from twentynine.protocol.faults import BotFault, Evidence
+from twentynine.results.report import page as assembly
+from twentynine.results.report.progress import rating_charts
+from twentynine.results.report.survey import Survey
+from twentynine.results.report.wording import duration, percent
+from twentynine.results.standings import standings
+from twentynine.results.store import Store
+from twentynine.results.tables import version_labels
+
+SHORT = Rules(match_points=1)
+SEED = "5eed" * 8
+
+
+def crashing(turn):
+    raise BotFault("crash", "it ended")
+
+
+def text_of(page):
+    body = page[page.index("<body>") : page.index("<script")]
+    return " ".join(unescape(re.sub(r"<[^>]*>", "", body)).split())
+
+
+@pytest.fixture(scope="module")
+def ladder(tmp_path_factory):
+    return fill(tmp_path_factory.mktemp("run"), 600, 6, SHORT, fault_share=0.03)
+
+
+def summaries(folder):
+    with Store.open(folder) as store:
+        return list(store.summaries())
+
+
+def test_faults_come_first_and_every_replay_has_its_mirror(ladder):
+    faulted = {each.match for each in summaries(ladder) if each.faults}
+    page = page_of(ladder, replays=40)
+    embedded = replays_in(page).keys()
+    assert faulted and faulted < embedded and len(embedded) == 40
+    assert "40 of 600 matches have a replay: pairs with faults (every one), then" in text_of(page)
+    assert replays_in(page_of(ladder, replays=1)).keys() < faulted
+
+
+def test_a_bot_that_always_faults_leaves_room_for_the_others(tmp_path):
+    acts = {"a": greedy, "b": greedy, "c": crashing}
+    add_pairs(tmp_path, acts, ["ab", "ac"], 10, SHORT)
+    endings = [match["ending"] for match in replays_in(page_of(tmp_path, replays=16)).values()]
+    assert (len(endings), endings.count("wins by forfeit")) == (16, 12)
+    assert len(replays_in(page_of(tmp_path, replays=math.inf))) == 40
+
+
+def test_a_few_replays_show_every_entrant(tmp_path):
+    replays = replays_in(page_of(fill(tmp_path, 600, 6, SHORT, fault_share=0), replays=10))
+    assert len({seat for match in replays.values() for seat in match["seats"]}) == 6
+
+
+def test_replays_can_be_named_by_number_or_by_bot(ladder):
+    assert replays_in(page_of(ladder, replays=0, matches=(78,))).keys() == {77, 78}
+    replays = replays_in(page_of(ladder, replays=20, bots=("bot03",))).values()
+    assert len(replays) == 20 and all("bot03" in match["seats"] for match in replays)
+
+
+def test_the_default_selection_stops_at_the_size_limit_and_a_number_does_not(ladder, monkeypatch):
+    limit = len(page_of(ladder, replays=0).encode()) + 40_000
+    monkeypatch.setattr(assembly, "PAGE_BYTES", limit)
+    assert limit - 10_000 < len(page_of(ladder).encode()) < limit + 5_000
+    assert len(page_of(ladder, replays=100).encode()) > limit + 5_000
+
+
+def test_the_ratings_over_time_end_at_the_standings(ladder):
+    with Store.open(ladder) as store:
+        found = standings(store)
+        chart = rating_charts(found, Survey(store, False), None, version_labels(found))[1]
+    (low_at, low), *_, (high_at, high) = chart.up
+    for line, row in zip(chart.lines, found.standings, strict=True):
+        elo = int(low) + (line.end - low_at) * (int(high) - int(low)) / (high_at - low_at)
+        assert (line.label, elo) == (row.name, pytest.approx(row.elo, abs=0.5))
+
+
+def test_a_run_with_no_finished_match_says_so(tmp_path):
+    text = text_of(page_of(add_pairs(tmp_path, {"a": greedy, "b": greedy}, ["ab"], 0)))
+    assert "No match has finished yet." in text and "holds no replays" in text
+
+
+def test_groups_that_never_met_and_sweeps_are_not_passed_off_as_ratings(tmp_path):
+    acts = {"a": greedy, "b": crashing, "c": greedy, "d": greedy, "e": greedy}
+    text = text_of(page_of(add_pairs(tmp_path, acts, ["ab", "cd"], 3, SHORT)))
+    for words in ("never met", "Group 2", "No matches yet", "at least", "≥", "≤", "unrated"):
+        assert words in text
+    assert "leads." not in text
+
+
+def test_a_retired_version_is_in_the_history_of_its_bot_and_elsewhere_only_on_request(tmp_path):
+    for act, version in (careless, "a" * 16), (greedy, "b" * 16):
+        add_pairs(tmp_path, {"a": act, "b": greedy}, ["ab"], 2, SHORT, {"a": version})
+    page = page_of(tmp_path)
+    assert re.search("Versions over time.*aaaaaaaa.*bbbbbbbb current", text_of(page))
+    assert replays_in(page).keys() == {5, 6, 7, 8} and "retired" not in text_of(page)
+    with pytest.raises(InputError, match="add --history"):
+        page_of(tmp_path, matches=(1,))
+    page = page_of(tmp_path, history=True)
+    assert len(replays_in(page)) == 8 and "a@aaaaaaaa retired" in text_of(page)
+
+
+@pytest.mark.parametrize(("pairs", "verdict"), [(0, "Inconclusive"), (120, "Fail")])
+def test_a_gate_shows_its_verdict_and_its_path_between_the_bounds(tmp_path, pairs, verdict):
+    gate = {"candidate": "a", "baseline": "b"}
+    acts = {"a": crashing, "b": greedy}
+    page = page_of(add_pairs(tmp_path, acts, ["ab"], pairs, kind="gate", gate=gate), replays=0)
+    text = text_of(page)
+    assert f"{verdict} a against b" in text and "pass at +2.99" in text and "fail at −4.55" in text
+    points = re.search(r'class="line" d="M([^"]*)"', page)[1].split()
+    assert len(points) == 1 + int(re.search(r"Pairs counted(\d+)", text)[1])
+    fail_line = float(re.search(r'level lower" style="top:([\d.]+)', page)[1])
+    assert (float(points[-1].split(",")[1]) >= fail_line - 0.1) == (verdict == "Fail")
+
+
+@pytest.mark.parametrize("secret", [True, False])
+def test_a_secret_seed_and_the_organisers_folders_stay_out(tmp_path, secret):
+    def leaky(turn):
+        if turn.view.tricks:
+            stderr = f'File "/srv/my contest/ann/bot.py"\n{SEED} seed=987654321'
+            raise BotFault("crash", SEED, Evidence(request='{"seed":987654321}', stderr=stderr))
+        return greedy(turn), b'{"seed":987654321,"read":"%b"}' % SEED.encode()
+
+    config = {
+        "path": "/srv/my contest/ladder.yaml",
+        "bots": [{"dir": "/srv/my contest/ann", "env": {"TOKEN": ""}, "command": ["/opt/x"]}],
+    }
+    acts = {"a": leaky, "b": greedy}
+    page = page_of(add_pairs(tmp_path, acts, ["ab"], seed=SEED, secret_seed=secret, config=config))
+    for text in (unescape(page), str(replays_in(page))):
+        assert (SEED in text, "987654321" in text) == (not secret, not secret)
+        assert 'File "…/bot.py"' in text
+        assert not any(each in text for each in ("/srv", "/opt/x", "TOKEN", str(tmp_path)))
+
+
+def test_figures_never_round_to_a_claim():
+    assert [percent(*each) for each in ((999, 1000), (1, 1000), (4, 4), (0, 0))] == [
+        "99%", "1%", "100%", "–",
+    ]  # fmt: skip
+    assert [duration(each) for each in (999, 999.7, 12_345, 999_900, 3e8)] == [
+        "999 µs", "1 ms", "12.3 ms", "1 s", "5 min",
+    ]  # fmt: skip

@@ -1,0 +1,57 @@
+"""Small stores with the awkward things that a report must show."""
+
+import json
+import re
+import zlib
+from base64 import b64decode
+
+from support.big_store import STANDARD, entrant, numbered, play_pair, run_info
+from twentynine.bots import random_bot
+from twentynine.bots.greedy import Greedy
+from twentynine.results.ledger import Ledger
+from twentynine.results.report.page import report
+from twentynine.results.report.selection import Wanted
+from twentynine.results.store import Store
+
+greedy = Greedy().act
+careless = random_bot.act
+
+
+def reckless(turn):
+    """Makes every kind of call often."""
+    if turn.phase in ("play", "trump"):
+        return turn.random.choice(turn.legal)
+    chance = {"single_hand": 0.04, "marriage": 0.4}.get(turn.phase, 0.25)
+    return turn.legal[turn.random.random() < chance]
+
+
+def add_pairs(folder, acts, meetings, pairs=1, rules=STANDARD, versions=None, **info):
+    """Enter the bots in `acts`, retiring others, and play what each meeting of two names lacks."""
+    entrants = {name: entrant(name, (versions or {}).get(name, "0" * 16)) for name in acts}
+    folder.mkdir(exist_ok=True)
+    with Ledger.create(folder) as ledger:
+        ledger.set_info(run_info(rules, **{"name": "Club ladder"} | info))
+        ledger.enter(list(entrants.values()))
+        ids = ledger.plan([(entrants[a], entrants[b]) for a, b in meetings], pairs or 1)
+        ledger.commit()
+        for pairing, names in zip(ids, meetings, strict=True):
+            for pair, index in list(ledger.missing(pairing, pairs)):
+                sides = [acts[name] for name in names]
+                key = f"{pair} {rules}".encode()
+                played = play_pair(sides, rules, key, info.get("on_fault", "forfeit"))
+                ledger.book([numbered(played, pair, pairing, index, names)])
+    return folder
+
+
+def page_of(folder, history=False, **wanted):
+    with Store.open(folder) as store:
+        return report(store, Wanted(**wanted), history).html
+
+
+def replays_in(page):
+    """Unpacked, by match number."""
+    return {
+        2 * int(pair) - 1 + half: match
+        for pair, text in re.findall(r'data-pair="(\d+)">([^<]*)<', page)
+        for half, match in enumerate(json.loads(zlib.decompress(b64decode(text))))
+    }
