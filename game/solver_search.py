@@ -51,11 +51,29 @@ def _sure_points(p: Position, team: int) -> int:
 
 
 @inner
+def _single_hand_settled(p: Position) -> int:
+    """A defender can always keep one winner, but may be squeezed out of a card's guards."""
+    if p.played:
+        return _UNKNOWN
+    answer = 1
+    for suit in range(4):
+        own = p.hands[p.bidder] & suit_cards(suit)
+        for defender in (p.bidder ^ 1, p.bidder ^ 3):
+            theirs = p.hands[defender] & suit_cards(suit)
+            higher = own & (theirs & -theirs) - 1
+            if own and not higher:
+                return 0
+            if higher != own and count_bits(higher) < count_bits(theirs):
+                answer = _UNKNOWN
+    return answer
+
+
+@inner
 def _settled(p: Position, cancel_will_do: bool) -> int:
     """1 or 0 where no further play can change the answer."""
     team = p.bidder & 1
     if p.single:
-        return int(p.winner == p.bidder) if p.over else _UNKNOWN
+        return int(p.winner == p.bidder) if p.over else _single_hand_settled(p)
     may_cancel = p.cancels and not p.revealed and not p.aside
     if may_cancel and p.over:
         return int(cancel_will_do)
@@ -74,9 +92,9 @@ def _settled(p: Position, cancel_will_do: bool) -> int:
 @inner
 def _distinct_plays(p: Position) -> int:
     """The legal actions, less each card that is as good as the next higher one in the hand."""
-    legal = legal_plays(p)
+    legal: int = legal_plays(p)
     live = p.hands[0] | p.hands[1] | p.hands[2] | p.hands[3] | p.aside | p.table
-    ordinary = legal & 0xFFFFFFFF
+    ordinary: int = legal & 0xFFFFFFFF
     if p.holder != NOBODY:
         ordinary &= ~marriage_cards(p.trump)
     # Cards that are worth the same as the rank above: T, Q, 8 and 7, or in a single hand any.
@@ -84,7 +102,7 @@ def _distinct_plays(p: Position) -> int:
     below: int = ordinary << 1 & alike
     below |= (below & ~live) << 1 & alike
     below |= (below & ~live) << 1 & alike
-    return legal & ~(below & ordinary)
+    return int(legal & ~(below & ordinary))
 
 
 @inner

@@ -12,7 +12,7 @@ from twentynine.game.cards import DECK
 from twentynine.game.deal import Deal
 from twentynine.game.rules import Rules
 
-THINK_MS = 50
+THINK_MS = 100
 """The most for one move, unless the option `think_ms` says otherwise."""
 _RESERVE_MS = 8
 """Kept back from each limit, as a busy system can hold a process up for this long."""

@@ -21,12 +21,14 @@ _THEIRS = {1: 0.23, -1: 0.17, 2: 0.02, -2: 0.08}
 def _win_chances(goal: int) -> NDArray[np.float64]:
     """By our score and theirs, each counted from `-goal - MOST_GAIN`."""
     scores = np.arange(-goal - MOST_GAIN, goal + MOST_GAIN + 1)
-    chances = (np.sign(scores[:, None] - scores[None, :]) + 1) / 2
+    chances: NDArray[np.float64] = (np.sign(scores[:, None] - scores[None, :]) + 1) / 2
     racing = slice(MOST_GAIN + 1, -MOST_GAIN - 1)
     for _ in range(10 * goal * goal):
-        after = sum(p * np.roll(chances, -gain, 0) for gain, p in _OURS.items())
-        after += sum(p * np.roll(chances, -gain, 1) for gain, p in _THEIRS.items())
-        chances[racing, racing] = np.asarray(after)[racing, racing]
+        after = np.zeros_like(chances)
+        for team, gains in enumerate((_OURS, _THEIRS)):
+            for gain, share in gains.items():
+                after += share * np.roll(chances, -gain, team)
+        chances[racing, racing] = after[racing, racing]
     return chances
 
 

@@ -11,10 +11,14 @@ from twentynine.game.solver_search import Workspace, solve
 
 MOST_GAIN = 6
 """Redoubled, with no trick and under half the bid, a deal costs this."""
+_OPEN_FROM = 6
+"""Tricks, after which a revealed deal is finished with the cards open."""
+_SHARPNESS = 1.5
+"""The network's doubts are there for learning; it plays better with fewer."""
 
 
 @inner
-def _solver_can_finish(s: State, open_from: int) -> bool:
+def _solver_can_finish(s: State) -> bool:
     """Whether only made or failed is at stake, and hidden cards have ceased to matter much."""
     p = s.play
     if s.phase != PLAYING or p.played or s.half_bid_penalty or (p.cancels and not p.revealed):
@@ -23,7 +27,7 @@ def _solver_can_finish(s: State, open_from: int) -> bool:
         return False
     team = p.bidder & 1
     decided = p.points[team] >= p.target or p.points[1 - team] > 28 + p.last_point - p.target
-    return bool(decided or (p.revealed and p.won[0] + p.won[1] >= open_from))
+    return bool(decided or (p.revealed and p.won[0] + p.won[1] >= _OPEN_FROM))
 
 
 @entry
@@ -35,8 +39,6 @@ def try_actions(
     deals: int,
     moves: int,
     counts: Any,
-    open_from: int,
-    sharp: float,
 ) -> None:
     """Add to `counts[action, team, MOST_GAIN + gain]`, and leave the network's view in `net`.
 
@@ -53,8 +55,8 @@ def try_actions(
             net.dice = dice  # the same luck for each action
             chain.trial = chain.world
             step(s, action)
-            while not (is_over(s) or p.single or _solver_can_finish(s, open_from)):
-                step(s, choose(net, s, sharp))
+            while not (is_over(s) or p.single or _solver_can_finish(s)):
+                step(s, choose(net, s, _SHARPNESS))
             stake = SINGLE_HAND_STAKE if p.single else s.stake
             result = gain(s) if is_over(s) else stake * solve(work, p)
             counts[action, p.bidder & 1, MOST_GAIN + result] += 1

@@ -16,19 +16,19 @@ from twentynine.game.cards import ORDER
 from twentynine.game.solver_search import new_workspace
 
 _BURN_IN = 40
+_MOVES = 4
+"""Of the chain, from one deal to the next."""
 _ROUND = 16
-"""Deals between looks at the clock, which is about half a millisecond."""
+"""Deals between looks at the clock: about a millisecond."""
+_TRUST = {"bid": 600, "trump": 400, "double": 300, "redouble": 300, "play": 150, "single_hand": 8}
+"""The network's opinion counts for as much as this many deals."""
+_DOUBT = 2.5
+"""An action is dropped once it trails by this, over the root of the deals counted."""
+_SWINGS = {"bid": 1.3, "trump": 1.3, "double": 1.3, "redouble": 2, "single_hand": 3}
+"""Where more than one point may be at stake, results scatter more."""
 
 
 class Search:
-    TRUST = 200
-    """The network's opinion counts for as much as this many deals."""
-    MOVES = 4
-    OPEN_FROM = 8
-    SHARP = 1.0
-    DOUBT = 2.5
-    """An action is dropped once it trails by this, over the root of the deals counted."""
-
     def __init__(self, weights: NDArray[np.float32] | None = None) -> None:
         self._net = policy.new_policy(policy.load_weights() if weights is None else weights)
         self._chain = np.zeros(1, CHAIN)[0]
@@ -49,13 +49,14 @@ class Search:
         # The network knows nothing of the match score, so it's doubted where that matters.
         near = slice(MOST_GAIN - 2, MOST_GAIN + 3)
         bend = 0.0 if turn.phase == "play" else np.abs(values - plain)[:, near].max()
-        trust = self.TRUST if turn.phase != "single_hand" and turn.view.single_hand is None else 8
+        trust = _TRUST[turn.phase if turn.view.single_hand is None else "single_hand"]
+        doubt = _DOUBT * _SWINGS.get(turn.phase, 1)
 
         self._counts[:] = 0
         worths, done = opinion, 0
         while done < deals and (deadline is None or time.perf_counter() < deadline):
             if done or not bend:
-                margin = self.DOUBT * ((done + trust) ** -0.5 + bend * max(done, 1) ** -0.5)
+                margin = doubt * ((done + trust) ** -0.5 + bend * max(done, 1) ** -0.5)
                 alive = worths >= worths.max() - margin
                 actions, opinion, worths = actions[alive], opinion[alive], worths[alive]
                 if len(actions) == 1:
@@ -63,7 +64,7 @@ class Search:
             if not done:
                 self._try([], 1, _BURN_IN)
             count = min(_ROUND, deals - done)
-            self._try(actions.tolist(), count, self.MOVES)
+            self._try(actions.tolist(), count, _MOVES)
             done += count
             shares = self._counts[actions].reshape(len(actions), -1) / done
             worths = shares @ values.ravel()
@@ -73,17 +74,7 @@ class Search:
 
     def _try(self, actions: list[int], deals: int, moves: int) -> None:
         chosen = sum(1 << action for action in actions)
-        try_actions(
-            self._net,
-            self._chain,
-            self._work,
-            chosen,
-            deals,
-            moves,
-            self._counts,
-            self.OPEN_FROM,
-            self.SHARP,
-        )
+        try_actions(self._net, self._chain, self._work, chosen, deals, moves, self._counts)
 
     def _opinion(self, turn: Turn, actions: NDArray[np.int64]) -> NDArray[np.float64]:
         """What each action seems worth before any search, in game points."""
@@ -91,7 +82,9 @@ class Search:
         if turn.phase == "single_hand":
             return np.array([0.0, -2.0])
         if view.single_hand is not None:  # the caller leads from the top, and defenders keep it
-            return (actions % 8) * (-0.01 if view.single_hand == view.seat else 0.01)
+            return (actions % 8).astype(np.float64) * (
+                -0.01 if view.single_hand == view.seat else 0.01
+            )
         self._try(actions.tolist(), 0, 0)
         merits: NDArray[np.float64] = self._net["merits"][: len(actions)] * policy.TEMPERATURE
         return merits

@@ -15,6 +15,7 @@ WIDTH = 64
 """Of a row, in 32-bit floats."""
 
 _ROW = ir.VectorType(ir.FloatType(), WIDTH)
+_variable: Any = cgutils.alloca_once_value
 
 
 def _address(context: Any, builder: Any, kind: Any, row: Any) -> Any:
@@ -27,7 +28,7 @@ def _add_rows(_context: Any, into: Any, start: Any, weights: Any, rows: Any, cou
             _address(context, builder, signature.args[i], args[i]) for i in range(3)
         )
         picks = context.make_array(signature.args[3])(context, builder, args[3]).data
-        total = cgutils.alloca_once_value(builder, builder.load(first, align=4))
+        total = _variable(builder, builder.load(first, align=4))
         with cgutils.for_range(builder, args[4]) as loop:
             pick = builder.load(builder.gep(picks, [loop.index]))
             row = builder.load(builder.gep(table, [pick]), align=4)

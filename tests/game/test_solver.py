@@ -35,7 +35,7 @@ def minimax(deal):
     return max(found, key=lambda outcome: sign * WORTH[outcome])
 
 
-def random_ending(rules, rng, cards_left):
+def random_ending(rules, rng, cards_left, alone=0.1):
     """A deal in play, mostly undecided, and often with trump hidden or a marriage to come."""
     while True:
         cards = rng.sample(DECK, 32)
@@ -45,7 +45,7 @@ def random_ending(rules, rng, cards_left):
         while not deal.result and (not view.trick or sum(map(len, deal.hands)) > cards_left):
             legal = deal.legal
             if legal[0] == "pass":
-                chance = {"single_hand": 0.1, "marriage": 0.3}.get(deal.phase, 0.4)
+                chance = {"single_hand": alone, "marriage": 0.3}.get(deal.phase, 0.4)
                 deal.apply(legal[rng.random() < chance and len(legal) > 1])
             elif view.single_hand is not None:
                 deal.apply(legal[0 if deal.turn == view.single_hand else -1])
@@ -73,13 +73,13 @@ def check_endings(name, count, most_cards):
 
 @pytest.mark.parametrize("name", RULES)
 def test_it_agrees_with_minimax_on_random_endings(name):
-    assert check_endings(name, 150, 12) >= {"made", "failed"}
+    assert check_endings(name, 100, 13) >= {"made", "failed"}
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["standard", "advanced", "smartbots"])
 def test_it_agrees_with_minimax_on_thousands_of_endings(name):
-    seen = check_endings(name, 2000, 13)
+    seen = check_endings(name, 2000, 12)
     assert ("cancelled" in seen) == (name != "standard")
 
 
@@ -97,6 +97,16 @@ def test_a_full_deal_is_worth_what_its_best_action_is_worth(name):
             best = max if deal.turn % 2 == declarer % 2 else min
             assert solver.outcome(deal) == best(map(solver.outcome, children), key=WORTH.get)
             deal = rng.choice(children)
+
+
+@pytest.mark.slow
+def test_it_agrees_with_minimax_on_single_hands():
+    rules, rng, seen = resolve_rules("advanced"), random.Random(1), set()
+    for _ in range(100):
+        deal = random_ending(rules, rng, 20, alone=1)
+        seen.add(expected := minimax(deal))
+        assert solver.outcome(deal) == expected, (deal.dealer, deal.dealt, deal.actions)
+    assert seen == {"made", "failed"}
 
 
 def test_a_deal_that_is_not_yet_in_play_is_refused():

@@ -37,7 +37,7 @@ def offered(deal):
 
 def test_turns_choices_and_scores_agree_with_the_engine_under_any_switches():
     gains = set()
-    for seed in range(2500):
+    for seed in range(3000):
         rng = Random(seed)
         rules, hands = any_rules(rng), dealt(rng)
         deal, state = Deal(rules, seed % 4, hands), sim.new_state(rules, seed % 4)
