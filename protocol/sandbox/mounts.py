@@ -1,6 +1,7 @@
 """The file system as a confined bot sees it. Every path stays where it is outside."""
 
 import os
+import sys
 from collections.abc import Iterable
 from enum import Enum, auto
 from functools import cache
@@ -33,9 +34,12 @@ def mount_arguments(launch: Launch, sandbox: Sandbox, building: bool) -> list[st
     view.show(system.system_paths(building and sandbox.build_network))
     needed = set(view.rules)
     # A rival's activated environment is on PATH too. A rival in ~ doesn't own ~/.cargo, though.
+    # Nor is a link followed from a bot's folder, where its build may have put it.
     home = _real(os.path.expanduser("~"))
-    private = {path for path in hidden if not home.is_relative_to(path)}
-    view.show(path for path in system.tool_paths(launch) if private.isdisjoint(_real(path).parents))
+    private = {path for path in (*hidden, own) if path and not home.is_relative_to(path)}
+    for path in system.tool_paths(launch):
+        if private.isdisjoint([*path.parents, *_real(path.parent).parents, *_real(path).parents]):
+            view.show([path])
     view.show(map(Path, sandbox.mounts))
     view.rules.update(dict.fromkeys(hidden - needed, _Access.NONE))
     view.show(system.python_paths())
@@ -47,6 +51,9 @@ def mount_arguments(launch: Launch, sandbox: Sandbox, building: bool) -> list[st
     if own and building:
         # The organiser's own git would run hooks and settings that were written there.
         view.show(own / name for name in _HISTORIES if view.is_plain(own / name))
+        if own in _real(sys.prefix).parents:
+            view.show([Path(sys.prefix)])
+        view.pin_in_place()
         _pipes_and_sockets.cache_clear()
     elif own:
         view.hide(_pipes_and_sockets(own, frozenset(hidden)))
@@ -76,15 +83,17 @@ class _View:
         return seen and os.path.exists(path) and not os.path.islink(path)
 
     def guard_hidden(self) -> None:
-        """A cover comes off when its file is replaced outside, and moves with a renamed folder."""
+        """A cover comes off when its file is replaced outside, so leave the file out instead."""
         hidden = [path for path, access in self.rules.items() if access is _Access.NONE]
         for path in sorted(hidden):
-            around = self._access(path.parent)
-            if around is _Access.READ:
+            if self._access(path.parent) is _Access.READ:
                 self._show_one_by_one(path.parent)
-            elif around is _Access.WRITE:  # a mount point can't be renamed
-                above = [folder for folder in path.parents if self._access(folder) is around]
-                self.rules.update(dict.fromkeys(filter(os.path.isdir, above), around))
+
+    def pin_in_place(self) -> None:
+        """Renaming a folder would take what is in it away from its rule. A mount point stays."""
+        above = {folder for path in self.rules for folder in path.parents}
+        writable = [folder for folder in above if self._access(folder) is _Access.WRITE]
+        self.rules.update(dict.fromkeys(filter(os.path.isdir, writable), _Access.WRITE))
 
     def arguments(self) -> list[str]:
         words: list[str] = []

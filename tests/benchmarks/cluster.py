@@ -41,7 +41,7 @@ def decisions_a_second(ladder, *flags):
     return sum(each.decisions for each in figures) / seconds
 
 
-def main(matches=40, rounds=3):
+def main(matches=24, rounds=3):
     with tempfile.TemporaryDirectory() as scratch, Cluster(Path(scratch, "cluster")) as cluster:
         cluster.add_workers("a", "b")
         club = Path(scratch, "club")

@@ -43,12 +43,12 @@ def contents(bots: Sequence[BotConfig], config: Config, versioned: Collection[Pa
     def stays(path: Path) -> bool:
         if path in private or path in products or os.path.realpath(path) == config_file:
             return True
+        if "node_modules" in path.parts[len(folder.parts) :]:
+            return builds
         if path.name.startswith((".", FILE_NAME)) or (builds and path.suffix == ".o"):
             return True
         if not os.path.isdir(path):
-            return kinds.is_log(path) and path.suffix not in (".jsonl", ".ndjson")
-        if path.name == "node_modules" or "node_modules" in path.relative_to(folder).parts:
-            return builds
+            return path.suffix in (".log", ".out", ".err") and kinds.is_log(path)
         return kinds.is_tool_folder(path) or os.path.exists(path / FILE_NAME)
 
     found = set(_bounded(_walk(folder, stays, follow), bots[0], folder))

@@ -20,6 +20,7 @@ from twentynine.tournaments.config.model import Config
 from twentynine.tournaments.tasks import Outcome, Report, Task
 
 _POLL_SECONDS = 0.25
+_BUSY_SECONDS = 5  # a worker that takes longer to greet us is at work for another client
 
 _log = logging.getLogger("twentynine")
 
@@ -106,7 +107,7 @@ class ClusterWorkers:
 
     async def _follow_the_cluster(self) -> None:
         await self._link.connect()
-        was_empty = False
+        empty_polls, said = 0, False
         while True:
             threads = await self._link.threads()
             for address in self._greeted.keys() - threads.keys():
@@ -119,9 +120,13 @@ class ClusterWorkers:
             if threads and threads.keys() <= self._refused.keys():
                 reasons = "\n".join(f"{clean(at)}: {why}" for at, why in self._refused.items())
                 raise RunError(f"no worker on the cluster can play this run.\n{reasons}")
-            if not threads and not was_empty:
-                _log.info("Waiting for a worker to join %s; Ctrl-C stops", self._link.address)
-            was_empty = not threads
+            if self._places:
+                empty_polls, said = 0, False
+            elif not said and (not threads or empty_polls * _POLL_SECONDS > _BUSY_SECONDS):
+                what = "be free on" if threads else "join"
+                _log.info("Waiting for a worker to %s %s; Ctrl-C stops", what, self._link.address)
+                said = True
+            empty_polls += 1
             await asyncio.sleep(_POLL_SECONDS)
 
     async def _welcome(self, address: str, threads: int) -> None:

@@ -50,8 +50,9 @@ class Link:
 
     async def connect(self) -> None:
         # We say what went wrong ourselves, and compare the code that matters.
-        for name in ("distributed", "tornado", "asyncio"):
-            logging.getLogger(name).setLevel(logging.CRITICAL + 1)
+        for name in ("distributed", *logging.root.manager.loggerDict):
+            if name.partition(".")[0] in ("distributed", "tornado", "asyncio"):
+                logging.getLogger(name).setLevel(logging.CRITICAL + 1)
         warnings.simplefilter("ignore", VersionMismatchWarning)
         warnings.filterwarnings("ignore", "Sending large graph")
         try:

@@ -42,10 +42,12 @@ class Parcel:
             paths = contents.contents(bots, config, versioned)
             self._root = Path(os.path.commonpath([folder, *paths]))
             self.entries: dict[str, Entry] = {self._name(folder): Folder()}
+            links: set[Path] = set()
             for path in paths:
-                above = (self.entries.get(self._name(p)) for p in self._folders_above(path))
-                if not any(isinstance(entry, Link) for entry in above):
-                    self.entries[self._name(path)] = self._entry(path, follow)
+                if not links or links.isdisjoint(path.parents):
+                    self.entries[self._name(path)] = entry = self._entry(path, follow)
+                    if isinstance(entry, Link):
+                        links.add(path)
             self._spool.flush()
         except OSError as error:
             self.close()
@@ -113,9 +115,6 @@ class Parcel:
 
     def _name(self, path: str | Path) -> str:
         return os.path.relpath(path, self._root)
-
-    def _folders_above(self, path: Path) -> Iterable[Path]:
-        return (folder for folder in path.parents if folder.is_relative_to(self._root))
 
     def _entry(self, path: Path, follow: bool) -> Entry:
         if contents.is_kept_as_link(path, self.folder, follow):

@@ -169,6 +169,17 @@ def test_a_build_cannot_move_a_rival_out_from_under_its_cover(tmp_path):
     assert theirs.exists()
 
 
+def test_a_build_cannot_turn_a_mount_or_a_toolchain_into_a_link_out(tmp_path, monkeypatch):
+    secret, *_ = files(tmp_path, "home/secret", "mine/data/models/x", "mine/env/bin/x")
+    monkeypatch.setenv("PATH", f"{tmp_path}/mine/env/bin:{os.environ['PATH']}")
+    line = "ln -s ../../home env/share; mv data old && mkdir data && ln -s ../../home data/models"
+    confined = launch(tmp_path / "mine", mounts=[tmp_path / "mine/data/models"], line=f"{line}; :")
+    build(confined, None)
+    assert (tmp_path / "mine/env/share/secret").exists()
+    assert readable(confined, [secret]) == []
+    assert readable(launch(None, [tmp_path / "mine"]), [secret]) == []
+
+
 def test_a_failed_build_is_told_of_its_confinement(tmp_path):
     with pytest.raises(BotFault, match=r"(?s)build_network.*exit status 3"):
         build(launch(tmp_path, line="exit 3"), None)

@@ -60,10 +60,11 @@ def shipped(packing, depot):
 
 
 def test_secrets_runs_rivals_and_environments_stay_behind(club, depot):
-    files(club, "data/book.json", "node_modules/x/.bin/y", "rival/bot.py", ".git/HEAD", ".env")
+    files(club, "data/log_odds.json", "node_modules/x/.bin/y", "rival/bot.py", ".git/HEAD", ".env")
     files(club, "env/pyvenv.cfg", "runs/a/results.db", "old/results.db", "old/logs/a", "out.log")
     rival = {**BOT, "name": "rival", "dir": "rival"}
-    assert shipped(pack(club, BOT, rival), depot) == {"bot.py", "data/book.json"}
+    kept = {"bot.py", "data/log_odds.json", "node_modules/x/.bin/y"}
+    assert shipped(pack(club, BOT, rival), depot) == kept
 
 
 def test_watch_brings_hidden_files_and_those_beside_the_folder(club, depot):
