@@ -37,7 +37,7 @@ def print_differences(
     configured = config_path and name in {bot.name for bot in load_config(config_path).bots}
     own_seats = [number for number, bot in enumerate(record.seats) if bot == name]
     seats = [seat] if seat is not None else own_seats or [0, 1, 2, 3]
-    launch = built_launch(replace(config, rules=record.rules), name)
+    launch = built_launch(replace(config, rules=record.rules), name, store.path.parent)
 
     replies: list[Reply] = []
     faults = total = 0

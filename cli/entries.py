@@ -61,12 +61,12 @@ def config_for(words: Sequence[str], path: Path | None) -> tuple[Config, list[st
     )
 
 
-def built_launch(config: Config, name: str) -> Launch:
-    """For commands that start a bot themselves, outside a run."""
+def built_launch(config: Config, name: str, run_folder: Path | None = None) -> Launch:
+    """For commands that start a bot themselves, outside a run. A sandbox hides `run_folder`."""
     bot = next((bot for bot in config.bots if bot.name == name), None)
     if bot is None:
         raise InputError(f"{name} is a team; name one of its bots")
-    launch = launch_of(bot, config, HOUSE, None)
+    launch = launch_of(bot, config, HOUSE, run_folder)
     try:
         build(launch, None)
     except BotFault as fault:
