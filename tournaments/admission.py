@@ -41,15 +41,14 @@ def admit(
 ) -> dict[str, Admitted]:
     """Those that can't start are reported together, or left out where the config says so."""
     launches = {bot.name: launch_of(bot, config, house, folder) for bot in bots}
-    failures: dict[str, str] = {}
     if config.sandbox:
         _warn_of_shared_folders(bots)
-    for name, launch in launches.items():
-        if launch.build:  # one at a time, since bots may share a folder
-            _log.info("Building %s", name)
-            [report] = perform([Build(launch)], workers, stop)
-            if isinstance(report, Refused):
-                failures[name] = report.report
+    # A file saved during the builds may have missed its own, and would then be in the version of a
+    # program that lacks it. So such a bot is built once more.
+    before = {bot.name: fingerprint(bot, config, folder) for bot in bots if bot.build}
+    failures = _build(launches.values(), workers, stop)
+    stale = [name for name, files in before.items() if name not in failures and files.changed()]
+    failures |= _build([launches[name] for name in stale], workers, stop)
 
     built = [bot for bot in bots if bot.name not in failures]
     files = {bot.name: fingerprint(bot, config, folder) for bot in built if not bot.builtin}
@@ -79,6 +78,18 @@ def admit(
     for name, why in failures.items():
         _log.warning("%s can't start, and is left out: %s", name, why)
     return admitted
+
+
+def _build(launches: Iterable[Launch], workers: Workers, stop: StopRequest) -> dict[str, str]:
+    """One at a time, since bots may share a folder. Returns why each that failed did."""
+    failures = {}
+    for launch in launches:
+        if launch.build:
+            _log.info("Building %s", launch.name)
+            [report] = perform([Build(launch)], workers, stop)
+            if isinstance(report, Refused):
+                failures[launch.name] = report.report
+    return failures
 
 
 def _warn_of_shared_folders(bots: Sequence[BotConfig]) -> None:

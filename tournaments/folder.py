@@ -10,12 +10,8 @@ from datetime import datetime
 from itertools import count
 from pathlib import Path
 
-from msgspec.structs import asdict
-
 from twentynine.protocol.errors import InputError, RunError
-from twentynine.results.run import RunInfo
 from twentynine.results.schema import FILE_NAME
-from twentynine.tournaments.config.units import format_size, format_time
 
 LOGS = "logs"
 
@@ -69,33 +65,6 @@ def move_aside(folder: Path) -> Path | None:
             (folder / name).rename(aside / name)
     (folder / LOGS).mkdir()
     return aside
-
-
-def refuse_changes(folder: Path, old: RunInfo, new: RunInfo) -> None:
-    """Results under different terms can't be rated together."""
-    before, after = _terms(old), _terms(new)
-    changes = [f"{k} from {before[k]} to {after[k]}" for k in before if before[k] != after[k]]
-    if old.seed != new.seed:
-        was = "a random one" if old.secret_seed else f'"{old.seed}"'
-        changes.append(f'the seed from {was} to "{new.seed}"')
-    if changes:
-        raise InputError(
-            f"{folder} holds results played under other terms. This would change "
-            f"{'; '.join(changes)}.\nPut that back, choose another folder with --out, or start "
-            "again with --fresh, which moves the old results aside and deletes nothing"
-        )
-
-
-def _terms(info: RunInfo) -> dict[str, str]:
-    return {
-        "the kind of run": info.kind,
-        **{f"the rules' {key}": str(value).lower() for key, value in asdict(info.rules).items()},
-        "on_fault": info.on_fault,
-        "sandbox": str(info.sandbox).lower(),
-        "move_time": format_time(info.limits.move_ms),
-        "deal_time": format_time(info.limits.deal_ms),
-        "memory": format_size(info.limits.memory_bytes),
-    }
 
 
 def _dated_folder(parent: Path, prefix: str) -> Path:

@@ -1,6 +1,7 @@
 """From the bots in a config to the entrants of a run, and who meets whom."""
 
 import json
+import logging
 from collections.abc import Callable, Collection, Mapping, Sequence
 from hashlib import sha256
 from itertools import combinations
@@ -15,6 +16,8 @@ from twentynine.results.run import BotVersion, Entrant
 from twentynine.results.schema import FILE_NAME
 from twentynine.tournaments.config.model import BotConfig, Config
 from twentynine.tournaments.folder import LOGS
+
+_log = logging.getLogger("twentynine")
 
 
 class House(NamedTuple):
@@ -79,6 +82,24 @@ def meetings(entrants: Sequence[Entrant], challenger: str | None) -> list[tuple[
     """In order of name, so that match numbers don't depend on the order of the config."""
     every = combinations(sorted(entrants, key=lambda entrant: entrant.name), 2)
     return [(a, b) for a, b in every if challenger in (None, a.name, b.name)]
+
+
+def announce_versions(known: list[Entrant], entering: list[Entrant]) -> None:
+    versions = {entrant.name: entrant.version for entrant in entering}
+    for old in known:
+        if old.current and old.name not in versions:
+            _log.info("%s leaves the standings; its records are kept", old.name)
+        elif old.current and old.version != versions[old.name]:
+            new = versions[old.name]
+            is_back = any(entrant.key == (old.name, new) for entrant in known)
+            _log.info(
+                "%s has changed from version %s to %s%s. Its results as %s are retired but kept",
+                old.name,
+                old.version[:8],
+                new[:8],
+                ", whose earlier results count again" if is_back else "",
+                old.version[:8],
+            )
 
 
 def _digest(parts: list[object]) -> str:

@@ -10,25 +10,31 @@ from tempfile import TemporaryDirectory
 from time import monotonic
 from typing import Any, Self
 
-from msgspec import to_builtins
 from msgspec.structs import replace
 
 from twentynine.protocol.botlog import rotate_full_logs
 from twentynine.protocol.errors import InputError, Interrupted, RunError
 from twentynine.results.ledger import Booking, Ledger
-from twentynine.results.run import Entrant, PairSummary, RunInfo
+from twentynine.results.run import Entrant, PairSummary
 from twentynine.results.schema import FILE_NAME
 from twentynine.tournaments import machine
 from twentynine.tournaments.admission import MAX_LOSSES, TICK_SECONDS, admit, perform
 from twentynine.tournaments.config.model import Config
 from twentynine.tournaments.fault_watch import FaultWatch
-from twentynine.tournaments.folder import LOGS, locked, move_aside, refuse_changes
-from twentynine.tournaments.lineup import House, entrant_of, meetings, partnerships
+from twentynine.tournaments.folder import LOGS, locked, move_aside
+from twentynine.tournaments.lineup import (
+    House,
+    announce_versions,
+    entrant_of,
+    meetings,
+    partnerships,
+)
 from twentynine.tournaments.local import LocalWorkers
 from twentynine.tournaments.plan import Plan, make_plan
 from twentynine.tournaments.schedule import Lane, Schedule
 from twentynine.tournaments.signals import StopRequest
 from twentynine.tournaments.tasks import Played, PlayPair, Refused, Side, Workers
+from twentynine.tournaments.terms import run_info
 
 BOOKING_SECONDS = 0.25
 """Finished pairs wait this long at most, to share a transaction and a look at the bots' files."""
@@ -171,7 +177,8 @@ class Session:
 
     def _ready(self) -> None:
         config, store = self.config, self.store
-        self._info = self._run_info(store.info() if store.has_results() else None)
+        stored = store.info() if store.has_results() else None
+        self._info = run_info(config, self._gate, self.folder, stored)
         needed = {bot for bots in self._partnerships.values() for bot in bots}
         bots = [bot for bot in config.bots if bot.name in needed]
         # Not pinned, since a build may use every core.
@@ -191,7 +198,7 @@ class Session:
         pairings = meetings(entrants, self._challenger)
         if not pairings:
             raise RunError("too few bots could start for any match to be played")
-        _announce_versions(store.entrants(history=True), entrants)
+        announce_versions(store.entrants(history=True), entrants)
         pairs = (config.matches + 1) // 2
         store.set_info(self._info)
         store.enter(entrants)
@@ -205,33 +212,6 @@ class Session:
         self.plan = make_plan(config, self.folder, lanes, admitted, remote_workers)
         if not self._dry_run:
             store.commit()
-
-    def _run_info(self, stored: RunInfo | None) -> RunInfo:
-        config = self.config
-        if config.seed is not None:
-            seed, secret = config.seed, False
-        else:
-            seed, secret = (
-                (stored.seed, stored.secret_seed) if stored else (secrets.token_hex(16), True)
-            )
-        # A store gets passed around, and `env` is where people put tokens.
-        bots = tuple(replace(bot, env=dict.fromkeys(bot.env, "")) for bot in config.bots)
-        info = RunInfo(
-            name=config.name,
-            kind="ladder" if self._gate is None else "gate",
-            rules=config.rules,
-            seed=seed,
-            secret_seed=secret,
-            on_fault=config.on_fault,
-            limits=config.limits,
-            sandbox=config.sandbox is not None,
-            anchor=config.anchor,
-            gate=self._gate,
-            config=to_builtins(replace(config, seed=None, bots=bots)),
-        )
-        if stored:
-            refuse_changes(self.folder, stored, info)
-        return info
 
     def _hire(self, count: int, cores: int | None) -> Workers:
         if not self._workers:
@@ -277,24 +257,6 @@ class Session:
         if failing != self._faults.failing:
             schedule.put_last(self._faults.failing)
         return [booking.summary for booking in kept]
-
-
-def _announce_versions(known: list[Entrant], entering: list[Entrant]) -> None:
-    versions = {entrant.name: entrant.version for entrant in entering}
-    for old in known:
-        if old.current and old.name not in versions:
-            _log.info("%s leaves the standings; its records are kept", old.name)
-        elif old.current and old.version != versions[old.name]:
-            new = versions[old.name]
-            is_back = any(entrant.key == (old.name, new) for entrant in known)
-            _log.info(
-                "%s has changed from version %s to %s%s. Its results as %s are retired but kept",
-                old.name,
-                old.version[:8],
-                new[:8],
-                ", whose earlier results count again" if is_back else "",
-                old.version[:8],
-            )
 
 
 def _cannot_go_on(task: PlayPair, report: object) -> RunError:

@@ -103,6 +103,15 @@ for count, request in enumerate(good.requests()):
     assert standings(ladder)["mine"]["matches"] == 200
 
 
+def test_a_source_saved_during_its_build_is_built_again(tmp_path):
+    notes = "import good\nfor r in good.requests(): good.answer(r, info='old')"
+    build = "cat bot.py > compiled; sed s/old/new/ compiled > bot.py"
+    mine = own(tmp_path, "mine", notes, build=build) | {"command": "$PYTHON compiled"}
+    ladder = write_ladder(tmp_path, [mine, "random"], rules=SHORT)
+    twentynine("run", ladder)
+    assert records(ladder)[0]["deals"][0]["info"][0][1] == "new"
+
+
 @pytest.mark.parametrize(
     ("flag", "value", "words"),
     [

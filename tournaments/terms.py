@@ -1,0 +1,70 @@
+"""The terms that a run is played under, which can't change once it has results."""
+
+import secrets
+from pathlib import Path
+from typing import Any
+
+from msgspec import to_builtins
+from msgspec.structs import asdict, replace
+
+from twentynine.protocol.errors import InputError
+from twentynine.results.run import RunInfo
+from twentynine.tournaments.config.model import Config
+from twentynine.tournaments.config.units import format_size, format_time
+
+
+def run_info(
+    config: Config, gate: dict[str, Any] | None, folder: Path, stored: RunInfo | None
+) -> RunInfo:
+    """What to keep of this config. Raises InputError if it goes against what is `stored`."""
+    if config.seed is not None:
+        seed, secret = config.seed, False
+    elif stored:
+        seed, secret = stored.seed, stored.secret_seed
+    else:
+        seed, secret = secrets.token_hex(16), True
+    # A store gets passed around, and `env` is where people put tokens.
+    bots = tuple(replace(bot, env=dict.fromkeys(bot.env, "")) for bot in config.bots)
+    info = RunInfo(
+        name=config.name,
+        kind="ladder" if gate is None else "gate",
+        rules=config.rules,
+        seed=seed,
+        secret_seed=secret,
+        on_fault=config.on_fault,
+        limits=config.limits,
+        sandbox=config.sandbox is not None,
+        anchor=config.anchor,
+        gate=gate,
+        config=to_builtins(replace(config, seed=None, bots=bots)),
+    )
+    if stored:
+        _refuse_changes(folder, stored, info)
+    return info
+
+
+def _refuse_changes(folder: Path, old: RunInfo, new: RunInfo) -> None:
+    """Results under different terms can't be rated together."""
+    before, after = _terms(old), _terms(new)
+    changes = [f"{k} from {before[k]} to {after[k]}" for k in before if before[k] != after[k]]
+    if old.seed != new.seed:
+        was = "a random one" if old.secret_seed else f'"{old.seed}"'
+        changes.append(f'the seed from {was} to "{new.seed}"')
+    if changes:
+        raise InputError(
+            f"{folder} holds results played under other terms. This would change "
+            f"{'; '.join(changes)}.\nPut that back, choose another folder with --out, or start "
+            "again with --fresh, which moves the old results aside and deletes nothing"
+        )
+
+
+def _terms(info: RunInfo) -> dict[str, str]:
+    return {
+        "the kind of run": info.kind,
+        **{f"the rules' {key}": str(value).lower() for key, value in asdict(info.rules).items()},
+        "on_fault": info.on_fault,
+        "sandbox": str(info.sandbox).lower(),
+        "move_time": format_time(info.limits.move_ms),
+        "deal_time": format_time(info.limits.deal_ms),
+        "memory": format_size(info.limits.memory_bytes),
+    }
