@@ -58,9 +58,9 @@ def path(points: Sequence[Point], across: Scale, up: Scale) -> str:
     return "M" + " ".join(f"{across(x):g},{100 - up(y):.1f}" for x, y in points)
 
 
-def spread_labels(lines: Iterable[Line], gap: float = 6.5) -> None:
+def spread_labels(lines: Sequence[Line], gap: float = 6.5) -> None:
     """Move labels apart, keeping their order and keeping them in the box."""
-    ordered = sorted(lines, key=lambda line: line.end)
+    ordered = sorted(lines, key=lambda line: -line.end)[::-1]
     floor = 0.0
     for line in ordered:
         line.label_at = max(line.end, floor)

@@ -3,7 +3,7 @@
 from twentynine.game.cards import DECK, POINTS
 from twentynine.game.view import Result, View
 from twentynine.results.records import MatchRecord
-from twentynine.results.report.wording import counted, signed
+from twentynine.results.report.wording import signed
 from twentynine.results.retrace import Turn
 from twentynine.results.wording import describe_result
 
@@ -85,5 +85,5 @@ def ending(record: MatchRecord) -> str:
         return "wins by forfeit"
     if record.end == "max_deals":
         how = "draw" if record.winner is None else "wins"
-        return f"{how} {score}, at the limit of {counted(len(record.deals), 'deal')}"
+        return f"{how} {score} (at the limit on deals)"
     return f"wins {score}"

@@ -187,8 +187,9 @@ def _count(state: Deal) -> Shown | None:
 
 def _score(score: tuple[int, int], rules: Rules) -> Shown:
     """`pips` are those of the red six, or below zero the black. A longer race is scaled to six."""
-    scale = min(1, 6 / rules.match_points)
-    return {
-        "score": [signed(each) for each in score],
-        "pips": [max(-6, min(6, int(round(each * scale, 9)))) for each in score],
-    }
+
+    def pips(points: int) -> int:
+        showing = min(6, max(1, 6 * abs(points) // max(6, rules.match_points)))
+        return showing * ((points > 0) - (points < 0))
+
+    return {"score": [signed(each) for each in score], "pips": [pips(each) for each in score]}

@@ -27,7 +27,7 @@ function cardFace(code, trumpSuit) {
   const kind = suit === "joker" ? "joker" : inkOf(suit);
   const attributes = { role: "img", "aria-label": spoken(code), "data-card": code };
   return element(`div.card.${kind}.${suit === trumpSuit ? "trumps" : ""}`, attributes,
-    element("b", {}, suit === "joker" ? "Joker" : rank.replace("T", "10")),
+    element(rank === "T" ? "b.ten" : "b", {}, suit === "joker" ? "Joker" : rank.replace("T", "10")),
     suitShape(suit, rank ? "index" : "index bare"),
     suitShape(suit, "pip"));
 }

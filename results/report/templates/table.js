@@ -28,7 +28,8 @@ function drawSeat(scene, seat, trumpSuit) {
         teamMark(match, seat % 2),
         element("span.name", {}, match.seats[seat]),
         element("small", {}, element("span", {}, "seat "), seat)),
-      table.declarer === seat && element("span.role.contract", {}, table.contract),
+      table.declarer === seat && element("span.role.contract", {},
+        table.trick ? `${table.count.own} of ${table.count.target}` : table.contract),
       table.roles[seat].map((role) => element("span.role", {}, role))));
   box.classList.toggle("acting", step.seat === seat);
   box.classList.toggle("out", table.roles[seat].includes("sits out"));
@@ -56,7 +57,7 @@ function drawTrump({ table }, trump) {
   fill(byId("trump-face"), lies === "up" && cardFace(trump));
   fill(byId("trump-note"),
     element("b", {}, "Trump"),
-    element("span", {}, { up: "revealed", down: "face down" }[lies] ?? "none"),
+    element("span", {}, { up: "revealed", down: "face down" }[lies] ?? (table.stage === "Auction" ? "not set" : "none")),
     lies === "down" && trump && element("span", {}, inlineCard(trump)));
 }
 

@@ -44,7 +44,7 @@ def go(page, address):
     page.evaluate(
         """(address) => new Promise((done) => {
             addEventListener("hashchange", done, { once: true });
-            location.hash = "";
+            history.replaceState(null, "", "#");
             location.hash = address;
         })""",
         address,
@@ -255,3 +255,10 @@ def test_without_scripts_all_but_the_matches_can_be_read(visit, club):
     page = visit(club, java_script_enabled=False)
     assert page.is_visible(".ranking") and page.is_visible(".heat") and page.is_visible("#seed")
     assert page.locator("#bots .profile:visible").count() == 3
+
+
+@slow
+def test_a_line_can_be_picked_out_of_the_ratings_over_time(visit, club):
+    page = visit(club)
+    page.select_option(".progress select", MARKUP)
+    assert page.locator(".picked .name").all_inner_texts() == [MARKUP]

@@ -93,7 +93,9 @@ def test_the_sixes_show_the_final_score_scaled_to_six_pips(tmp_path, race, to_a_
     for record, match in replayed(tmp_path, (greedy, reckless), Rules(match_points=race)):
         table = frames(match["deals"][-1])[-1][1]
         assert [int(each.replace("−", "-")) for each in table["score"]] == list(record.score)
-        assert table["pips"] == [max(-6, min(6, int(each / to_a_pip))) for each in record.score]
+        for pips, points in zip(table["pips"], record.score, strict=True):
+            assert abs(pips) == min(6, abs(points) // to_a_pip or abs(points))
+            assert (pips > 0) == (points > 0)
 
 
 def test_a_substituted_fault_comes_before_the_referees_action(tmp_path):
