@@ -13,13 +13,14 @@ import click
 from msgspec import to_builtins
 from msgspec.structs import replace
 
-from twentynine.cli.console import counted, duration, note
+from twentynine.cli.console import duration, note
 from twentynine.cli.entries import config_for
 from twentynine.cli.flags import Flags, play_flags
 from twentynine.cli.gate_progress import follow
 from twentynine.cli.options import config_option, format_option
 from twentynine.cli.playing import how_to_resume, kept_folder, new_session, print_plan
 from twentynine.protocol.errors import InputError, Interrupted, RunError
+from twentynine.protocol.text import counted
 from twentynine.results.gate_tally import GateSettings, GateTally, stored_gate
 from twentynine.results.sequential import Hypotheses
 from twentynine.tournaments.config.model import Config

@@ -11,9 +11,10 @@ from typing import get_args
 import click
 from msgspec import json
 
-from twentynine.cli.console import counted, note
+from twentynine.cli.console import note
 from twentynine.cli.options import COUNT_OR_ALL, format_option, run_argument
 from twentynine.protocol.faults import FaultKind
+from twentynine.protocol.text import counted
 from twentynine.results.fault_report import fault_report
 from twentynine.results.formats import Cell, render_table
 from twentynine.results.listing import Listed, check_name, find_matches

@@ -9,12 +9,13 @@ from typing import Any
 
 import click
 
-from twentynine.cli.console import counted, duration, note
+from twentynine.cli.console import duration, note
 from twentynine.cli.entries import HOUSE
 from twentynine.cli.flags import Flags
 from twentynine.cli.progress import match_progress
 from twentynine.game.rules import describe_rules
 from twentynine.protocol.errors import Interrupted, RunError
+from twentynine.protocol.text import counted
 from twentynine.results.store import Store
 from twentynine.tournaments.config.model import Config
 from twentynine.tournaments.config.units import format_size, format_time

@@ -5,10 +5,11 @@ from pathlib import Path
 
 import click
 
-from twentynine.cli.console import counted, note, wants_colour
+from twentynine.cli.console import note, wants_colour
 from twentynine.cli.options import config_option, format_option, run_folder
 from twentynine.protocol.errors import InputError
 from twentynine.protocol.messages import Hello
+from twentynine.protocol.text import counted
 from twentynine.protocol.wire import encode_line
 from twentynine.results.fault_report import fault_report
 from twentynine.results.records import Fault, MatchRecord

@@ -6,9 +6,10 @@ from pathlib import Path
 
 import click
 
-from twentynine.cli.console import counted, note
+from twentynine.cli.console import note
 from twentynine.cli.options import Parsed, run_argument
 from twentynine.protocol.errors import InputError, RunError
+from twentynine.protocol.text import counted
 from twentynine.results.report.page import report
 from twentynine.results.report.selection import DEFAULT_REPLAYS, Wanted
 from twentynine.results.store import Store

@@ -7,12 +7,12 @@ from threading import Timer
 import click
 from msgspec.structs import asdict
 
-from twentynine.cli.console import counted, note
+from twentynine.cli.console import note
 from twentynine.cli.options import COUNT_OR_ALL, format_option, run_argument
 from twentynine.cli.progress import match_progress
 from twentynine.game.deal import Deal
 from twentynine.protocol.errors import InputError
-from twentynine.protocol.text import clean
+from twentynine.protocol.text import clean, counted
 from twentynine.results.formats import Cell, Figure, literal, render_json, render_table
 from twentynine.results.listing import check_name
 from twentynine.results.review import BotReview, Mistake, Review, Solver, choose_matches

@@ -1,4 +1,4 @@
-"""Making bots' and users' text safe to show and to name a file after."""
+"""Text for people: counts in words, and what bots and users wrote, made safe to show."""
 
 import re
 from hashlib import sha256
@@ -22,6 +22,10 @@ def clean(text: str | bytes) -> str:
 def clip(text: str | bytes, most: int) -> str:
     """The clean start of a text that may be very long."""
     return clean(text[:most]).rstrip("\n") + ("…" if len(text) > most else "")
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def file_stem(name: str) -> str:

@@ -52,6 +52,8 @@ class RunInfo(Struct, frozen=True):
     """A gate's candidate, baseline and bounds."""
     config: dict[str, Any] = {}
     """The resolved config of the latest invocation, without the seed and `env` values."""
+    releases: tuple[str, ...] = ()
+    """Those of twentynine that have played in this run."""
 
     def pair_key(self, first: Entrant, second: Entrant, index: int) -> bytes:
         """The secret behind a pair's cards and the seeds of its requests."""

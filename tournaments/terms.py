@@ -1,6 +1,7 @@
 """The terms that a run is played under, which can't change once it has results."""
 
 import secrets
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +38,9 @@ def run_info(
         anchor=config.anchor,
         gate=gate,
         config=to_builtins(replace(config, seed=None, bots=bots)),
+        releases=tuple(
+            dict.fromkeys([*(stored.releases if stored else ()), version("twentynine")])
+        ),
     )
     if stored:
         _refuse_changes(folder, stored, info)

@@ -10,7 +10,7 @@ from markupsafe import Markup
 from msgspec import Struct, json, structs
 
 from twentynine.game.rules import PRESETS, describe_rules
-from twentynine.protocol.text import clean
+from twentynine.protocol.text import clean, counted
 from twentynine.results.gate_tally import stored_gate
 from twentynine.results.report import wording
 from twentynine.results.report.intervals import group_plots, version_plots
@@ -98,6 +98,7 @@ def _facts(store: Store, found: Standings, survey: Survey) -> dict[str, Any]:
         "anchor": info.anchor,
         "seed": None if info.secret_seed else info.seed,
         "release": version("twentynine"),
+        "releases": info.releases,
     }
 
 
@@ -123,7 +124,7 @@ def _environment() -> Environment:
     )
     environment.filters |= {
         "chance": lambda chance: str(chance_text(chance)),
-        "counted": wording.counted,
+        "counted": counted,
         "duration": wording.duration,
         "interval": interval_text,
         "limits": wording.limits_text,

@@ -8,8 +8,8 @@ from typing import TypeVar
 from msgspec import Struct
 
 from twentynine.protocol.errors import InputError
+from twentynine.protocol.text import counted
 from twentynine.results.report.survey import Key, Survey
-from twentynine.results.report.wording import counted
 from twentynine.results.run import Pairing, seated
 from twentynine.results.store import Store
 

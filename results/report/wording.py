@@ -3,10 +3,6 @@
 from twentynine.protocol.launch import Limits
 
 
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
 def signed(number: float) -> str:
     return f"{round(number):+}".replace("-", "−") if round(number) else "0"
 

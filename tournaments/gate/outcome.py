@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from twentynine.protocol.errors import RunError
+from twentynine.protocol.text import counted
 from twentynine.results.formats import Cell, literal, render_json, render_table
 from twentynine.results.gate_tally import GateTally, Stop
 from twentynine.results.sequential import Estimate, Verdict, pairs_needed
@@ -109,10 +110,6 @@ def elo_text(found: Estimate) -> str:
     if found.low is not None:
         return f"at least {round(found.low):+}"
     return f"at most {round(found.high or 0):+}"
-
-
-def counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'s' * (count != 1)}"
 
 
 def _sentence(tally: GateTally) -> str:
