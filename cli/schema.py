@@ -14,9 +14,10 @@ def command(name: str) -> None:
 
     \b
     NAME is one of:
-      message  a line from the referee to a bot
-      reply    a line from a bot to the referee
-      record   a line that export writes or verify reads
-      config   a ladder's YAML file, for your editor
+      message   a line from the referee to a bot
+      reply     a line from a bot to the referee
+      record    a line that export writes or verify reads
+      decision  a line that export --views writes
+      config    a ladder's YAML file, for your editor
     """
     click.echo(json.dumps(SCHEMAS[name](), indent=2))

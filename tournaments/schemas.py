@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 
 from twentynine.protocol.messages import ActReply, HelloReply, Message
+from twentynine.results.decisions import Decision
 from twentynine.results.records import LoneDeal, MatchRecord
 from twentynine.tournaments.config.schema import config_schema
 
@@ -33,5 +34,6 @@ SCHEMAS: dict[str, Callable[[], Schema]] = {
     "message": lambda: _any_of("A line from the referee to a bot", Message),
     "reply": _reply_schema,
     "record": lambda: _any_of("A line that export writes or verify reads", MatchRecord, LoneDeal),
+    "decision": lambda: _any_of("A line that export --views writes", Decision),
     "config": config_schema,
 }

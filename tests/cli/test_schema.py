@@ -75,6 +75,15 @@ def test_exports_and_lone_deals_fit(played):
     assert not validator("record").is_valid(exported[0] | {"end": "boredom"})
 
 
+def test_exported_decisions_fit(played):
+    exported = twentynine("export", played / "ladder.yaml", "--views").stdout.splitlines()
+    decisions = [json.loads(line) for line in exported[::10]]
+    assert {decision["info"] is None for decision in decisions} == {True, False}
+    for decision in decisions:
+        validator("decision").validate(decision)
+    assert not validator("decision").is_valid(decisions[0] | {"legal": "JH"})
+
+
 def test_real_configs_fit(played, tmp_path):
     for lang in STARTERS:
         write_starter(tmp_path / lang, lang)
