@@ -74,6 +74,7 @@ def test_a_house_bot_passes(name, tmp_path):
         ("if m.get('phase') == 'play': reply['action'] = view['hand'][0]", "illegal", "`legal`"),
         ("if m.get('phase') == 'marriage': reply['action'] = True", "protocol", '"marriage"'),
         ("if m['type'] == 'match_end': break", "crash", "a process serves many"),
+        ("if 'winner' in m: m['score'][m['winner']]", "crash", "null for a draw"),
         ("if m['type'] == 'deal_end': m['id']", "crash", "is a notice"),
         ("if 'result' in m: {'made': 1, 'failed': 0}[m['result']['outcome']]", "crash", "cancel"),
         ("assert len(view) in (0, 21)", "crash", "ignore keys"),
@@ -110,6 +111,12 @@ def test_a_bot_that_outlives_its_input_fails_and_is_ended(tmp_path):
     word = bot(tmp_path, "open('pid', 'w').write(str(os.getpid()))", "time.sleep(100)")
     report = check(tmp_path, word, status=1)
     assert report["steps"][-1]["step"] == "end of input"
+    assert not psutil.pid_exists(int((tmp_path / "pid").read_text()))
+
+
+def test_a_closed_terminal_ends_a_stubborn_bot(tmp_path):
+    hang_up = "open('pid', 'w').write(str(os.getpid())); os.kill(os.getppid(), 1); time.sleep(100)"
+    twentynine("check", bot(tmp_path, hang_up), cwd=tmp_path, status=129)
     assert not psutil.pid_exists(int((tmp_path / "pid").read_text()))
 
 

@@ -72,6 +72,12 @@ class Table:
         self._met["match_end"] = "it wants no reply and has no `view`, and more matches follow"
         self._match = Match(match.rules)
 
+    def draw_match(self) -> None:
+        """As at the limit on deals, which is too far off to play to."""
+        self._notices += encode_line(MatchEnd((0, 0), None))
+        self._met["a drawn match"] = "`winner` in match_end is null for a draw"
+        self._match = Match(self._match.rules)
+
     def hints(self) -> list[str]:
         """For a bot that has just failed: on what was new to it, or else on where it stood."""
         new = [name for name in self._met if name not in self._survived]

@@ -15,6 +15,7 @@ from twentynine.tournaments.check.positions import POSITIONS
 from twentynine.tournaments.check.probe import UNKNOWN_NOTICE, Probe, with_unknown_keys
 from twentynine.tournaments.check.report import Failure, Report, Step
 from twentynine.tournaments.check.table import Table
+from twentynine.tournaments.retiring import retiring
 
 _MORE_DEALS = 100
 _MORE_THINKING_US = 3_000_000
@@ -26,12 +27,10 @@ def check_bot(launch: Launch, rule_sets: Mapping[str, Rules]) -> Report:
     """`rule_sets` is by name."""
     walk = _Walk(launch)
     try:
-        walk.everything(rule_sets)
+        with retiring(walk.started):
+            walk.everything(rule_sets)
     except BotFault:
         walk.report.passed = False
-    finally:
-        for bot in walk.started:
-            bot.kill()
     walk.report.warnings = list(dict.fromkeys(w for bot in walk.started for w in bot.warnings))
     return walk.report
 
@@ -69,6 +68,9 @@ class _Walk:
                         step.result, step.detail = "skipped", "these rules don't lead there"
         with self._step("a second match", table):
             table.end_match()
+            table.play_deals(1)
+        with self._step("a drawn match", table):
+            table.draw_match()
             table.play_deals(1)
         with self._step("more deals", table):  # most bugs need two ordinary things at once
             table.play_while_quick(_MORE_DEALS, _MORE_THINKING_US)
