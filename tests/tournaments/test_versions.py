@@ -227,6 +227,34 @@ def test_a_script_outside_the_folder_brings_what_it_imports(tmp_path):
     assert files(tmp_path / "ladders", bot) == ["../bot/a.py", "../bot/strategy.py"]
 
 
+def test_env_brings_the_files_that_it_names_and_what_is_imported_from_its_folders(tmp_path):
+    write(tmp_path, {"a/a.py": PROGRAM, "lib/strategy.py": "import deep"})
+    write(tmp_path, ["lib/deep.py", "lib/unused.py", "a/w.json", "a/seen.txt"])
+    env = "{PYTHONPATH: ../lib, WEIGHTS: w.json, LOG_FILE: seen.txt}"
+    found = files(tmp_path, f"{{name: a, command: python3 a.py, dir: a, env: {env}}}")
+    assert found == ["../lib/deep.py", "../lib/strategy.py", "a.py", "w.json"]
+
+
+@pytest.mark.parametrize(
+    ("entry", "own"),
+    [
+        (MINE, {"a.py": "", "Makefile": "", "pyproject.toml": "", "deploy.sh": ""}),
+        ("{name: a, command: ./a, build: cc a.c -o a}", {"a.c": "int main() {}"}),
+        ("{name: a, command: ./a}", {"a": ELF}),
+    ],
+)
+def test_the_first_script_to_join_a_bots_folder_leaves_its_version_alone(tmp_path, entry, own):
+    write(tmp_path, own)
+    alone = version(tmp_path, entry)
+    write(tmp_path, {"new.py": PROGRAM, "strategy.py": ""})
+    assert version(tmp_path, entry, "{name: new, command: python3 new.py}") == alone
+
+
+def test_the_source_of_a_scripts_extension_counts(tmp_path):
+    write(tmp_path, ["a.py", "b.py", "fast.c"])
+    assert files(tmp_path, MINE, "{name: b, command: python3 b.py}") == ["a.py", "fast.c"]
+
+
 def test_watch_may_reach_outside_the_folder(tmp_path):
     write(tmp_path, ["bot/a.py", "common/x.py"])
     bot = "{name: a, dir: bot, command: x, watch: [../common]}"

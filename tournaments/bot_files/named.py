@@ -1,4 +1,4 @@
-"""The files and folders that a bot's command, options and build name."""
+"""The files and folders that a bot's command, options, env and build name."""
 
 import os
 import re
@@ -28,12 +28,15 @@ class Named(NamedTuple):
     build_inputs: set[Path]
     """The other files in the build line. Those that aren't sources may well be made by it."""
     words: set[str]
+    search_paths: set[Path]
+    """Folders beyond the bot's own that `env` names by a relative path, as PYTHONPATH does."""
 
 
 def named_by(bot: BotConfig) -> Named:
     folder = Path(bot.dir or ".")
     words = [*_command_words(bot.command), *_option_words(bot.options, "")]
-    paths = _paths(folder, words)
+    settings = list(_option_words(bot.env, ""))
+    paths = _paths(folder, words + settings)
     files = {path for path in paths if os.path.isfile(path)}
     files = {path for path in files if not kinds.is_tool(path, folder) and not kinds.is_log(path)}
     near = _paths(folder, [word for word in words if not os.path.isabs(word)])
@@ -51,7 +54,14 @@ def named_by(bot: BotConfig) -> Named:
         }
         build_inputs = {p for p in _paths(folder, inputs) - products if os.path.isfile(p)}
         files |= set(filter(kinds.is_source, build_inputs))
-    return Named(files - products, folders - products, products, build_inputs, set(words))
+    search_paths = {
+        path
+        for path in _paths(folder, [word for word in settings if not os.path.isabs(word)])
+        if os.path.isdir(path) and not path.is_relative_to(folder)
+    }
+    return Named(
+        files - products, folders - products, products, build_inputs, set(words), search_paths
+    )
 
 
 def _command_words(command: Sequence[str]) -> Iterator[str]:

@@ -33,6 +33,10 @@ class Neighbours:
             and not any(map(imports.loads_unnamed, filter(kinds.is_source, self.used)))
         )
         """Whether `used` can be trusted to hold every script that the bot runs."""
+        self._is_compiled = not any(file.suffix in _INTERPRETED for file in self.used) and any(
+            not kinds.is_manifest(file) if kinds.is_source(file) else kinds.is_compiled(file)
+            for file in self.used
+        )
 
     def foreign(self, others: Sequence[BotConfig]) -> set[Path]:
         """Other programs, and the files that only they use."""
@@ -44,15 +48,26 @@ class Neighbours:
                 listed |= named.files | named.products | self._by_stem(named)
         listed &= unused
         foreign = listed | self._beside(listed, but=("src", "lib", "cmd"))
+        if self._is_compiled:
+            scripts = self._imports.reach(file for file in listed if file.suffix in kinds.SCRIPTS)
+            foreign |= {file for file in unused & scripts if file.suffix in kinds.SCRIPTS}
         if not self._is_traced:
             return foreign
         if self._bot.build:  # which may compile anything
             unused = {file for file in unused if file.suffix in _INTERPRETED}
-        elif any(other.dir == self._bot.dir for other in others):
-            languages = {file.suffix for file in self.used}
-            foreign |= {file for file in unused if file.suffix not in languages}
+        else:
+            foreign |= self._in_other_languages(unused, listed)
         programs = listed | set(filter(self._imports.is_program, unused))
         return foreign | unused & (self._imports.reach(programs) | self._beside(programs, but=()))
+
+    def _in_other_languages(self, unused: set[Path], listed: set[Path]) -> set[Path]:
+        """Compiled sources with no program among them may be an extension built by hand."""
+        languages = {file.suffix for file in self.used}
+        other = {file for file in unused if file.suffix not in languages}
+        compiled = {f for f in other if f.suffix not in _INTERPRETED and not kinds.is_manifest(f)}
+        if compiled & listed or any(map(self._imports.is_program, compiled)):
+            return other
+        return other - compiled
 
     def _beside(self, programs: set[Path], but: tuple[str, ...]) -> set[Path]:
         """The sources in subfolders that hold one of these programs and nothing of this bot's."""

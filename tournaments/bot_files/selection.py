@@ -88,6 +88,8 @@ class _Selection:
                 files |= self._near_and_used(named)
         else:  # a command typed in a folder that is no one bot's, such as a home
             files = self._near_and_used(named)
+        if named.search_paths and not self._bot.submission:
+            files |= self._imported_from_elsewhere(named, sources)
         files |= named.files
         if any(map(kinds.is_source, named.products)):
             files |= named.build_inputs
@@ -114,6 +116,14 @@ class _Selection:
             skipped = self._holds_nothing_of_its_own if below else bool
             near.update(walk(folder, kinds.is_source, skipped, room=_ENTRIES_OF_ONE_PROJECT).files)
         return Neighbours(self._bot, self._folder, near - named.products, named).used
+
+    def _imported_from_elsewhere(self, named: Named, sources: set[Path]) -> set[Path]:
+        found = set(sources)
+        for folder in named.search_paths:
+            skipped = kinds.is_tool_folder
+            found.update(walk(folder, kinds.is_source, skipped, room=_ENTRIES_OF_ONE_PROJECT).files)
+        used = Neighbours(self._bot, self._folder, found - named.products, named).used
+        return {file for file in used if not file.is_relative_to(self._folder)}
 
     def _warn_too_large(self, advice: str) -> None:
         _log.warning(
