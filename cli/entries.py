@@ -1,5 +1,6 @@
 """From BOT on a command line to a bot in a config, and on to something that can be started."""
 
+import logging
 import shutil
 from collections.abc import Sequence
 from difflib import get_close_matches
@@ -27,6 +28,7 @@ def _bridge(launch: Launch, rules: Rules) -> Launch:
 
 
 HOUSE = House(house_launch, REVISIONS, _bridge)
+_log = logging.getLogger("twentynine")
 
 
 def config_for(words: Sequence[str], path: Path | None) -> tuple[Config, list[str]]:
@@ -38,7 +40,7 @@ def config_for(words: Sequence[str], path: Path | None) -> tuple[Config, list[st
     for word in words:
         name = first_name = " ".join(clean(word).split()) if word not in bots | teams else word
         if name not in bots and name not in teams:
-            bots[name] = _bot_for(word, name, [*bots, *teams])
+            bots[name] = _bot_for(word, name, [*bots, *teams] if path else [])
         copy = 1
         while name in names or (copy > 1 and name in bots | teams):
             copy += 1
@@ -87,4 +89,7 @@ def _bot_for(word: str, name: str, known: list[str]) -> BotConfig:
             raise InputError(f'{word} is not executable; give its command: "{program} {word}"')
         for close in get_close_matches(word.lower(), [*known, *REVISIONS], n=1, cutoff=0.7):
             raise InputError(f'"{name}" is neither a bot nor a command; did you mean "{close}"?')
+        if "/" not in word:
+            hint = f"the bots are {', '.join(known)}" if known else "is --config FILE missing?"
+            _log.warning('"%s" is neither a known bot nor a program on PATH; %s', name, hint)
     return BotConfig(name, command=command, dir=str(Path.cwd()))
