@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -153,8 +154,11 @@ def command(
     except BrokenPipeError:  # a reader that has gone must not turn a failure into exit 0
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     if found.verdict == "inconclusive":
-        more = f" --max-pairs {max(5000, 2 * max_pairs)}" if tally.stop else ""
-        note(f"\n{how_to_resume(folder, flags, False)}{more}")
+        resume = how_to_resume(folder, flags, False)
+        if tally.stop:
+            resume = re.sub(r" --max-pairs[ =]\d+", "", resume)
+            resume += f" --max-pairs {max(5000, 2 * max_pairs)}"
+        note(f"\n{resume}")
     sys.exit(status)
 
 

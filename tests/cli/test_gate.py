@@ -73,10 +73,16 @@ def test_a_tiny_budget_warns_early_and_is_inconclusive(gate):
     assert done.stdout.startswith("INCONCLUSIVE")
     assert "budget is too small" in done.stderr
     assert "could detect a difference of about" in done.stderr
+    assert done.stderr.endswith(" --max-pairs 5000\n") and "--max-pairs 12" not in done.stderr
     assert as_json(gate, *args, "--on-inconclusive", "pass")["verdict"] == "inconclusive"
     done = gate(*args, "--on-inconclusive", "fail", "--format", "csv", status=1)
     [row] = csv.DictReader(done.stdout.splitlines())
     assert (row["pairs"], row["stopped_by"]) == ("12", "max_pairs")
+
+
+def test_a_name_without_its_config_is_pointed_out(tmp_path):
+    done = twentynine("gate", "ours", "greedy", cwd=tmp_path, status=4)
+    assert "is --config FILE missing?" in done.stderr
 
 
 def test_running_out_of_time_is_inconclusive(gate):
