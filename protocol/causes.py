@@ -13,7 +13,9 @@ _SIGNALS = {
 
 
 def timeout(child: Child, limit: str, greeting: bool, chattered: bool) -> BotFault:
-    if child.unsent:
+    if child.stdin_closed:
+        cause = "it closed stdin, so the request never reached it: keep reading until stdin ends"
+    elif child.unsent:
         cause = "it is not reading stdin: read each line before answering"
     elif child.inbox:
         cause = "its last output has no newline: end each reply with one, then flush"

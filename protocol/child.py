@@ -51,7 +51,7 @@ class Child:
         self.poller.register(self._stderr, select.POLLIN)
         self.inbox = bytearray()
         self.unsent = b""
-        self.stdout_closed = False
+        self.stdin_closed = self.stdout_closed = False
         self.over_memory: int | None = None
         """The resident bytes for which it was killed."""
         self._family = Family(process.pid)
@@ -77,7 +77,7 @@ class Child:
         except BlockingIOError:
             self.unsent = data
         except BrokenPipeError:  # its end, or its silence, is what gets reported
-            self.unsent = b""
+            self.unsent, self.stdin_closed = b"", True
         if self.unsent:
             self.poller.register(self.stdin, select.POLLOUT)
         elif was_waiting:

@@ -57,6 +57,7 @@ def play(seats, on_fault="forfeit"):
         ("forgets_flush", HASTY, "timeout", "is stdout flushed?"),
         ("forgets_newline", Limits(move_ms=1000), "timeout", "no newline"),
         ("never_reads", HASTY, "timeout", "no reply"),
+        ("closes_stdin", HASTY, "timeout", "it closed stdin"),
         ("answers_late", HASTY, "timeout", "thinks past"),
         ("hangs", Limits(move_ms=None, deal_ms=300), "timeout", "time for the deal, of 300 ms"),
         ("closes_stdout", PATIENT, "crash", "closed stdout"),
