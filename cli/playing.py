@@ -121,6 +121,8 @@ def play_ladder(
     except (Interrupted, RunError) as stop:
         if hasattr(session, "plan") and not flags.dry_run:
             _print_standings(folder, format)
+            if isinstance(stop, RunError):  # the same command may start afresh
+                raise RunError(f"{stop}\n{resume}") from None
         if isinstance(stop, Interrupted):
             note(f"Stopped after {counted(played, 'match', 'matches')}, all kept. {resume}")
         raise

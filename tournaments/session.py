@@ -124,7 +124,8 @@ class Session:
             outcomes = workers.wait(TICK_SECONDS)
             if self._stop.signal:
                 # A signal to the whole process tree kills bots too, which is no fault of theirs.
-                self._book([b for b in finished if not any(m.faults for m in b.summary.matches)])
+                sound = [b for b in finished if not any(m.faults for m in b.summary.matches)]
+                yield self._book(sound)
                 self._stop.check()
             busy -= len(outcomes)
             for outcome in outcomes:
