@@ -1,6 +1,7 @@
 """Workers as processes on this machine."""
 
 import logging
+import mmap
 import multiprocessing
 import os
 import signal
@@ -15,7 +16,7 @@ from multiprocessing_logging import MultiProcessingHandler
 from twentynine.protocol.errors import RunError
 from twentynine.protocol.process import EXIT_SECONDS
 from twentynine.tournaments.tasks import Outcome, Task
-from twentynine.tournaments.worker import PAUSE, RESUME, end_session, serve
+from twentynine.tournaments.worker import PAUSE, end_session, serve
 
 _log = logging.getLogger("twentynine")
 
@@ -41,7 +42,9 @@ class _WorkerLog(MultiProcessingHandler):  # type: ignore[misc]
 
 
 class _Worker:
-    def __init__(self, cores: tuple[int, ...], logs: Path | None, others: list["_Worker"]) -> None:
+    def __init__(
+        self, cores: tuple[int, ...], logs: Path | None, paused: mmap.mmap, others: list["_Worker"]
+    ) -> None:
         self.cores = cores
         self.task: Task | None = None
         self.connection, far_end = multiprocessing.Pipe()
@@ -54,7 +57,7 @@ class _Worker:
                 os.close(worker.lifeline)
             _log.handlers = [self.log]
             _log.propagate = False
-            serve(far_end, lifeline, cores, logs)
+            serve(far_end, lifeline, cores, logs, lambda: bool(paused[0]))
 
         self.process = multiprocessing.Process(target=main)
         # Until it has a session and handlers of its own, a signal would run ours in it.
@@ -86,6 +89,7 @@ class LocalWorkers:
         self._logs = logs
         self._workers: dict[str, _Worker] = {}
         self._hired = 0
+        self._paused = mmap.mmap(-1, 1)  # a byte that all the workers share
         try:
             for cores in places:
                 self._hire(cores)
@@ -123,9 +127,11 @@ class LocalWorkers:
         return outcomes
 
     def pause(self, paused: bool) -> None:
-        for worker in self._workers.values():
-            with suppress(ProcessLookupError):
-                os.kill(worker.pid, PAUSE if paused else RESUME)
+        self._paused[0] = paused
+        if paused:
+            for worker in self._workers.values():
+                with suppress(ProcessLookupError):
+                    os.kill(worker.pid, PAUSE)
 
     def close(self, at_once: bool) -> None:
         workers = list(self._workers.values())
@@ -148,7 +154,7 @@ class LocalWorkers:
     def _hire(self, cores: tuple[int, ...]) -> None:
         self._hired += 1
         try:
-            worker = _Worker(cores, self._logs, list(self._workers.values()))
+            worker = _Worker(cores, self._logs, self._paused, list(self._workers.values()))
         except OSError as error:
             raise RunError(f"can't start a worker: {error.strerror}. Try fewer --workers") from None
         self._workers[str(self._hired)] = worker

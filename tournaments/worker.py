@@ -5,6 +5,7 @@ import signal
 import threading
 import time
 import traceback
+from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -14,19 +15,25 @@ import psutil
 from twentynine.protocol.errors import InputError, RunError
 from twentynine.tournaments.table import Table
 
-PAUSE, RESUME = signal.SIGUSR1, signal.SIGUSR2
+PAUSE = signal.SIGUSR1
 
 
-def serve(connection: Connection, lifeline: int, cores: tuple[int, ...], logs: Path | None) -> None:
+def serve(
+    connection: Connection,
+    lifeline: int,
+    cores: tuple[int, ...],
+    logs: Path | None,
+    is_paused: Callable[[], bool] = lambda: False,
+) -> None:
     """Answer each task with a report or an exception, until None comes.
 
     The worker leads a session, which its bots and their children stay in, so whichever of worker
     and main process outlives the other can find them all. Nothing is ever written to `lifeline`:
-    its end means that the main process is gone.
+    its end means that the main process is gone. On PAUSE it stands still while `is_paused`.
     """
     with suppress(PermissionError):  # it leads one already
         os.setsid()
-    _reset_signals()
+    _reset_signals(is_paused)
     if cores:
         with suppress(OSError):
             os.sched_setaffinity(0, cores)
@@ -69,23 +76,25 @@ def _session_of(pid: int) -> int | None:
 def _watch(lifeline: int) -> None:
     os.read(lifeline, 1)
     # The main thread would replace each bot that is killed, so it has to stand still first.
+    _orphaned.set()
     signal.pthread_kill(threading.main_thread().ident or 0, PAUSE)
-    _paused.wait(0.5)
+    _standing_still.wait(0.5)
     end_session(os.getpid())
     os._exit(1)
 
 
-_paused = threading.Event()
+_orphaned, _standing_still = threading.Event(), threading.Event()
 
 
-def _reset_signals() -> None:
+def _reset_signals(is_paused: Callable[[], bool]) -> None:
     def pause(*_: object) -> None:
-        _paused.set()
-        while _paused.is_set():
+        # A second signal can't end this: one that came with the first waits until it returns.
+        while is_paused() or _orphaned.is_set():
+            if _orphaned.is_set():
+                _standing_still.set()
             time.sleep(0.02)
 
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGTSTP):
         signal.signal(number, signal.SIG_DFL)
     signal.signal(PAUSE, pause)
-    signal.signal(RESUME, lambda *_: _paused.clear())
     signal.pthread_sigmask(signal.SIG_SETMASK, ())

@@ -63,7 +63,8 @@ def test_a_signal_prints_the_standings_and_how_to_resume(running, endless, tmp_p
     output, errors = run.communicate(timeout=60)
     assert run.returncode == 128 + number
     assert "stubborn" in output
-    assert errors.endswith(f"To resume: twentynine run {endless}\n")
+    kept = f"Stopped after {2 * stored(endless):,} matches, all kept."
+    assert errors.endswith(f"{kept} To resume: twentynine run {endless}\n")
     assert not any(row["faults"] for row in standings(endless).values())
     eventually(lambda: not marked(tmp_path), seconds=20)
 
@@ -135,6 +136,20 @@ def test_a_pause_longer_than_the_move_time_is_charged_to_nobody(running, tmp_pat
             assert figures.think_max_us < 1_000_000
 
 
+def test_a_worker_that_hears_of_ctrl_z_and_fg_at_once_plays_on(running, endless):
+    main = psutil.Process(running(endless, "--workers", 1).pid)
+    [worker] = main.children()
+    worker.suspend()  # as if a busy machine gave it no turn between the two
+    eventually(lambda: worker.status() == psutil.STATUS_STOPPED)
+    main.send_signal(signal.SIGTSTP)
+    eventually(lambda: main.status() == psutil.STATUS_STOPPED)
+    main.resume()
+    time.sleep(0.5)
+    before = stored(endless)
+    worker.resume()
+    eventually(lambda: stored(endless) > before + 1)
+
+
 def test_max_time_stops_cleanly(endless):
     assert "Stopped by --max-time" in twentynine("run", endless, "--max-time", "1s").stderr
     assert not any(row["faults"] for row in standings(endless).values())
@@ -149,6 +164,7 @@ def test_a_full_disk_is_a_clear_error_and_the_store_stays_whole(tmp_path):
 
     done = twentynine("run", ladder, "--matches", 100_000, status=4, preexec_fn=small_disk)
     assert "If the disk is full" in done.stderr
+    assert f"To resume: twentynine run {ladder} --matches 100000\n" in done.stderr
     kept = stored(ladder)
     twentynine("verify", "-", input=twentynine("export", ladder).stdout)
     twentynine("run", ladder, "--matches", 2 * kept + 10)
