@@ -75,7 +75,10 @@ def run(bot: Bot | Callable[[Turn], str | int]) -> None:
     encode = msgspec.json.Encoder(enc_hook=_plain).encode
     rules = Rules()
     options: dict[str, Any] = {}
+    ignores_deal_end = getattr(hooks.deal_end, "__func__", None) is Bot.deal_end
     for line in _take_stdin():
+        if ignores_deal_end and line[:18] == b'{"type":"deal_end"':  # the longest line of a deal
+            continue
         try:
             message = decode(line)
         except msgspec.DecodeError:
@@ -91,21 +94,19 @@ def run(bot: Bot | Callable[[Turn], str | int]) -> None:
             if turn.info is not None:
                 reply["info"] = _as_json(turn.info, encode)
             wire.write(encode(reply) + b"\n")
-            wire.flush()
         elif isinstance(message, DealEnd):
             hooks.deal_end(message.view, message.result)
         elif isinstance(message, Hello):
             rules, options = message.rules, message.options
             hooks.start(message.seat, rules, options)
             wire.write(b'{"id":%d}\n' % message.id)
-            wire.flush()
         elif isinstance(message, MatchEnd):
             hooks.match_end(message.score, message.winner)
 
 
 def _take_stdout() -> BinaryIO:
     """Keep the real stdout for replies, and send what anything else writes there to stderr."""
-    wire = os.fdopen(os.dup(1), "wb")
+    wire = os.fdopen(os.dup(1), "wb", buffering=0)
     os.dup2(2, 1)
     sys.stdout.flush()
     sys.stdout = sys.stderr

@@ -6,7 +6,8 @@ SUITS = ("C", "D", "H", "S")
 RANKS = ("J", "9", "A", "T", "K", "Q", "8", "7")
 """High to low."""
 
-DECK = tuple(rank + suit for suit in SUITS for rank in RANKS)
+OF_SUIT = {suit: tuple(rank + suit for rank in RANKS) for suit in SUITS}
+DECK = tuple(card for cards in OF_SUIT.values() for card in cards)
 """In card order, which every hand and list of legal cards follows."""
 
 ORDER = {card: place for place, card in enumerate(DECK)}

@@ -1,11 +1,13 @@
 """One deal, from the auction to its result, a turn at a time."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from msgspec.structs import replace
 
 from twentynine.game.auction import Auction
-from twentynine.game.cards import DECK, POINTS, SUITS, in_order
+from twentynine.game.bits import BIT, CARDS_OF_ONE_SUIT, SUIT_BITS
+from twentynine.game.cards import ORDER, POINTS, SUITS, in_order
 from twentynine.game.marriage import marriage_holder, married_target
 from twentynine.game.rules import Rules
 from twentynine.game.scoring import cancelled, score_play
@@ -13,13 +15,15 @@ from twentynine.game.tricks import cards_when_void, winning_place
 from twentynine.game.view import OpenTrick, Phase, Result, Reveal, Trick, View
 
 _ROUND_FROM = tuple(tuple((seat + step) % 4 for step in range(4)) for seat in range(4))
-_FOLLOWS = {led: frozenset(c for c in DECK if c[1] == led[1]).__contains__ for led in DECK}
+_PLACE = ORDER.__getitem__
 _PASS_OR: dict[Phase, tuple[str, str]] = {
     "double": ("pass", "double"),
     "redouble": ("pass", "redouble"),
     "single_hand": ("pass", "single_hand"),
     "marriage": ("pass", "marriage"),
 }
+
+Seal = Callable[[Any], Any]
 
 
 class IllegalAction(ValueError):
@@ -31,14 +35,17 @@ class Deal:
 
     `dealt` is each seat's eight cards in the order dealt; `hands` is what each may play now.
     Every turn is offered, forced ones too.
+
+    A finished auction or trick never changes. With `seal`, the views hold what that makes of
+    it instead, such as its encoding; they are then fit only to be sent.
     """
 
     # Each seat's view is kept up to date as the deal goes, so a request costs no building. A fact
     # reaches a view only through `_announce` (to all) or `_tell_bidder`, or a list that all share.
     __slots__ = (
-        "_aside", "_asked_to_marry", "_auction", "_bidder", "_holder", "_table", "_trick",
-        "_trump_in_force", "_waiting", "actions", "dealer", "dealt", "hands", "legal",
-        "live_views", "phase", "result", "rules", "trump", "turn",
+        "_aside", "_asked_to_marry", "_auction", "_bidder", "_held", "_holder", "_seal", "_table",
+        "_trick", "_trump_in_force", "_waiting", "_winners", "actions", "dealer", "dealt", "hands",
+        "legal", "live_views", "phase", "result", "rules", "trump", "turn",
     )  # fmt: skip
 
     def __init__(
@@ -48,11 +55,12 @@ class Deal:
         hands: Sequence[Sequence[str]],
         number: int = 1,
         score: tuple[int, int] = (0, 0),
+        seal: Seal | None = None,
     ) -> None:
         self.rules = rules
         self.dealer = dealer
         self.dealt = hands
-        self.hands = [in_order(cards[:4]) for cards in hands]
+        self.hands = [sorted(cards[:4], key=_PLACE) for cards in hands]
         self.actions: list[tuple[int, str]] = []
         self.result: Result | None = None
         self.trump: str | None = None
@@ -66,6 +74,9 @@ class Deal:
         self._holder: int | None = None  # of a marriage that might still be declared
         self._asked_to_marry = False
         self._trick = OpenTrick(0, (), [])
+        self._held = [0, 0, 0, 0]  # in play, `hands` again as bits, to find a suit's cards at once
+        self._winners: list[int] = []
+        self._seal = seal
 
         self._table = table = View(
             0, number, dealer, score, self.hands[0], self._auction.calls, None, None, None, False,
@@ -104,7 +115,7 @@ class Deal:
         for name in self.__slots__:
             setattr(twin, name, getattr(self, name))
         twin.hands = [hand[:] for hand in self.hands]
-        twin.actions = self.actions[:]
+        twin.actions, twin._held, twin._winners = self.actions[:], self._held[:], self._winners[:]
         twin._auction = self._auction.copy()
         twin._trick = replace(self._trick, cards=self._trick.cards[:])
         shared = {
@@ -152,6 +163,8 @@ class Deal:
         elif auction.bidder is None:
             self._end(cancelled(self._table, "all_passed"))
         else:
+            if self._seal:
+                self._announce(auction=self._seal(auction.calls))
             self._offer_trump(auction.bidder)
 
     # 2. Trump
@@ -183,7 +196,8 @@ class Deal:
     def _second_deal(self) -> None:
         rules, hands, bidder = self.rules, self.hands, self._bidder
         for hand, dealt in zip(hands, self.dealt, strict=True):
-            hand[:] = in_order([*hand, *dealt[4:]])
+            hand += dealt[4:]
+            hand.sort(key=_PLACE)
         if self._table.seventh:
             seventh = self.dealt[bidder][6]
             self._tell_bidder(seventh[1], seventh)
@@ -249,6 +263,7 @@ class Deal:
 
     def _start_play(self, seats: tuple[int, ...]) -> None:
         self._trick.leader, self._trick.seats = seats[0], seats
+        self._held = [sum(map(BIT.__getitem__, hand)) for hand in self.hands]
         self._announce(trick=self._trick)
         self._offer_cards()
 
@@ -262,10 +277,10 @@ class Deal:
             self.legal = ("reveal",)
         elif not played:
             self.legal = tuple(hand)
-        elif following := tuple(filter(_FOLLOWS[played[0]], hand)):
+        elif following := CARDS_OF_ONE_SUIT[self._held[seat] & SUIT_BITS[played[0]]]:
             self.legal = following
         elif self._trump_in_force:
-            asked = self._table.reveal == Reveal(seat, len(self._table.tricks))
+            asked = self._table.reveal == Reveal(seat, len(self._winners))
             self.legal = cards_when_void(self.rules, hand, played, self._trump_in_force, asked)
         else:
             self.legal = (*hand, "reveal") if self.trump else tuple(hand)
@@ -276,6 +291,7 @@ class Deal:
         else:
             trick = self._trick
             self.hands[self.turn].remove(action)
+            self._held[self.turn] ^= BIT[action]
             trick.cards.append(action)
             if len(trick.cards) == len(trick.seats) and self._take_trick():
                 return
@@ -287,7 +303,7 @@ class Deal:
 
     def _reveal(self) -> None:
         assert self.trump
-        reveal = Reveal(self.turn, len(self._table.tricks))
+        reveal = Reveal(self.turn, len(self._winners))
         self._announce(reveal=reveal, trump=self.trump, trump_card=self._aside)
         self._trump_in_force = self.trump
         self._return_card()
@@ -298,6 +314,7 @@ class Deal:
         if self._aside:
             hand = self.hands[self._bidder]
             hand[:] = in_order([*hand, self._aside])
+            self._held[self._bidder] |= BIT[self._aside]
             self._aside = None
 
     def _take_trick(self) -> bool:
@@ -305,17 +322,22 @@ class Deal:
         trick, table = self._trick, self._table
         cards = trick.cards
         winner = trick.seats[winning_place(cards, self._trump_in_force)]
-        table.tricks.append(Trick(trick.leader, trick.seats, cards, winner))
-        table.points[winner % 2] += sum(map(POINTS.__getitem__, cards))
+        self._winners.append(winner)
+        taken = Trick(trick.leader, trick.seats, cards, winner)
+        table.tricks.append(self._seal(taken) if self._seal else taken)
+        points = 0
+        for card in cards:
+            points += POINTS[card]
+        table.points[winner % 2] += points
         trick.cards = []
-        if len(table.tricks) == 8:
+        if len(self._winners) == 8:
             table.points[winner % 2] += self.rules.last_trick_point
         elif table.single_hand is None:
             trick.leader, trick.seats = winner, _ROUND_FROM[winner]
             return False
         elif winner == table.single_hand:
             return False
-        self._end(score_play(self.rules, table))
+        self._end(score_play(self.rules, table, self._winners))
         return True
 
     # 7. Marriage
@@ -326,11 +348,11 @@ class Deal:
         if marriage_holder([self.hands[holder]], self.trump) is None:
             self._holder = None
             return False
-        trick, tricks, team = self._trick, self._table.tricks, holder % 2
+        trick, winners, team = self._trick, self._winners, holder % 2
         if self.rules.marriage == "after_trick":
-            return not trick.cards and tricks[-1].winner % 2 == team
+            return not trick.cards and winners[-1] % 2 == team
         own_turn = trick.seats[len(trick.cards)] == holder
-        return (own_turn or not self._asked_to_marry) and any(t.winner % 2 == team for t in tricks)
+        return (own_turn or not self._asked_to_marry) and any(seat % 2 == team for seat in winners)
 
     def _marry(self, action: str) -> None:
         if action == "marriage":

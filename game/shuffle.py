@@ -4,14 +4,16 @@ Only standard hashes are used, so they are the same under every Python. Changing
 would change the deals under runs that are already stored.
 """
 
+import sys
+from array import array
+from collections.abc import Sequence
 from hashlib import sha256, shake_128
-from struct import Struct
 
 from twentynine.game.cards import DECK
 
 SEED_MASK = 2**31 - 1
 # A seat gets at most 51 requests in a deal: 30 in the auction, 3 calls, 9 marriages and 9 plays.
-_SEEDS = Struct(f"<{4 * 52}I")
+_SEED_BYTES = 4 * 4 * 52
 
 
 def pair_key(seed: str, entrants: tuple[str, str], index: int, versions: tuple[str, ...]) -> bytes:
@@ -35,6 +37,9 @@ def shuffled_hands(key: bytes, deal: int) -> list[list[str]]:
     return [cards[:8], cards[8:16], cards[16:24], cards[24:]]
 
 
-def request_seeds(key: bytes, deal: int) -> tuple[int, ...]:
+def request_seeds(key: bytes, deal: int) -> Sequence[int]:
     """The seed of a seat's nth request in the deal is item `4 * n + seat`, masked by SEED_MASK."""
-    return _SEEDS.unpack(shake_128(b"%bseeds%d" % (key, deal)).digest(_SEEDS.size))
+    seeds = array("I", shake_128(b"%bseeds%d" % (key, deal)).digest(_SEED_BYTES))
+    if sys.byteorder == "big":
+        seeds.byteswap()
+    return seeds

@@ -2,18 +2,26 @@
 
 from collections.abc import Sequence
 
-from twentynine.game.cards import STRENGTH
+from twentynine.game.cards import OF_SUIT, STRENGTH
 from twentynine.game.rules import Rules
+
+# By trump, then by the card that is winning: the higher cards of its suit, and any trump.
+_BEATEN_BY: dict[str | None, dict[str, frozenset[str]]] = {
+    trump: {
+        card: frozenset(cards[:place] + (() if suit == trump else trumps))
+        for suit, cards in OF_SUIT.items()
+        for place, card in enumerate(cards)
+    }
+    for trump, trumps in [(None, ()), *OF_SUIT.items()]
+}
 
 
 def winning_place(cards: Sequence[str], trump: str | None) -> int:
     """The place in `cards` of the card that is winning. `trump` is None until the reveal."""
+    beaten_by = _BEATEN_BY.get(trump) or _BEATEN_BY[None]
     best = cards[0]
     for card in cards:
-        if card[1] == best[1]:
-            if STRENGTH[card] > STRENGTH[best]:
-                best = card
-        elif card[1] == trump:
+        if card in beaten_by[best]:
             best = card
     return cards.index(best)
 

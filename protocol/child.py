@@ -7,8 +7,9 @@ import signal
 import subprocess
 import threading
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
+from twentynine.protocol.addresses import unrandomised
 from twentynine.protocol.botlog import BotLog
 from twentynine.protocol.errors import RunError
 from twentynine.protocol.faults import BotFault, Evidence
@@ -52,13 +53,17 @@ class Child:
         self.inbox = bytearray()
         self.unsent = b""
         self.stdin_closed = self.stdout_closed = False
+        self.read_directly = False
+        """For now `stdout` may be read with no `poll`: see `direct_reads`."""
         self.over_memory: int | None = None
         """The resident bytes for which it was killed."""
         self._family = Family(process.pid)
         self._ended = threading.Event()
 
     def _start(self, launch: Launch, argv: list[str]) -> "subprocess.Popen[bytes]":
-        return spawn(launch.name, argv, launch.dir, launch.environment())
+        pinned = hasattr(os, "sched_getaffinity") and len(os.sched_getaffinity(0)) == 1
+        with unrandomised() if pinned and not self._building else nullcontext():
+            return spawn(launch.name, argv, launch.dir, launch.environment())
 
     def pause(self) -> None:
         """Only a bot in the sandbox is paused off its turn."""
@@ -136,6 +141,7 @@ class Child:
 
     def kill(self) -> None:
         """End it and its children, keeping the last of its stderr."""
+        self.read_directly = False
         self._ended.set()
         self.signal(signal.SIGKILL)
         self._process.kill()  # in case it has left its own group

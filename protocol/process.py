@@ -7,7 +7,6 @@ from pathlib import Path
 from select import POLLIN
 from time import monotonic, perf_counter_ns
 
-import msgspec
 from msgspec.structs import replace
 
 from twentynine.game.rules import Rules
@@ -16,6 +15,7 @@ from twentynine.protocol import causes, replies
 from twentynine.protocol.botlog import BotLog, log_path
 from twentynine.protocol.child import Child
 from twentynine.protocol.clock import SLICE_MS, STALL_US, Stopwatch
+from twentynine.protocol.direct_reads import QUICK_US, begin_spell
 from twentynine.protocol.faults import BotFault
 from twentynine.protocol.launch import Launch
 from twentynine.protocol.listener import Listener
@@ -28,18 +28,14 @@ EXIT_SECONDS = 1.0
 _NEWLINE = ord("\n")
 
 _log = logging.getLogger("twentynine")
-
-
-class _PlainReply(msgspec.Struct, forbid_unknown_fields=True, gc=False):
-    id: int
-    action: str
-
-
-_decode_plain = msgspec.json.Decoder(_PlainReply).decode
+_usual_ending = replies.USUAL_ENDINGS.get
 
 
 class BotProcess:
     """Starts on `start`, and again after a fault. End it with `retire`."""
+
+    only_sends_views = True
+    """It never reads one, so the referee may hand it views with parts encoded already."""
 
     def __init__(self, launch: Launch, seat: int, rules: Rules, logs: Path | None = None) -> None:
         self.name = launch.name
@@ -62,6 +58,9 @@ class BotProcess:
             self.ask = self._ask_and_pause  # type: ignore[method-assign]
 
     def label_log(self, label: str) -> None:
+        if self.child and self.child.read_directly:
+            self.child.read_directly = False
+            self.child.pump(0)  # stderr that is still unread belongs under the old label
         self._log.label = f"{label} seat {self.seat}"
 
     def start(self) -> None:
@@ -100,45 +99,42 @@ class BotProcess:
     def ask(
         self, phase: Phase, legal: tuple[str, ...], seed: int, time: Time, view: View
     ) -> Answer:
-        """The usual exchange, which is the runner's hottest code: one write, poll and read."""
+        """The usual exchange, which is the runner's hottest code: one write and one read."""
         child = self.child
         assert child
         self.last_id = number = self.last_id + 1
         request = self._outbox
         encode_into(Act(number, phase, legal, seed, time, view), request, self._held)
         request.append(_NEWLINE)
-        self._held = 0
-        limit = time.move_ms
-        if limit is None:
-            limit = time.deal_ms
-        wait = SLICE_MS if limit is None or limit > SLICE_MS else limit
-
+        self._held = sent = 0
         began = perf_counter_ns()
         try:
             sent = write(child.stdin, request)
-        except OSError:
-            sent = 0
+            if sent == len(request) and (child.read_directly or self._has_replied(child, time)):
+                data = read(child.stdout, 400)
+                took = (perf_counter_ns() - began) // 1000
+                start, _, ending = data.partition(b",")
+                action = _usual_ending(ending)
+                if action is None or start != b'{"id":%d' % number:
+                    action = replies.plain_action(data, number)
+                if action in legal and took < STALL_US:
+                    if not child.read_directly and took < QUICK_US and _wait_ms(time) == SLICE_MS:
+                        begin_spell(child)
+                    return action, took, None
+                child.inbox += data
+        except (BlockingIOError, BrokenPipeError):
+            pass
+
+        child.read_directly = False
         if sent < len(request):
             child.send(bytes(request[sent:]))
-        elif not child.inbox and child.poller.poll(wait) == self._only_stdout_is_ready:
-            data = read(child.stdout, 400)
-            took = (perf_counter_ns() - began) // 1000
-            try:
-                plain = _decode_plain(data)
-                if (
-                    plain.id == number
-                    and plain.action in legal
-                    and data.find(_NEWLINE) == len(data) - 1
-                    and took <= wait * 1000 + STALL_US
-                ):
-                    return plain.action, took, None
-            except ValueError:
-                pass
-            child.inbox += data
-
-        clock = Stopwatch(limit, began)
-        clock.lap(wait)
+        clock = Stopwatch(_limit_ms(time), began)
+        clock.lap(_wait_ms(time))
         return self._unusual_answer(child, bytes(request), legal, time, clock)
+
+    def _has_replied(self, child: Child, time: Time) -> bool:
+        """Wait a slice, and say whether there is now stdout to read and nothing else to do."""
+        return not child.inbox and child.poller.poll(_wait_ms(time)) == self._only_stdout_is_ready
 
     def _ask_and_pause(
         self, phase: Phase, legal: tuple[str, ...], seed: int, time: Time, view: View
@@ -219,6 +215,15 @@ class BotProcess:
         if self.child and self._held:
             self.child.send(bytes(self._outbox))
             self._held = 0
+
+
+def _limit_ms(time: Time) -> int | None:
+    return time.deal_ms if time.move_ms is None else time.move_ms
+
+
+def _wait_ms(time: Time) -> int:
+    limit = _limit_ms(time)
+    return SLICE_MS if limit is None or limit > SLICE_MS else limit
 
 
 def retire(processes: Iterable[BotProcess]) -> list[int | None]:

@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 
+from twentynine.game.cards import DECK, SUITS
 from twentynine.protocol.faults import BotFault, Evidence, FaultKind
 from twentynine.protocol.text import clip
 
@@ -31,6 +32,29 @@ def _whole(text: str) -> float | None:
 
 
 _parse = json.JSONDecoder(parse_constant=lambda _: None, parse_float=_finite, parse_int=_whole)
+
+
+USUAL_ENDINGS = {
+    b'"action":"%b"}\n' % action.encode(): action for action in (*DECK, *SUITS, "pass", "reveal")
+}
+"""What follows the id in most replies, which then need no parsing."""
+
+
+class _PlainReply(msgspec.Struct, forbid_unknown_fields=True, gc=False):
+    id: int
+    action: str
+
+
+_decode_plain = msgspec.json.Decoder(_PlainReply).decode
+
+
+def plain_action(data: bytes, wanted_id: int) -> str | None:
+    """The action, if this is just one line with the right id and nothing unusual about it."""
+    try:
+        reply = _decode_plain(data)
+    except ValueError:
+        return None
+    return reply.action if reply.id == wanted_id and data.find(b"\n") == len(data) - 1 else None
 
 
 def read_reply(line: bytes) -> Reply | None:

@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain, compress
+from operator import itemgetter
 from typing import TypeVar
 
 from msgspec import Struct
@@ -65,25 +67,29 @@ class Figures(Struct):
 
 def tally(seats: Sequence[Figures], deals: Sequence[DealRecord], faults: Iterable[Fault]) -> None:
     """Add a match to the figures of the bot in each seat. Partners may share theirs."""
-    times: tuple[list[int], ...] = ([], [], [], [])
-    for deal in deals:
-        for (seat, _), micros in zip(deal.actions, deal.think_us, strict=True):
-            if micros is not None:
-                times[seat].append(micros)
-        if deal.result:
-            _tally_calls(seats, deal.actions, deal.result.outcome)
+    turns = list(chain.from_iterable(deal.actions for deal in deals))
+    actors = bytes(map(itemgetter(0), turns))
+    times = list(chain.from_iterable(deal.think_us for deal in deals))
     for figures in {id(figures): figures for figures in seats}.values():
         figures.deals += len(deals)
-    for figures, own in zip(seats, times, strict=True):
-        figures.think_total_us += sum(own)
-        figures.think_max_us = max(figures.think_max_us, max(own, default=0))
-        counts = figures.think_counts
-        for micros, count in Counter(own).items():
+        own_turns = actors.translate(bytes(seat is figures for seat in seats).ljust(256))
+        _tally_times(figures, Counter(compress(times, own_turns)))
+    for deal in deals:
+        if deal.result:
+            _tally_calls(seats, deal.actions, deal.result.outcome)
+    for fault in faults:
+        _add_counts(seats[fault.seat].faults, {str(fault.kind): 1})
+
+
+def _tally_times(figures: Figures, times: Counter[int | None]) -> None:
+    counts = figures.think_counts
+    for micros, count in times.items():
+        if micros is not None:
+            figures.think_total_us += micros * count
+            figures.think_max_us = max(figures.think_max_us, micros)
             spare = max(0, micros.bit_length() - 6)
             step = micros >> spare << spare
             counts[step] = counts.get(step, 0) + count
-    for fault in faults:
-        _add_counts(seats[fault.seat].faults, {str(fault.kind): 1})
 
 
 def _tally_calls(seats: Sequence[Figures], actions: list[tuple[int, str]], outcome: str) -> None:

@@ -1,6 +1,7 @@
 """The referee of one match."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from msgspec import Raw
 
@@ -11,7 +12,14 @@ from twentynine.game.shuffle import SEED_MASK, request_seeds, shuffled_hands
 from twentynine.protocol.faults import FAULTS_TO_FORFEIT, BotFault, OnFault
 from twentynine.protocol.messages import DealEnd, MatchEnd
 from twentynine.protocol.seat import Seat
+from twentynine.protocol.wire import pre_encoded
 from twentynine.results.records import DealRecord, Fault
+
+
+@lru_cache(maxsize=128)
+def _drawn(key: bytes, deal: int) -> tuple[list[list[str]], Sequence[int]]:
+    """Kept for the second match of the pair."""
+    return shuffled_hands(key, deal), request_seeds(key, deal)
 
 
 class Referee:
@@ -24,18 +32,20 @@ class Referee:
         self._key = key
         self._seats = seats
         self._on_fault = on_fault
+        only_sent = all(getattr(seat, "only_sends_views", False) for seat in seats)
+        self._seal = pre_encoded if only_sent else None
         self._full_time = [seat.limits.time(0) for seat in seats]
 
     def play(self) -> None:
         match, seats = self.match, self._seats
         while not match.end:
             number = match.deals_played + 1
-            hands = shuffled_hands(self._key, number)
-            deal = match.next_deal(hands)
+            hands, seeds = _drawn(self._key, number)
+            deal = match.next_deal(hands, self._seal)
             record = DealRecord(deal.dealer, hands, deal.actions, None)
             self.deals.append(record)
             if number > 1 or all(self._start(seat, 0) for seat in range(4)):
-                self._play_deal(deal, record, request_seeds(self._key, number))
+                self._play_deal(deal, record, seeds)
             if result := deal.result:
                 record.result = result
                 for seat, view in zip(seats, deal.live_views, strict=True):

@@ -1,5 +1,6 @@
 """The life of a worker process: tasks in, reports out, and nothing left behind."""
 
+import gc
 import os
 import signal
 import threading
@@ -12,7 +13,9 @@ from pathlib import Path
 
 import psutil
 
+from twentynine.protocol import direct_reads
 from twentynine.protocol.errors import InputError, RunError
+from twentynine.tournaments.machine import settle_on
 from twentynine.tournaments.table import Table
 
 PAUSE = signal.SIGUSR1
@@ -35,8 +38,11 @@ def serve(
         os.setsid()
     _reset_signals(is_paused)
     if cores:
-        with suppress(OSError):
-            os.sched_setaffinity(0, cores)
+        settle_on(cores)
+    # A pair's records are many small objects in no cycle, so collecting often finds nothing.
+    gc.freeze()
+    gc.set_threshold(50_000)
+    direct_reads.enable()
     threading.Thread(target=_watch, args=(lifeline,), daemon=True).start()
     table = Table(logs)
     try:

@@ -11,6 +11,7 @@ from support.command import records, twentynine, write_ladder
 from support.selfplay import any_rules, dealt, random_action
 from twentynine.game.deal import Deal
 from twentynine.game.marriage import marriage_holder
+from twentynine.game.shuffle import request_seeds
 from twentynine.protocol.launch import Limits
 from twentynine.protocol.messages import Act
 from twentynine.protocol.wire import encode_line
@@ -20,7 +21,7 @@ from twentynine.tournaments import referee
 class Scripted:
     """Plays from a list, and notes the bytes that it is sent beside the public actions by then."""
 
-    name, limits = "scripted", Limits()
+    name, limits, only_sends_views = "scripted", Limits(), True
 
     def __init__(self, script):
         self.script, self.sent = script, []
@@ -48,7 +49,7 @@ def sent_to(seat, deal, monkeypatch):
             script.append((action, public))
         public += not is_secret(again.phase, action)
         again.apply(action)
-    monkeypatch.setattr(referee, "shuffled_hands", lambda *_: deal.dealt)
+    monkeypatch.setattr(referee, "_drawn", lambda *key: (deal.dealt, request_seeds(*key)))
     seats = [Scripted(script) for _ in range(4)]
     referee.Referee(deal.rules, b"key", seats, "forfeit").play()
     return seats[seat].sent

@@ -1,10 +1,12 @@
 import os
+import shutil
 from contextlib import ExitStack
 
 import pytest
 
-from support.bots import own
+from support.bots import FOLDER, own
 from support.command import records, twentynine, write_ladder
+from support.sandbox import needs_bubblewrap
 from twentynine.tournaments import machine, plan
 from twentynine.tournaments.config.model import Config
 
@@ -61,3 +63,20 @@ for request in good.requests():
         _, (bot, worker) = record["deals"][0]["info"][0]
         assert bot == worker
         assert len(bot) == 1
+
+
+@needs_bubblewrap
+def test_only_pinned_bots_outside_the_sandbox_lose_address_randomisation(tmp_path):
+    code = """
+import good
+for request in good.requests():
+    good.answer(request, info=int(open("/proc/self/personality").read(), 16) & 0x40000 > 0)
+"""
+    mine = own(tmp_path, "mine", code, env={})
+    shutil.copy(FOLDER / "good.py", tmp_path / "mine")
+    found = []
+    for settings in {}, {"sandbox": True}:
+        ladder = write_ladder(tmp_path, [mine, "random"], rules={"max_deals": 1}, **settings)
+        twentynine("run", ladder, "--fresh")
+        found.append(records(ladder)[0]["deals"][0]["info"][0][1])
+    assert found == [True, False]
