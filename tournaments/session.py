@@ -149,16 +149,28 @@ class Session:
             )
 
     def sample_deal_seconds(self) -> float:
-        """Time one deal, played both ways, in a few pairings that between them have every bot."""
-        unseen, tasks = set(self._admitted), []
+        """Time a deal, played both ways, in a few pairings that between them have every bot."""
+        unseen, lanes = set(self._admitted), []
         for lane in self._schedule.lanes.values():
             if lane.left and lane.bots & unseen:
                 unseen -= lane.bots
-                rules = replace(self.config.rules, max_deals=1)
-                task = self._task(lane, 0, 0)
-                tasks.append(replace(task, key=secrets.token_bytes(32), rules=rules))
+                lanes.append(lane)
+        seconds = self._time_deals(lanes, 1)
+        # A quick bot's first deal is mostly warming up.
+        return self._time_deals(lanes, 30) if seconds < 0.02 else seconds
+
+    def _time_deals(self, lanes: list[Lane], most: int) -> float:
+        rules = replace(self.config.rules, max_deals=most)
+        tasks = [
+            replace(self._task(lane, 0, 0), key=secrets.token_bytes(32), rules=rules)
+            for lane in lanes
+        ]
         reports = perform(tasks, self._hire(self.plan.workers, self.config.cores), self._stop)
-        seconds = [report.play_seconds / 2 for report in reports if isinstance(report, Played)]
+        seconds = [
+            report.play_seconds / sum(match.deals for match in report.booking.summary.matches)
+            for report in reports
+            if isinstance(report, Played)
+        ]
         return sum(seconds) / len(seconds) if seconds else 0
 
     def _open_store(self) -> None:
