@@ -88,11 +88,11 @@ def test_sources_count_but_not_logs_data_packages_or_runs(tmp_path):
 
 
 def test_named_files_count_but_not_those_that_the_bot_writes(tmp_path):
-    read = ["a.py", "book.txt", "models/net.onnx", "table.csv", "w.json"]
+    read = ["a.py", "book.txt", "models/net.onnx", "table.csv", "w.jsonl"]
     write(tmp_path, [*read, "seen.jsonl", "trail.txt", "x.txt", "models/notes.txt", "y.txt"])
     command = f"{sys.executable} a.py seen.jsonl book.txt --table=table.csv --log-file trail.txt"
     options = (
-        "{net: {weights: [w.json]}, from: models, output: x.txt, logFile: y.txt, c: ladder.yaml}"
+        "{net: {weights: [w.jsonl]}, from: models, output: x.txt, logFile: y.txt, c: ladder.yaml}"
     )
     assert files(tmp_path, f"{{name: a, command: {command}, options: {options}}}") == read
 

@@ -38,7 +38,10 @@ def named_by(bot: BotConfig) -> Named:
     settings = list(_option_words(bot.env, ""))
     paths = _paths(folder, words + settings)
     files = {path for path in paths if os.path.isfile(path)}
-    files = {path for path in files if not kinds.is_tool(path, folder) and not kinds.is_log(path)}
+    # An option that writes has been left out by its key, so these are data, such as a book.
+    books = {p for p in _paths(folder, _option_words(bot.options, "")) if p.suffix == ".jsonl"}
+    logs = {path for path in files if kinds.is_log(path.with_suffix("") if path in books else path)}
+    files = {path for path in files - logs if not kinds.is_tool(path, folder)}
     near = _paths(folder, [word for word in words if not os.path.isabs(word)])
     folders = {path for path in near if os.path.isdir(path) and not folder.is_relative_to(path)}
     products: set[Path] = set()
