@@ -229,10 +229,10 @@ def test_a_script_outside_the_folder_brings_what_it_imports(tmp_path):
 
 def test_env_brings_the_files_that_it_names_and_what_is_imported_from_its_folders(tmp_path):
     write(tmp_path, {"a/a.py": PROGRAM, "lib/strategy.py": "import deep"})
-    write(tmp_path, ["lib/deep.py", "lib/unused.py", "a/w.json", "a/seen.txt"])
-    env = "{PYTHONPATH: ../lib, WEIGHTS: w.json, LOG_FILE: seen.txt}"
+    write(tmp_path, ["lib/deep.py", "lib/unused.py", "a/w.npz", "a/seen.txt"])
+    env = "{PYTHONPATH: ../lib, WEIGHTS: w.npz, STATE: seen.txt}"
     found = files(tmp_path, f"{{name: a, command: python3 a.py, dir: a, env: {env}}}")
-    assert found == ["../lib/deep.py", "../lib/strategy.py", "a.py", "w.json"]
+    assert found == ["../lib/deep.py", "../lib/strategy.py", "a.py", "w.npz"]
 
 
 @pytest.mark.parametrize(

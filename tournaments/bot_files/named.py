@@ -36,7 +36,9 @@ def named_by(bot: BotConfig) -> Named:
     folder = Path(bot.dir or ".")
     words = [*_command_words(bot.command), *_option_words(bot.options, "")]
     settings = list(_option_words(bot.env, ""))
-    paths = _paths(folder, words + settings)
+    # `env` often names a file that the bot writes or waits for, so only code and models count.
+    code = {p for p in _paths(folder, settings) if kinds.is_source(p) or kinds.is_model(p)}
+    paths = _paths(folder, words) | code
     files = {path for path in paths if os.path.isfile(path)}
     # An option that writes has been left out by its key, so these are data, such as a book.
     books = {p for p in _paths(folder, _option_words(bot.options, "")) if p.suffix == ".jsonl"}
