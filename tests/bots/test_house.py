@@ -50,9 +50,8 @@ def test_level_1_is_frozen():
     assert digest(greedy(level=1)) == "160e2395c1ad"
 
 
-@pytest.mark.parametrize(
-    "preset", ["standard", *(pytest.param(p, marks=pytest.mark.slow) for p in list(PRESETS)[1:])]
-)
+@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.slow
 def test_greedy_wins_95_percent_of_200_matches_against_random_with_no_faults(preset, tmp_path):
     flags = ["--rules", preset, "--matches", 200, "--seed", 29, "--workers", 1]
     twentynine("match", "greedy", "random", *flags, "--move-time", "20s", "--out", tmp_path)

@@ -34,6 +34,7 @@ def check(folder, word, *flags, status=0):
     return json.loads(twentynine("check", word, *flags, cwd=folder, status=status).stdout)
 
 
+@pytest.mark.slow
 def test_a_bot_that_always_passes_is_still_sent_every_rare_position(tmp_path):
     report = check(tmp_path, bot(tmp_path, "open('heard', 'a').write(line)"))
     assert (report["passed"], report["repeats"], report["failure"]) == (True, True, None)

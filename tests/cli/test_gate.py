@@ -67,6 +67,7 @@ def test_identical_bots_pass_with_a_note_unless_a_difference_is_required(gate, t
     assert ElementTree.parse(tmp_path / "gate.xml").find(".//error") is not None
 
 
+@pytest.mark.slow
 def test_a_tiny_budget_warns_early_and_is_inconclusive(gate):
     args = ["greedy", "random", "--max-pairs", "12", "--out", "run"]
     done = gate(*args, status=3)
@@ -90,6 +91,7 @@ def test_running_out_of_time_is_inconclusive(gate):
     assert (found["stopped_by"], found["pairs"], found["elo"]) == ("max_time", 0, None)
 
 
+@pytest.mark.slow
 def test_workers_and_resuming_change_neither_the_verdict_nor_the_stored_run(gate, tmp_path):
     args = ["greedy", "novice", *WIDE, "--out"]
     alone = as_json(gate, *args, "one")

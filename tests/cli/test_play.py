@@ -94,6 +94,7 @@ def test_a_person_plays_a_whole_match_with_help_and_mistakes(sit, tmp_path):
 
 
 @pytest.mark.parametrize("keys, status", [("quit\n", 0), ("\x04", 0), ("\x03", 130), (None, 129)])
+@pytest.mark.slow
 def test_leaving_in_any_way_ends_even_a_stubborn_bot(sit, tmp_path, keys, status):
     terminal = sit("never_quits", NO_COLOR="1")
     terminal.answer()

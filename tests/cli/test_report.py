@@ -16,6 +16,7 @@ def run(tmp_path_factory):
     return fill(tmp_path_factory.mktemp("run"), 12, 3, Rules(match_points=1))
 
 
+@pytest.mark.slow
 def test_a_played_ladder_is_reported_from_its_config(tmp_path):
     mixed = [{"name": "both", "bots": ["greedy", "random"]}]
     rules = {"preset": "advanced", "max_deals": 2}

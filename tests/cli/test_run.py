@@ -67,6 +67,7 @@ def test_a_run_plays_only_what_the_store_lacks(tmp_path):
     assert records(ladder, "--history")[:20] == after
 
 
+@pytest.mark.slow
 def test_a_changed_bot_is_retired_and_comes_back_when_reverted(tmp_path):
     ladder = write_ladder(tmp_path, [own(tmp_path, "mine", GOOD), "greedy", "random"], rules=SHORT)
     assert "bot.py" in twentynine("run", ladder, "--show-files").stderr
@@ -81,6 +82,7 @@ def test_a_changed_bot_is_retired_and_comes_back_when_reverted(tmp_path):
     assert records(ladder) == first
 
 
+@pytest.mark.slow
 def test_a_change_in_the_middle_of_a_run_never_mixes_versions(tmp_path):
     edits_itself = """
 import good, time
@@ -141,6 +143,7 @@ def test_fresh_moves_the_old_results_aside(finished, tmp_path):
     assert len(records(out)) == 2
 
 
+@pytest.mark.slow
 def test_a_dry_run_estimates_and_changes_nothing(finished, tmp_path):
     store = finished.parent / "runs" / "ladder" / "results.db"
     before = records(finished), standings(finished)
@@ -185,6 +188,7 @@ def test_a_gauntlet_with_a_mixed_team_books_faults_to_the_bot_that_made_them(tmp
         assert [record["seats"][fault["seat"]] for fault in record["faults"]] == ["illegal"]
 
 
+@pytest.mark.slow
 def test_match_names_a_bot_by_its_command_and_keeps_each_run_apart(tmp_path):
     own(tmp_path, "mine", GOOD)
     shutil.copy(tiny("good")["dir"] + "/good.py", tmp_path)

@@ -5,6 +5,7 @@ import time
 from contextlib import suppress
 
 import psutil
+import pytest
 
 from support.bots import eventually, marked, own, tiny
 from support.command import records, standings, start, twentynine, write_ladder
@@ -12,6 +13,7 @@ from support.command import records, standings, start, twentynine, write_ladder
 SHORT = {"max_deals": 2}
 
 
+@pytest.mark.slow
 def test_faults_are_reported_once_and_the_other_matches_go_on(tmp_path):
     bad = [tiny("hangs", limits={"move_time": "100ms"}), tiny("endless_line"), tiny("deep_json")]
     ladder = write_ladder(tmp_path, [*bad, tiny("floods_stderr"), "greedy"], rules=SHORT)
@@ -58,6 +60,7 @@ def test_abort_stops_the_run_at_the_first_fault(tmp_path):
     assert records(ladder) == []
 
 
+@pytest.mark.slow
 def test_a_bot_that_stops_starting_forfeits_loudly_and_is_played_last(tmp_path):
     once = "import os, good\nos.mkdir('started')\ngood.play()"
     bots = [own(tmp_path, "a", once), tiny("good", name="b"), tiny("good", name="c")]
@@ -78,6 +81,7 @@ def test_chatter_goes_to_the_log_with_one_warning(tmp_path):
     assert standings(ladder)["talks"]["faults"] == 0
 
 
+@pytest.mark.slow
 def test_start_up_is_not_move_time_and_the_bank_runs_down_within_a_deal(tmp_path):
     code = """
 import good, time

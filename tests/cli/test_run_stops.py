@@ -90,6 +90,7 @@ def test_kill_9_of_the_main_process_leaves_no_bot_even_one_that_hangs(running, t
     assert eventually(lambda: not marked(tmp_path), seconds=20)
 
 
+@pytest.mark.slow
 def test_a_dead_worker_is_replaced_and_its_pair_replayed(running, tmp_path):
     bots = [tiny("leaves_grandchildren"), tiny("good")]
     ladder = write_ladder(tmp_path, bots, matches=300, rules=SHORT, workers=2)
@@ -107,6 +108,7 @@ def test_a_bot_that_keeps_killing_its_worker_stops_the_run_with_a_reason(tmp_pat
     assert "3 workers died while playing pair 1" in twentynine("run", ladder, status=4).stderr
 
 
+@pytest.mark.slow
 def test_a_second_run_is_refused_while_standings_work(running, endless):
     run = running(endless)
     assert f"another run (process {run.pid})" in twentynine("run", endless, status=2).stderr
@@ -114,6 +116,7 @@ def test_a_second_run_is_refused_while_standings_work(running, endless):
 
 
 @pytest.mark.parametrize("whole_machine", [False, True])
+@pytest.mark.slow
 def test_a_pause_longer_than_the_move_time_is_charged_to_nobody(running, tmp_path, whole_machine):
     code = "import good, time\nfor r in good.requests(): time.sleep(0.005); good.answer(r)"
     bots = [own(tmp_path, name, code) for name in "ab"]
@@ -136,6 +139,7 @@ def test_a_pause_longer_than_the_move_time_is_charged_to_nobody(running, tmp_pat
             assert figures.think_max_us < 1_000_000
 
 
+@pytest.mark.slow
 def test_a_worker_that_hears_of_ctrl_z_and_fg_at_once_plays_on(running, endless):
     main = psutil.Process(running(endless, "--workers", 1).pid)
     [worker] = main.children()
@@ -155,6 +159,7 @@ def test_max_time_stops_cleanly(endless):
     assert not any(row["faults"] for row in standings(endless).values())
 
 
+@pytest.mark.slow
 def test_a_full_disk_is_a_clear_error_and_the_store_stays_whole(tmp_path):
     ladder = write_ladder(tmp_path, ["greedy", "random"], matches=20)
     twentynine("run", ladder)

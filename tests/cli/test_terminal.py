@@ -24,6 +24,7 @@ def on_a_terminal(tmp_path, **env):
 
 
 @pytest.mark.parametrize("colour", [True, False])
+@pytest.mark.slow
 def test_a_terminal_gets_the_plan_then_a_bar_in_colour_unless_told(tmp_path, colour):
     screen = on_a_terminal(tmp_path, TERM="xterm-256color", NO_COLOR="" if colour else "1")
     assert screen.index("pairings") < screen.index("━") < screen.index("Head to head")

@@ -23,6 +23,7 @@ for count, request in enumerate(good.requests()):
         ("sys.stderr.write('x' * 500_000); print('hmm'); time.sleep(0.1)", set()),
     ],
 )
+@pytest.mark.slow
 def test_it_is_judged_like_any_other(tmp_path, deed, kinds):
     limits = {"move_time": "500ms" if "timeout" in kinds else "20s"}
     bots = [own(tmp_path, "quick", QUICK_THEN.format(deed), limits=limits), "random"]

@@ -66,6 +66,7 @@ for request in good.requests():
 
 
 @needs_bubblewrap
+@pytest.mark.slow
 def test_only_pinned_bots_outside_the_sandbox_lose_address_randomisation(tmp_path):
     code = """
 import good

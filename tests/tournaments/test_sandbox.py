@@ -43,6 +43,7 @@ def read_by(log):
 
 @needs_bubblewrap
 @pytest.mark.parametrize("out", ["runs/ladder", "."])
+@pytest.mark.slow
 def test_no_bot_reads_the_store_the_config_or_a_rivals_source(tmp_path, out):
     snoop = SNOOP.format(root=str(tmp_path))
     submit(tmp_path, snoop)

@@ -218,6 +218,7 @@ def test_the_bot_ends_with_a_referee_that_was_killed(tmp_path, hanging):
     eventually(lambda: not marked(tmp_path))
 
 
+@pytest.mark.slow
 def test_the_example_config_plays_on_the_contests_terms(tmp_path):
     example = files("twentynine.tournaments") / "examples" / "smartbots.yaml"
     config = yaml.safe_load(example.read_text())

@@ -83,6 +83,7 @@ def test_an_uncommitted_blunder_fails_against_main_and_the_repository_is_untouch
     assert not list(temporary.glob("*baseline*"))
 
 
+@pytest.mark.slow
 def test_each_side_is_built_from_its_own_sources_and_a_rerun_resumes(repo):
     write(repo, {"strategy.py": WEAK})
     build = "mkdir -p build && cp bot.py strategy.py build"
