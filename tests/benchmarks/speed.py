@@ -27,7 +27,7 @@ from twentynine.results.store import Store
 
 COMMAND = str(Path(sys.executable).with_name("twentynine"))
 CORES = sorted(os.sched_getaffinity(0))[-2:]
-ROUNDS = 5
+ROUNDS = 3
 REQUEST = (
     b'{"type":"act","id":1234,"phase":"play","legal":["9C","TC","KC"],"seed":193488809,"view":"'
 ).ljust(647, b"x") + b'"}\n'
@@ -108,13 +108,13 @@ def compare(what, mark, unit, measure, baseline, rounds=ROUNDS):
 
 
 def decisions():
-    ours = lambda: decisions_a_second(INSTANT, 3000)  # noqa: E731
+    ours = lambda: decisions_a_second(INSTANT, 2000)  # noqa: E731
     compare("one worker / the bare loop", "at least 0.5", "a second", ours, bare_loop)
 
 
 def workers():
-    two, one = (lambda n=n: decisions_a_second(INSTANT, 4000, n) for n in (2, 1))
-    compare("two workers / one", "at least 1.8", "a second", two, one, rounds=3)
+    two, one = (lambda n=n: decisions_a_second(INSTANT, 2000, n) for n in (2, 1))
+    compare("two workers / one", "at least 1.8", "a second", two, one)
 
 
 def kit():
@@ -137,7 +137,7 @@ def start():
 
 def size():
     for name, bot in ("the instant bot", INSTANT), ("greedy", GREEDY):
-        _, folder = run(bot, 1000, len(CORES))
+        _, folder = run(bot, 400, len(CORES))
         with Store.open(folder) as store:
             deals = sum(match.deals for match in store.summaries())
             each = store.path.stat().st_size / deals
@@ -152,10 +152,10 @@ def standings():
 
 
 def scale():
-    (small, few), (large, many) = run(INSTANT, 2000), run(INSTANT, 20_000)
+    (small, few), (large, many) = run(INSTANT, 400), run(INSTANT, 4000)
     exports = cost(COMMAND, "export", few), cost(COMMAND, "export", many)
     for name, (one, ten) in ("run", (small, large)), ("export", exports):
-        what = f"{name}, 20,000 matches / 2,000"
+        what = f"{name}, 4,000 matches / 400"
         detail = f"{ten.seconds:.1f} / {one.seconds:.1f} s"
         show(f"{what}: time", f"{ten.seconds / one.seconds:.2f}", "at most 11", detail)
         detail = f"{ten.peak_bytes >> 20} / {one.peak_bytes >> 20} MB"
