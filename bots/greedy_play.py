@@ -16,38 +16,46 @@ FAT_TRICK = 2
 def choose_card(view: View, legal: tuple[str, ...], rules: Rules, feeds: bool) -> str:
     assert view.trick is not None
     played = view.trick.cards
-    # The cards that no other seat can still play.
-    gone = {*view.hand, *played}
-    for trick in view.tricks:
-        gone.update(trick.cards)
     if not played:
-        return lead(view, legal, gone)
+        return lead(view, legal, gone_cards(view, played))
 
     trump = view.trump if view.reveal else None
     place = winning_place(played, trump)
     top = played[place]
     is_last = len(played) + 1 == len(view.trick.seats)
     partner_wins = view.trick.seats[place] == (view.seat + 2) % 4
-    is_partners = partner_wins and (is_last or ABOVE[top] <= gone)
+    is_partners = partner_wins and (is_last or ABOVE[top] <= gone_cards(view, played))
 
     if legal[-1] == "reveal":
         if asks_for_trump(view, played, rules, is_partners):
             return "reveal"
         legal = legal[:-1]
+    if is_partners and feeds:
+        return feed(legal, view.trump, gone_cards(view, played))
     if is_partners:
-        return feed(legal, view.trump, gone) if feeds else discard(legal, view.trump)
+        return discard(legal, view.trump)
 
     if legal[0][1] != played[0][1]:
         ruffs = [c for c in legal if c[1] == trump and (top[1] != trump or c in ABOVE[top])]
         if ruffs:
-            return feed(ruffs, None, gone) if is_last else ruffs[-1]
-    elif legal[0] in ABOVE[top]:
+            return feed(ruffs, None, gone_cards(view, played)) if is_last else ruffs[-1]
+        return discard(legal, view.trump)
+    if legal[0] in ABOVE[top]:
+        gone = gone_cards(view, played)
         if is_last:
             return feed([card for card in legal if card in ABOVE[top]], None, gone)
         # Respect the jack: a nine or an ace goes up only when nothing can top it.
         if ABOVE[legal[0]] <= gone:
             return legal[0]
-    return discard(legal, view.trump)
+    return legal[-1]
+
+
+def gone_cards(view: View, played: list[str]) -> set[str]:
+    """The cards that no other seat can still play."""
+    cards = view.hand + played
+    for trick in view.tricks:
+        cards += trick.cards
+    return set(cards)
 
 
 def lead(view: View, legal: tuple[str, ...], gone: set[str]) -> str:

@@ -15,30 +15,18 @@ if TYPE_CHECKING:
     from random import Random
 
 
-class Turn:
+class Turn(msgspec.Struct, eq=False):
     """One decision. Set `info` to any JSON, up to 2 KB, to have it shown in replays."""
 
-    __slots__ = ("_random", "info", "legal", "options", "phase", "rules", "seed", "time", "view")
-
-    def __init__(
-        self,
-        phase: Phase,
-        legal: tuple[str, ...],
-        view: View,
-        rules: Rules,
-        seed: int = 0,
-        time: Time = Time(None, None),  # noqa: B008 - frozen
-        options: dict[str, Any] | None = None,
-    ) -> None:
-        self.phase = phase
-        self.legal = legal
-        self.view = view
-        self.rules = rules
-        self.seed = seed
-        self.time = time
-        self.options = {} if options is None else options
-        self.info: Any = None
-        self._random: Random | None = None
+    phase: Phase
+    legal: tuple[str, ...]
+    view: View
+    rules: Rules
+    seed: int = 0
+    time: Time = Time(None, None)
+    options: dict[str, Any] = {}
+    info: Any = None
+    _random: "Random | None" = None
 
     @property
     def random(self) -> "Random":

@@ -118,7 +118,7 @@ def workers():
 
 
 def kit():
-    ours = lambda: decisions_a_second(GREEDY, 600)  # noqa: E731
+    ours = lambda: decisions_a_second(GREEDY, 1000)  # noqa: E731
     compare("greedy against greedy / the bare loop", "at least 0.2", "a second", ours, bare_loop)
 
 
