@@ -1,12 +1,13 @@
 """The 32 cards, written rank then suit: `JH`, `TS`."""
 
 from collections.abc import Iterable
+from sys import intern
 
 SUITS = ("C", "D", "H", "S")
 RANKS = ("J", "9", "A", "T", "K", "Q", "8", "7")
 """High to low."""
 
-OF_SUIT = {suit: tuple(rank + suit for rank in RANKS) for suit in SUITS}
+OF_SUIT = {suit: tuple(intern(rank + suit) for rank in RANKS) for suit in SUITS}
 DECK = tuple(card for cards in OF_SUIT.values() for card in cards)
 """In card order, which every hand and list of legal cards follows."""
 

@@ -1,13 +1,13 @@
 """One deal, from the auction to its result, a turn at a time."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from msgspec.structs import replace
 
 from twentynine.game.auction import Auction
 from twentynine.game.bits import BIT, CARDS_OF_ONE_SUIT, SUIT_BITS
-from twentynine.game.cards import ORDER, POINTS, SUITS, in_order
+from twentynine.game.cards import POINTS, SUITS, in_order
+from twentynine.game.hands import Hands
 from twentynine.game.marriage import marriage_holder, married_target
 from twentynine.game.rules import Rules
 from twentynine.game.scoring import cancelled, score_play
@@ -15,15 +15,12 @@ from twentynine.game.tricks import cards_when_void, winning_place
 from twentynine.game.view import OpenTrick, Phase, Result, Reveal, Trick, View
 
 _ROUND_FROM = tuple(tuple((seat + step) % 4 for step in range(4)) for seat in range(4))
-_PLACE = ORDER.__getitem__
 _PASS_OR: dict[Phase, tuple[str, str]] = {
     "double": ("pass", "double"),
     "redouble": ("pass", "redouble"),
     "single_hand": ("pass", "single_hand"),
     "marriage": ("pass", "marriage"),
 }
-
-Seal = Callable[[Any], Any]
 
 
 class IllegalAction(ValueError):
@@ -35,16 +32,13 @@ class Deal:
 
     `dealt` is each seat's eight cards in the order dealt; `hands` is what each may play now.
     Every turn is offered, forced ones too.
-
-    A finished auction or trick never changes. With `seal`, the views hold what that makes of
-    it instead, such as its encoding; they are then fit only to be sent.
     """
 
     # Each seat's view is kept up to date as the deal goes, so a request costs no building. A fact
-    # reaches a view only through `_announce` (to all) or `_tell_bidder`, or a list that all share.
+    # is written to all four views, or to a list that all share, or else by `_tell_bidder`.
     __slots__ = (
-        "_aside", "_asked_to_marry", "_auction", "_bidder", "_held", "_holder", "_seal", "_table",
-        "_trick", "_trump_in_force", "_waiting", "_winners", "actions", "dealer", "dealt", "hands",
+        "_after", "_aside", "_asked_to_marry", "_auction", "_bidder", "_held", "_holder", "_sorted",
+        "_table", "_trick", "_trump_in_force", "_waiting", "actions", "dealer", "dealt", "hands",
         "legal", "live_views", "phase", "result", "rules", "trump", "turn",
     )  # fmt: skip
 
@@ -52,15 +46,15 @@ class Deal:
         self,
         rules: Rules,
         dealer: int,
-        hands: Sequence[Sequence[str]],
+        hands: Sequence[Sequence[str]] | Hands,
         number: int = 1,
         score: tuple[int, int] = (0, 0),
-        seal: Seal | None = None,
     ) -> None:
         self.rules = rules
         self.dealer = dealer
-        self.dealt = hands
-        self.hands = [sorted(cards[:4], key=_PLACE) for cards in hands]
+        self._sorted = hands = hands if isinstance(hands, Hands) else Hands(hands)
+        self.dealt = hands.dealt
+        self.hands = [*map(list.copy, hands.first_four)]
         self.actions: list[tuple[int, str]] = []
         self.result: Result | None = None
         self.trump: str | None = None
@@ -74,17 +68,20 @@ class Deal:
         self._holder: int | None = None  # of a marriage that might still be declared
         self._asked_to_marry = False
         self._trick = OpenTrick(0, (), [])
-        self._held = [0, 0, 0, 0]  # in play, `hands` again as bits, to find a suit's cards at once
-        self._winners: list[int] = []
-        self._seal = seal
+        self._held = hands.bits[:]  # `hands` in play, as bits, to find a suit's cards at once
+        self._after = _ROUND_FROM[1]  # by seat, the next to play to a trick
 
-        self._table = table = View(
-            0, number, dealer, score, self.hands[0], self._auction.calls, None, None, None, False,
-            None, None, None, None, None, 1, None, None, [], None, [0, 0],
-        )  # fmt: skip
-        """Seat 0's view, read here only for what is public."""
-        self.live_views = [table] + [replace(table, seat=s, hand=self.hands[s]) for s in (1, 2, 3)]
+        calls, points = self._auction.calls, [0, 0]
+        tricks: list[Trick] = []
+        self.live_views = [
+            View(
+                seat, number, dealer, score, self.hands[seat], calls, None, None, None, False,
+                None, None, None, None, None, 1, None, None, tricks, None, points,
+            )
+            for seat in (0, 1, 2, 3)
+        ]  # fmt: skip
         """Each seat's view, which changes with the deal. `view` gives one to keep."""
+        self._table = self.live_views[0]  # read only for what is public
 
         self.phase: Phase = "bid"
         self.turn = (dealer + 1) % 4
@@ -97,7 +94,7 @@ class Deal:
             choice = " ".join(self.legal)
             raise IllegalAction(f'seat {self.turn} can\'t play "{action}"; legal: {choice}')
         self.actions.append((self.turn, action))
-        _STEPS[self.phase](self, action)
+        STEPS[self.phase](self, action)
 
     def view(self, seat: int) -> View:
         live = self.live_views[seat]
@@ -115,7 +112,7 @@ class Deal:
         for name in self.__slots__:
             setattr(twin, name, getattr(self, name))
         twin.hands = [hand[:] for hand in self.hands]
-        twin.actions, twin._held, twin._winners = self.actions[:], self._held[:], self._winners[:]
+        twin.actions, twin._held = self.actions[:], self._held[:]
         twin._auction = self._auction.copy()
         twin._trick = replace(self._trick, cards=self._trick.cards[:])
         shared = {
@@ -139,6 +136,7 @@ class Deal:
         view.trump, view.trump_card = trump, card
         if card:
             view.hand.remove(card)
+            self._held[self._bidder] ^= BIT[card]
 
     def _ask(self, phase: Phase, seats: tuple[int, ...]) -> None:
         """Offer a call to the first of `seats`; the rest wait their turn."""
@@ -147,7 +145,8 @@ class Deal:
 
     def _end(self, result: Result) -> None:
         self.result, self.legal = result, ()
-        self._announce(trick=None)
+        for view in self.live_views:
+            view.trick = None
 
     # 1. The auction
 
@@ -163,8 +162,6 @@ class Deal:
         elif auction.bidder is None:
             self._end(cancelled(self._table, "all_passed"))
         else:
-            if self._seal:
-                self._announce(auction=self._seal(auction.calls))
             self._offer_trump(auction.bidder)
 
     # 2. Trump
@@ -194,10 +191,11 @@ class Deal:
     # 3. The second deal, and early cancellations
 
     def _second_deal(self) -> None:
-        rules, hands, bidder = self.rules, self.hands, self._bidder
-        for hand, dealt in zip(hands, self.dealt, strict=True):
-            hand += dealt[4:]
-            hand.sort(key=_PLACE)
+        rules, bidder = self.rules, self._bidder
+        for seat, cards in enumerate(self._sorted.all_eight):
+            self.hands[seat][:] = cards
+        if self._aside:
+            self.hands[bidder].remove(self._aside)
         if self._table.seventh:
             seventh = self.dealt[bidder][6]
             self._tell_bidder(seventh[1], seventh)
@@ -247,7 +245,8 @@ class Deal:
 
     def _single_hand(self, action: str) -> None:
         if action == "single_hand":
-            caller, left, _partner, right = _ROUND_FROM[self.turn]
+            caller, left, partner, right = _ROUND_FROM[self.turn]
+            self._after = tuple(right if seat == partner else seat for seat in self._after)
             self._return_card()
             self.trump = None
             self._announce(
@@ -262,49 +261,56 @@ class Deal:
     # 6. Play
 
     def _start_play(self, seats: tuple[int, ...]) -> None:
-        self._trick.leader, self._trick.seats = seats[0], seats
-        self._held = [sum(map(BIT.__getitem__, hand)) for hand in self.hands]
-        self._announce(trick=self._trick)
-        self._offer_cards()
-
-    def _offer_cards(self) -> None:
         trick = self._trick
-        played = trick.cards
+        trick.leader, trick.seats = seats[0], seats
+        for view in self.live_views:
+            view.trick = trick
+        self._resume_play()
+
+    def _resume_play(self) -> None:
+        played = self._trick.cards
         self.phase = "play"
-        self.turn = seat = trick.seats[len(played)]
-        hand = self.hands[seat]
-        if not hand:  # the bidder's last card is still set aside
+        self._offer_cards(self._trick.seats[len(played)], played)
+
+    def _offer_cards(self, seat: int, played: list[str]) -> None:
+        self.turn = seat
+        if played and (following := self._held[seat] & SUIT_BITS[played[0]]):
+            self.legal = CARDS_OF_ONE_SUIT[following]
+        elif not (hand := self.hands[seat]):  # the bidder's last card is still set aside
             self.legal = ("reveal",)
-        elif not played:
+        elif not played or not self.trump:
             self.legal = tuple(hand)
-        elif following := CARDS_OF_ONE_SUIT[self._held[seat] & SUIT_BITS[played[0]]]:
-            self.legal = following
-        elif self._trump_in_force:
-            asked = self._table.reveal == Reveal(seat, len(self._winners))
-            self.legal = cards_when_void(self.rules, hand, played, self._trump_in_force, asked)
+        elif reveal := self._table.reveal:
+            asked = reveal.seat == seat and reveal.trick == len(self._table.tricks)
+            self.legal = cards_when_void(self.rules, hand, played, self.trump, asked)
         else:
-            self.legal = (*hand, "reveal") if self.trump else tuple(hand)
+            self.legal = (*hand, "reveal")
 
     def _play(self, action: str) -> None:
+        seat = self.turn
+        trick = self._trick
         if action == "reveal":
             self._reveal()
         else:
-            trick = self._trick
-            self.hands[self.turn].remove(action)
-            self._held[self.turn] ^= BIT[action]
+            self.hands[seat].remove(action)
+            self._held[seat] ^= BIT[action]
             trick.cards.append(action)
-            if len(trick.cards) == len(trick.seats) and self._take_trick():
-                return
+            seat = self._after[seat]
+            if seat == trick.leader:
+                if self._take_trick(trick):
+                    return
+                seat = trick.leader
         if self._holder is not None and self._marriage_is_due(self._holder):
             self._asked_to_marry = True
             self._ask("marriage", (self._holder,))
         else:
-            self._offer_cards()
+            self._offer_cards(seat, trick.cards)
 
     def _reveal(self) -> None:
         assert self.trump
-        reveal = Reveal(self.turn, len(self._winners))
-        self._announce(reveal=reveal, trump=self.trump, trump_card=self._aside)
+        reveal = Reveal(self.turn, len(self._table.tricks))
+        for view in self.live_views:
+            view.reveal, view.trump, view.trump_card = reveal, self.trump, self._aside
         self._trump_in_force = self.trump
         self._return_card()
         if self.rules.marriage != "none":
@@ -317,27 +323,24 @@ class Deal:
             self._held[self._bidder] |= BIT[self._aside]
             self._aside = None
 
-    def _take_trick(self) -> bool:
+    def _take_trick(self, trick: OpenTrick) -> bool:
         """Give the full trick to its winner, and say whether that ends the deal."""
-        trick, table = self._trick, self._table
-        cards = trick.cards
+        table, cards = self._table, trick.cards
         winner = trick.seats[winning_place(cards, self._trump_in_force)]
-        self._winners.append(winner)
-        taken = Trick(trick.leader, trick.seats, cards, winner)
-        table.tricks.append(self._seal(taken) if self._seal else taken)
+        table.tricks.append(Trick(trick.leader, trick.seats, cards, winner))
         points = 0
         for card in cards:
             points += POINTS[card]
         table.points[winner % 2] += points
         trick.cards = []
-        if len(self._winners) == 8:
+        if len(table.tricks) == 8:
             table.points[winner % 2] += self.rules.last_trick_point
         elif table.single_hand is None:
             trick.leader, trick.seats = winner, _ROUND_FROM[winner]
             return False
         elif winner == table.single_hand:
             return False
-        self._end(score_play(self.rules, table, self._winners))
+        self._end(score_play(self.rules, table))
         return True
 
     # 7. Marriage
@@ -348,11 +351,11 @@ class Deal:
         if marriage_holder([self.hands[holder]], self.trump) is None:
             self._holder = None
             return False
-        trick, winners, team = self._trick, self._winners, holder % 2
+        trick, tricks, team = self._trick, self._table.tricks, holder % 2
         if self.rules.marriage == "after_trick":
-            return not trick.cards and winners[-1] % 2 == team
+            return not trick.cards and tricks[-1].winner % 2 == team
         own_turn = trick.seats[len(trick.cards)] == holder
-        return (own_turn or not self._asked_to_marry) and any(seat % 2 == team for seat in winners)
+        return (own_turn or not self._asked_to_marry) and any(t.winner % 2 == team for t in tricks)
 
     def _marry(self, action: str) -> None:
         if action == "marriage":
@@ -360,10 +363,10 @@ class Deal:
             target = married_target(self.rules, self._auction.bid, by_bidders_team)
             self._announce(marriage=self.turn, target=target)
             self._holder = None
-        self._offer_cards()
+        self._resume_play()
 
 
-_STEPS: dict[Phase, Callable[[Deal, str], None]] = {
+STEPS: dict[Phase, Callable[[Deal, str], None]] = {
     "bid": Deal._bid,
     "trump": Deal._choose_trump,
     "double": Deal._double,
@@ -372,3 +375,5 @@ _STEPS: dict[Phase, Callable[[Deal, str], None]] = {
     "play": Deal._play,
     "marriage": Deal._marry,
 }
+"""By phase, what `apply` does once it has checked an action and added it to `actions`. The referee
+calls these itself, as its seats have checked the action and it keeps its own record."""

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from twentynine.game.deal import Deal, Seal
+from twentynine.game.deal import Deal
+from twentynine.game.hands import Hands
 from twentynine.game.rules import Rules
 from twentynine.game.view import Result
 
@@ -20,9 +21,9 @@ class Match:
         self.end: End | None = None
         self.winner: int | None = None
 
-    def next_deal(self, hands: Sequence[Sequence[str]], seal: Seal | None = None) -> Deal:
+    def next_deal(self, hands: Sequence[Sequence[str]] | Hands) -> Deal:
         dealer = (3 + self.deals_played) % 4
-        return Deal(self.rules, dealer, hands, self.deals_played + 1, self.score, seal)
+        return Deal(self.rules, dealer, hands, self.deals_played + 1, self.score)
 
     def add(self, result: Result) -> None:
         self.deals_played += 1

@@ -10,10 +10,10 @@ def cancelled(table: View, reason: Cancellation) -> Result:
     return Result("cancelled", reason, (table.points[0], table.points[1]), (0, 0))
 
 
-def score_play(rules: Rules, table: View, winners: list[int]) -> Result:
-    """The result once the last trick is in. `winners` has the seat that took each."""
+def score_play(rules: Rules, table: View) -> Result:
+    """The result once the last trick is in."""
     if table.single_hand is not None:
-        made = winners[-1] == table.single_hand
+        made = table.tricks[-1].winner == table.single_hand
         gain = SINGLE_HAND_STAKE if made else -SINGLE_HAND_STAKE
         return _result(table, table.single_hand % 2, made, gain)
     if rules.cancel_unrevealed and table.reveal is None:
@@ -25,7 +25,7 @@ def score_play(rules: Rules, table: View, winners: list[int]) -> Result:
     made = points >= table.target
     gain = table.stake if made else -table.stake
     if rules.all_tricks_bonus:
-        tricks = sum(winner % 2 == team for winner in winners)
+        tricks = sum(trick.winner % 2 == team for trick in table.tricks)
         gain += (tricks == 8) - (tricks == 0)
     if rules.half_bid_penalty and not made and 2 * points < table.bid:
         gain -= 1

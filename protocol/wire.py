@@ -8,7 +8,7 @@ from twentynine.protocol.messages import Hello, Message
 
 # For anything but `hello`, which alone can hold text that isn't ASCII.
 _encoder = msgspec.json.Encoder()
-_encode, encode_lines, encode_into = _encoder.encode, _encoder.encode_lines, _encoder.encode_into
+encode_lines, encode_into = _encoder.encode_lines, _encoder.encode_into
 
 
 def encode_line(message: Message) -> bytes:
@@ -16,8 +16,3 @@ def encode_line(message: Message) -> bytes:
         plain = msgspec.json.decode(msgspec.json.encode(message))
         return json.dumps(plain, separators=(",", ":")).encode() + b"\n"
     return encode_lines((message,))
-
-
-def pre_encoded(part: object) -> msgspec.Raw:
-    """For a part of the view that is sent many times and never changes."""
-    return msgspec.Raw(_encode(part))

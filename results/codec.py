@@ -6,12 +6,14 @@ A released codec never changes. A new one gets a new tag, and `unpack` goes on r
 import zlib
 from collections.abc import Sequence
 from itertools import chain, islice
+from operator import itemgetter
 
 import msgspec
 
 from twentynine.game.cards import DECK
 from twentynine.game.view import Result
 from twentynine.results.records import DealRecord
+from twentynine.results.sheet import Sheet
 
 CODEC = 1
 
@@ -21,7 +23,7 @@ _WORDS = (
     *("C", "D", "H", "S", "seventh", "joker", "pass", "double", "redouble", "single_hand"),
     *("reveal", "marriage"),
 )
-_CODE = {word: code for code, word in enumerate(_WORDS)}.__getitem__
+_CODE = {word: code for code, word in enumerate(_WORDS)}
 
 
 class _Columns(msgspec.Struct, array_like=True):
@@ -41,22 +43,27 @@ class _Columns(msgspec.Struct, array_like=True):
 _decode = msgspec.msgpack.Decoder(_Columns).decode
 
 
-def pack(matches: Sequence[Sequence[DealRecord]]) -> bytes:
-    deals = list(chain.from_iterable(matches))
-    turns = list(chain.from_iterable(chain.from_iterable([deal.actions for deal in deals])))
-    cards = chain.from_iterable(chain.from_iterable([deal.hands for deal in deals]))
-    columns = _Columns(
-        [len(match) for match in matches],
-        bytes([deal.dealer for deal in deals]),
-        bytes(map(_CODE, cards)),
-        [len(deal.actions) for deal in deals],
-        bytes(turns[::2]),  # type: ignore[arg-type]
-        bytes(map(_CODE, turns[1::2])),  # type: ignore[arg-type]
-        [deal.think_us for deal in deals],
-        [deal.result for deal in deals],
-        [[(turn, bytes(info)) for turn, info in deal.info] for deal in deals],
-    )
+def pack(sheets: Sequence[Sheet]) -> bytes:
+    columns = _Columns([], b"", b"", [], b"", b"", [], [], [])
+    for sheet in sheets:
+        think_us = [sheet.think_us[start:end] for start, end in sheet.spans()]
+        columns.deal_counts.append(len(sheet.dealers))
+        columns.dealers += bytes(sheet.dealers)
+        columns.cards += _codes([*chain.from_iterable(chain.from_iterable(sheet.hands))])
+        columns.action_counts += map(len, think_us)
+        columns.seats += bytearray(sheet.seats)
+        columns.actions += _codes(sheet.actions)
+        columns.think_us += think_us
+        columns.results += sheet.results
+        columns.info += sheet.info
     return zlib.compress(msgspec.msgpack.encode(columns), 1)
+
+
+def _codes(words: list[str]) -> bytes:
+    # One `itemgetter` for all is twice as quick as `map`, but gives a tuple only for two or more.
+    return bytes(
+        bytearray(itemgetter(*words)(_CODE) if len(words) > 1 else [_CODE[w] for w in words])
+    )
 
 
 def unpack(codec: int, blob: bytes) -> list[list[DealRecord]]:

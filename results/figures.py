@@ -2,15 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain, compress
-from operator import itemgetter
+from itertools import compress
 from typing import TypeVar
 
 from msgspec import Struct
 
-from twentynine.results.records import DealRecord, Fault
+from twentynine.results.records import Fault
+from twentynine.results.sheet import Sheet
 
 _Key = TypeVar("_Key")
+_CALLS = frozenset({"single_hand", "double", "redouble", "marriage"})
 
 
 class Figures(Struct):
@@ -65,18 +66,16 @@ class Figures(Struct):
         return None
 
 
-def tally(seats: Sequence[Figures], deals: Sequence[DealRecord], faults: Iterable[Fault]) -> None:
+def tally(seats: Sequence[Figures], sheet: Sheet, faults: Iterable[Fault]) -> None:
     """Add a match to the figures of the bot in each seat. Partners may share theirs."""
-    turns = list(chain.from_iterable(deal.actions for deal in deals))
-    actors = bytes(map(itemgetter(0), turns))
-    times = list(chain.from_iterable(deal.think_us for deal in deals))
+    actors = bytearray(sheet.seats)
     for figures in {id(figures): figures for figures in seats}.values():
-        figures.deals += len(deals)
+        figures.deals += len(sheet.dealers)
         own_turns = actors.translate(bytes(seat is figures for seat in seats).ljust(256))
-        _tally_times(figures, Counter(compress(times, own_turns)))
-    for deal in deals:
-        if deal.result:
-            _tally_calls(seats, deal.actions, deal.result.outcome)
+        _tally_times(figures, Counter(compress(sheet.think_us, own_turns)))
+    for result, (start, end) in zip(sheet.results, sheet.spans(), strict=True):
+        if result:
+            _tally_calls(seats, actors[start:end], sheet.actions[start:end], result.outcome)
     for fault in faults:
         _add_counts(seats[fault.seat].faults, {str(fault.kind): 1})
 
@@ -92,17 +91,20 @@ def _tally_times(figures: Figures, times: Counter[int | None]) -> None:
             counts[step] = counts.get(step, 0) + count
 
 
-def _tally_calls(seats: Sequence[Figures], actions: list[tuple[int, str]], outcome: str) -> None:
-    bidder, bid = None, 0
-    for seat, action in actions:
-        if action.isdigit():
-            bidder, bid = seats[seat], int(action)
-        elif action != "pass":
-            break
-    if bidder is None:
+def _tally_calls(
+    seats: Sequence[Figures], actors: Sequence[int], actions: list[str], outcome: str
+) -> None:
+    last_bid = None
+    for place, action in enumerate(actions):
+        if action != "pass":
+            if not action.isdigit():
+                break
+            last_bid = place
+    if last_bid is None:
         return
+    bidder, bid = seats[actors[last_bid]], int(actions[last_bid])
     bidder.contracts[bid] = bidder.contracts.get(bid, 0) + 1
-    said_by = {action: seat for seat, action in actions}
+    said_by = {call: actors[actions.index(call)] for call in _CALLS.intersection(actions)}
     if "single_hand" in said_by:
         caller = seats[said_by["single_hand"]]
         caller.single_hands += 1

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from twentynine.game.shuffle import SEED_MASK, request_seeds
+from twentynine.game.shuffle import request_seeds
 from twentynine.protocol.messages import PROTOCOL, Act, DealEnd, Hello, MatchEnd, Message
 from twentynine.results.records import Fault
 from twentynine.results.retrace import RetracedDeal, Turn, retrace
@@ -62,12 +62,12 @@ class Traffic:
 
     def _requests(self, deal: RetracedDeal) -> Iterator[Sent]:
         seat, state = self.seat, deal.state
-        seeds = iter(request_seeds(self._key, deal.number)[seat::4])
+        seeds = iter(request_seeds(self._key, deal.number)[seat])
         faults = {f.turn: f for f in deal.faults if f.seat == seat and _met_a_request(f)}
         spent_us = 0
 
         def request() -> Act:
-            seed, time = next(seeds) & SEED_MASK, self.bot.limits.time(spent_us)
+            seed, time = next(seeds), self.bot.limits.time(spent_us)
             return Act(self._next_id, state.phase, state.legal, seed, time, state.view(seat))
 
         for turn in deal.turns():

@@ -84,25 +84,25 @@ class Table:
                 seat.label_log(f"match {number}")
             referee = Referee(task.rules, task.key, seats, task.on_fault)
             referee.play()
-            match, deals, faults = referee.match, referee.deals, referee.faults
+            match, sheet, faults = referee.match, referee.sheet, referee.faults
             if faults and task.on_fault == "abort":
                 fault = faults[0]
                 where = f"in seat {fault.seat} of match {number}, deal {fault.deal}"
                 what = describe_fault(fault.kind, fault.detail, fault.evidence)
                 return Refused(f"{seats[fault.seat].name}, {where}: {what}")
             assert match.end
-            tally([figures[seat.name] for seat in seats], deals, faults)
-            halves.append(deals)
+            tally([figures[seat.name] for seat in seats], sheet, faults)
+            halves.append(sheet)
             summaries.append(
                 MatchSummary(
                     number, task.pairing, task.index, match.score, match.winner, match.end,
-                    len(deals), faults, first_ids,
+                    len(sheet.dealers), faults, first_ids,
                 )
             )  # fmt: skip
 
         one, two = summaries
         half_points = {0: 2, None: 1, 1: 0}[one.winner] + {1: 2, None: 1, 0: 0}[two.winner]
-        differed = [d.actions for d in halves[0]] != [d.actions for d in halves[1]]
+        differed = not halves[0].played_like(halves[1])
         pair = PairSummary(task.pair, task.pairing, task.index, half_points, differed, (one, two))
         starting_us += sum(process.startup_us for process in first + second)
         starting = cleared - began + starting_us / 1e6

@@ -8,7 +8,6 @@ from support.selfplay import any_rules, dealt, random_action
 from twentynine.game.cards import DECK, POINTS, in_order
 from twentynine.game.deal import Deal, IllegalAction
 from twentynine.game.rules import Rules
-from twentynine.protocol.wire import encode_lines, pre_encoded
 
 
 def test_every_deal_ends_with_its_cards_and_points_conserved():
@@ -55,19 +54,6 @@ def test_a_copy_and_a_view_are_not_touched_by_later_play():
         for _, action in deal.actions[begun:]:
             twin.apply(action)
         assert (twin.result, twin.live_views) == (deal.result, deal.live_views)
-
-
-def test_sealed_views_are_sent_as_the_same_bytes():
-    random = Random(2)
-    for _ in range(300):
-        rules, hands = any_rules(random), dealt(random)
-        plain, sealed = Deal(rules, 3, hands), Deal(rules, 3, hands, seal=pre_encoded)
-        while plain.legal:
-            action = random_action(plain, random)
-            plain.apply(action)
-            sealed.apply(action)
-            assert encode_lines(sealed.live_views) == encode_lines(plain.live_views)
-        assert sealed.result == plain.result
 
 
 def test_an_illegal_action_changes_nothing():

@@ -1,7 +1,8 @@
 from collections import Counter
+from hashlib import sha256
 
 from twentynine.game.cards import DECK
-from twentynine.game.shuffle import SEED_MASK, pair_key, request_seeds, shuffled_hands
+from twentynine.game.shuffle import pair_key, request_seeds, shuffled_hands
 
 KEY = pair_key("29", ("ann", "bob"), 0, ())
 
@@ -14,12 +15,20 @@ def test_the_deals_of_a_seed_never_change():
         "9D 9H JC TD 7H KH AD AH",
         "7S 8S 9S 8C KC 7C KD JH",
     ]
-    assert [seed & SEED_MASK for seed in request_seeds(KEY, 1)[:4]] == [
+    assert [seeds[0] for seeds in request_seeds(KEY, 1)] == [
         1930767110,
         17906860,
         155172552,
         1569424632,
     ]
+
+
+def test_every_card_and_seed_of_a_long_match_is_as_the_first_release_drew_it():
+    drawn = [
+        (shuffled_hands(KEY, deal), [list(seeds) for seeds in request_seeds(KEY, deal)])
+        for deal in range(1, 501)
+    ]
+    assert sha256(repr(drawn).encode()).hexdigest()[:16] == "a21a2df5c776d0e0"
 
 
 def test_the_key_follows_the_seed_names_index_and_versions_but_not_their_order():

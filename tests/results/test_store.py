@@ -3,13 +3,19 @@ import os
 import shutil
 import sqlite3
 import subprocess
+import zlib
 from contextlib import closing
 from pathlib import Path
+from random import Random
 
 import pytest
 
 from support.command import COMMAND, records, standings, twentynine, write_ladder
+from support.matches import sheet_of
+from support.selfplay import dealt
+from twentynine.results.codec import CODEC, pack, unpack
 from twentynine.results.figures import Figures, tally
+from twentynine.results.records import DealRecord
 from twentynine.results.store import Store
 
 FORMAT_1 = Path(__file__).parents[1] / "data" / "store-format-1"
@@ -61,8 +67,20 @@ def test_the_running_totals_equal_a_tally_of_the_records(old_run):
         for record in store.records(history=True):
             keys = [(bot, record.versions[bot]) for bot in record.seats]
             seats = [expected.setdefault(key, Figures()) for key in keys]
-            tally(seats, record.deals, record.faults)
+            tally(seats, sheet_of(record.deals), record.faults)
         assert store.figures(history=True) == expected
+
+
+def test_deals_are_packed_as_the_first_release_packed_them(old_run):
+    for (blob,) in sql(old_run, "SELECT blob FROM deals"):
+        again = pack([sheet_of(deals) for deals in unpack(CODEC, blob)])
+        assert zlib.decompress(again) == zlib.decompress(blob)
+
+
+@pytest.mark.parametrize("actions", [[], [(0, "16")], [(0, "16"), (1, "pass")]])
+def test_a_match_that_is_cut_short_at_once_is_packed_whole(actions):
+    deal = DealRecord(3, dealt(Random(1)), actions, None, [7] * len(actions))
+    assert unpack(CODEC, pack([sheet_of([deal])] * 2)) == [[deal]] * 2
 
 
 def test_a_finished_run_is_one_file_that_opens_from_a_read_only_folder(tmp_path):

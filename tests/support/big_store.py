@@ -62,13 +62,12 @@ def play_pair(acts, rules, key, on_fault="forfeit"):
     for sides in (0, 1, 0, 1), (1, 0, 1, 0):
         referee = Referee(rules, key, [FunctionSeat(acts[s], rules) for s in sides], on_fault)
         referee.play()
-        match, deals, faults = referee.match, referee.deals, referee.faults
-        tally([figures[side] for side in sides], deals, faults)
-        halves.append(deals)
+        match, sheet, faults = referee.match, referee.sheet, referee.faults
+        tally([figures[side] for side in sides], sheet, faults)
+        halves.append(sheet)
+        deals = len(sheet.dealers)
         matches.append(
-            MatchSummary(
-                0, 0, 0, match.score, match.winner, match.end, len(deals), faults, (2,) * 4
-            )
+            MatchSummary(0, 0, 0, match.score, match.winner, match.end, deals, faults, (2,) * 4)
         )
     points = sum(1 if m.winner is None else 2 * (m.winner == at) for at, m in enumerate(matches))
     return Booking(PairSummary(0, 0, 0, points, True, tuple(matches)), pack(halves), figures)

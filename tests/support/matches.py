@@ -2,6 +2,7 @@
 
 from support.big_store import FunctionSeat
 from twentynine.results.records import MatchRecord
+from twentynine.results.sheet import Sheet
 from twentynine.tournaments.referee import Referee
 
 
@@ -22,5 +23,18 @@ def refereed(rules, key, act=lively, on_fault="forfeit"):
     match = referee.match
     return MatchRecord(
         1, 1, 1, rules, ("ann", "bob"), ("ann", "bob", "ann", "bob"), {"ann": "1", "bob": "2"},
-        referee.deals, match.score, match.winner, match.end, referee.faults,
+        referee.sheet.records(), match.score, match.winner, match.end, referee.faults,
     )  # fmt: skip
+
+
+def sheet_of(deals):
+    """As the referee wrote these records down."""
+    sheet = Sheet()
+    for deal in deals:
+        sheet.begin_deal(deal.dealer, deal.hands)
+        sheet.results[-1] = deal.result
+        sheet.info[-1] = [(turn, bytes(info)) for turn, info in deal.info]
+        sheet.seats += [seat for seat, _ in deal.actions]
+        sheet.actions += [action for _, action in deal.actions]
+        sheet.think_us += deal.think_us
+    return sheet

@@ -6,6 +6,7 @@ from twentynine.results.figures import Figures, tally
 from twentynine.results.ledger import Booking, Ledger
 from twentynine.results.records import Fault
 from twentynine.results.run import BotVersion, Entrant, MatchSummary, PairSummary, RunInfo, seated
+from twentynine.results.sheet import Sheet
 
 _WINNERS = {0: (1, 0), 1: (1, None), 2: (0, 0), 3: (0, None), 4: (0, 1)}
 
@@ -53,6 +54,6 @@ def write_scores(folder, entrants, meetings, planned=10, anchor=None):
                 for match, teams in zip(
                     summary.matches, [(first, second), (second, first)], strict=True
                 ):
-                    tally([figures[bot.name] for bot in seated(teams)], [], match.faults)
+                    tally([figures[bot.name] for bot in seated(teams)], Sheet(), match.faults)
                 bookings.append(Booking(summary, b"", figures))
         ledger.book(bookings)

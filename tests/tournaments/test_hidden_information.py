@@ -21,7 +21,7 @@ from twentynine.tournaments import referee
 class Scripted:
     """Plays from a list, and notes the bytes that it is sent beside the public actions by then."""
 
-    name, limits, only_sends_views = "scripted", Limits(), True
+    name, limits = "scripted", Limits()
 
     def __init__(self, script):
         self.script, self.sent = script, []
