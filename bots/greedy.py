@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from twentynine.bots import SUITS, Bot, Rules, Turn, View, run
+from twentynine.bots import DECK, SUITS, Bot, Rules, Turn, View, run
 from twentynine.bots.greedy_play import ABOVE, choose_card
 
 LEVELS = (1, 2)
@@ -11,6 +11,8 @@ LEVELS = (1, 2)
 # What a card adds to the points that its team can expect, as a trump and in a side suit.
 AS_TRUMP = {"J": 4.0, "9": 2.8, "A": 2.0, "T": 1.8, "K": 1.5, "Q": 1.5, "8": 1.3, "7": 1.3}
 AS_SIDE = {"J": 1.8, "9": 0.5, "A": 0.1, "T": 0.0, "K": 0.0, "Q": 0.0, "8": 0.0, "7": 0.0}
+VALUES = {c: (SUITS.index(c[1]), AS_SIDE[c[0]], AS_TRUMP[c[0]] - AS_SIDE[c[0]]) for c in DECK}
+"""By card: its suit's place, its worth in a side suit, and what it gains as a trump."""
 WITH_NOTHING = 11.0
 """The points that a bidder's team takes with four worthless cards and the choice of trump."""
 
@@ -52,14 +54,14 @@ def worth(hand: list[str], trump: str | None) -> float:
 
 def best_suit(hand: list[str]) -> tuple[str, float]:
     """The suit to name, and the points to expect with it."""
-    gains = dict.fromkeys(SUITS, 0.0)
+    gains = [0.0, 0.0, 0.0, 0.0]
     points = WITH_NOTHING
     for card in hand:
-        rank = card[0]
-        points += AS_SIDE[rank]
-        gains[card[1]] += AS_TRUMP[rank] - AS_SIDE[rank]
-    suit = max(gains, key=gains.__getitem__)
-    return suit, points + gains[suit]
+        suit, as_side, gain = VALUES[card]
+        points += as_side
+        gains[suit] += gain
+    best = max(gains)
+    return SUITS[gains.index(best)], points + best
 
 
 def choose_bid(view: View, legal: tuple[str, ...]) -> str:
