@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+INSTALLED_FROM := pyproject.toml setup.py constraints.txt $(wildcard protocol/native/*.[ch])
 PACKAGES := bots cli game protocol results tournaments
 
 .PHONY: demo test test-slow lint bench
@@ -29,10 +30,10 @@ $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "twentynine needs Python 3.11 or later: try make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
 
-.venv/has-package: pyproject.toml constraints.txt | $(BIN)/python
+.venv/has-package: $(INSTALLED_FROM) | $(BIN)/python
 	$(INSTALL) -e .
 	@touch $@
 
-.venv/has-%: pyproject.toml constraints.txt | $(BIN)/python
+.venv/has-%: $(INSTALLED_FROM) | $(BIN)/python
 	$(INSTALL) -e ".[$*]"
 	@touch $@ .venv/has-package

@@ -1,15 +1,15 @@
 """The wire, for bots written in Python: write one function or method, and call `run`."""
 
-import os
-import sys
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from twentynine.bots.streams import messages, take_stdin, take_stdout
 from twentynine.game.rules import Rules
 from twentynine.game.view import Phase, Result, View
-from twentynine.protocol.messages import Act, DealEnd, Hello, MatchEnd, Message, Time
+from twentynine.protocol.messages import Act, DealEnd, Hello, MatchEnd, Time
+from twentynine.protocol.native import core
 
 if TYPE_CHECKING:
     from random import Random
@@ -57,31 +57,25 @@ class Bot:
 
 def run(bot: Bot | Callable[[Turn], str | int]) -> None:
     """Play on stdin and stdout until end of input. From here on, `print` goes to the bot's log."""
-    wire = _take_stdout()
+    wire = take_stdout()
+    descriptor = wire.fileno()
     hooks, act = (bot, bot.act) if isinstance(bot, Bot) else (Bot(), bot)
-    decode = msgspec.json.Decoder(Message).decode
     encode = msgspec.json.Encoder(enc_hook=_plain).encode
     rules = Rules()
     options: dict[str, Any] = {}
     ignores_deal_end = getattr(hooks.deal_end, "__func__", None) is Bot.deal_end
-    for line in _take_stdin():
-        if ignores_deal_end and line[:18] == b'{"type":"deal_end"':  # the longest line of a deal
-            continue
-        try:
-            message = decode(line)
-        except msgspec.DecodeError:
-            if _is_for_later_bots(line):
-                continue
-            raise
+    for message in messages(take_stdin(), ignores_deal_end):
         if type(message) is Act:
             turn = Turn(
                 message.phase, message.legal, message.view, rules, message.seed, message.time,
                 options,
             )  # fmt: skip
-            reply = {"id": message.id, "action": act(turn)}
+            action = act(turn)
             if turn.info is not None:
-                reply["info"] = _as_json(turn.info, encode)
-            wire.write(encode(reply) + b"\n")
+                info = _as_json(turn.info, encode)
+                wire.write(encode({"id": message.id, "action": action, "info": info}) + b"\n")
+            elif core is None or not core.send_action(descriptor, message.id, action):
+                wire.write(encode({"id": message.id, "action": action}) + b"\n")
         elif isinstance(message, DealEnd):
             hooks.deal_end(message.view, message.result)
         elif isinstance(message, Hello):
@@ -90,34 +84,6 @@ def run(bot: Bot | Callable[[Turn], str | int]) -> None:
             wire.write(b'{"id":%d}\n' % message.id)
         elif isinstance(message, MatchEnd):
             hooks.match_end(message.score, message.winner)
-
-
-def _take_stdout() -> BinaryIO:
-    """Keep the real stdout for replies, and send what anything else writes there to stderr."""
-    wire = os.fdopen(os.dup(1), "wb", buffering=0)
-    os.dup2(2, 1)
-    sys.stdout.flush()
-    sys.stdout = sys.stderr
-    wire.write(b"\n")  # in case half a line, such as "Loading...", was flushed before now
-    return wire
-
-
-def _take_stdin() -> BinaryIO:
-    """Keep the real stdin for requests, so that `input` or a debugger can't swallow one."""
-    wire = os.fdopen(os.dup(0), "rb")
-    try:
-        # With lines piped in by hand, `breakpoint()` then talks to the person at the terminal.
-        other = os.open(os.ttyname(2), os.O_RDONLY | os.O_NOCTTY)
-    except OSError:
-        other = os.open(os.devnull, os.O_RDONLY)
-    os.dup2(other, 0)
-    os.close(other)
-    return wire
-
-
-def _is_for_later_bots(line: bytes) -> bool:
-    """Whether this is a blank line, or a notice from a later release."""
-    return not line.strip() or "id" not in msgspec.json.decode(line)
 
 
 def _plain(value: Any) -> Any:

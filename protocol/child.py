@@ -53,8 +53,6 @@ class Child:
         self.inbox = bytearray()
         self.unsent = b""
         self.stdin_closed = self.stdout_closed = False
-        self.read_directly = False
-        """For now `stdout` may be read with no `poll`: see `direct_reads`."""
         self.over_memory: int | None = None
         """The resident bytes for which it was killed."""
         self._family = Family(process.pid)
@@ -141,7 +139,6 @@ class Child:
 
     def kill(self) -> None:
         """End it and its children, keeping the last of its stderr."""
-        self.read_directly = False
         self._ended.set()
         self.signal(signal.SIGKILL)
         self._process.kill()  # in case it has left its own group

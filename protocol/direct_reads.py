@@ -7,35 +7,36 @@ A timer ends the spell by making the pipes non-blocking, which releases a read t
 import os
 import signal
 
-from twentynine.protocol.child import Child
+from twentynine.protocol.line import Line
 
-QUICK_US = 1000
-"""A reply this quick begins a spell for its bot."""
 _SPELL_SECONDS = 0.02
 
-_children: list[Child] = []
+_enabled = False
+_lines: list[Line] = []
 
 
 def enable() -> None:
     """For a process that has no other use for SIGALRM. Elsewhere every wait is a `poll`."""
+    global _enabled
     signal.signal(signal.SIGALRM, _end_spell)
+    _enabled = True
 
 
-def begin_spell(child: Child) -> None:
-    if signal.getsignal(signal.SIGALRM) is not _end_spell:
+def begin_spell(line: Line) -> None:
+    if not _enabled:
         return
-    os.set_blocking(child.stdout, True)
-    child.read_directly = True
-    _children.append(child)  # last, so that the timer may ring between any two of these lines
-    if len(_children) == 1:
+    os.set_blocking(line.from_bot, True)
+    line.read_directly = True
+    _lines.append(line)  # last, so that the timer may ring between any two of these lines
+    if len(_lines) == 1:
         # It repeats, in case its first ring comes just before the read begins.
         signal.setitimer(signal.ITIMER_REAL, _SPELL_SECONDS, _SPELL_SECONDS / 4)
 
 
 def _end_spell(*_: object) -> None:
     signal.setitimer(signal.ITIMER_REAL, 0)
-    while _children:
-        child = _children.pop()
-        if child.read_directly:  # or else its pipe may be closed
-            child.read_directly = False
-            os.set_blocking(child.stdout, False)
+    while _lines:
+        line = _lines.pop()
+        if line.read_directly:  # or else its pipe may be closed
+            line.read_directly = False
+            os.set_blocking(line.from_bot, False)

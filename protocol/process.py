@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterable
-from os import read, write
 from pathlib import Path
 from select import POLLIN
 from time import monotonic, perf_counter_ns
@@ -15,42 +14,39 @@ from twentynine.protocol import causes, replies
 from twentynine.protocol.botlog import BotLog, log_path
 from twentynine.protocol.child import Child
 from twentynine.protocol.clock import SLICE_MS, STALL_US, Stopwatch
-from twentynine.protocol.direct_reads import QUICK_US, begin_spell
+from twentynine.protocol.direct_reads import begin_spell
 from twentynine.protocol.faults import BotFault
 from twentynine.protocol.launch import Launch
+from twentynine.protocol.line import QUICK_US, Line
 from twentynine.protocol.listener import Listener
-from twentynine.protocol.messages import PROTOCOL, Act, Hello, Notice, Time
+from twentynine.protocol.messages import PROTOCOL, Hello, Time
 from twentynine.protocol.seat import Answer
 from twentynine.protocol.text import clip
-from twentynine.protocol.wire import encode_into, encode_line
+from twentynine.protocol.wire import encode_line
 
 EXIT_SECONDS = 1.0
-_NEWLINE = ord("\n")
 
 _log = logging.getLogger("twentynine")
-_usual_ending = replies.USUAL_ENDINGS.get
 
 
-class BotProcess:
+class BotProcess(Line):
     """Starts on `start`, and again after a fault. End it with `retire`."""
 
-    only_sends_views = True
-    """It never reads one, so the referee may hand it views with parts encoded already."""
-
     def __init__(self, launch: Launch, seat: int, rules: Rules, logs: Path | None = None) -> None:
+        super().__init__()
         self.name = launch.name
         self.limits = launch.limits
         self.seat = seat
         self.child: Child | None = None
         self.last_id = 1
+        self.to_bot = self.from_bot = -1
+        self.read_directly = False
         self.greeting: replies.Reply = {}
         self.startup_us = 0
         """Spent on all its starts together."""
         self._launch = launch
         self._rules = rules
         self._log = BotLog(logs and log_path(logs, launch.name), f"seat {seat}")
-        self._outbox = bytearray()  # used again and again, which saves growing a new one
-        self._held = 0  # bytes of notices at its start, waiting to share a write with a request
         self._only_stdout_is_ready: list[tuple[int, int]] = []
         self._listener: Listener | None = None
         self._warned: set[str] = set()
@@ -58,17 +54,19 @@ class BotProcess:
             self.ask = self._ask_and_pause  # type: ignore[method-assign]
 
     def label_log(self, label: str) -> None:
-        if self.child and self.child.read_directly:
-            self.child.read_directly = False
-            self.child.pump(0)  # stderr that is still unread belongs under the old label
+        # Stderr that is still unread belongs under the old label.
+        if self.child and self.read_directly and self.child.pump(0):
+            self.read_directly = False
         self._log.label = f"{label} seat {self.seat}"
 
     def start(self) -> None:
         if self.child:
             return
+        self.take_notices()  # they were for the process before
         clock = Stopwatch(self.limits.startup_ms)
         self._log = BotLog(self._log.path, self._log.label)
         self.child = child = Child(self._launch, self._launch.argv(), self._log)
+        self.to_bot, self.from_bot = child.stdin, child.stdout
         self._only_stdout_is_ready = [(child.stdout, POLLIN)]
         memory = self.limits.memory_bytes
         if memory:
@@ -90,51 +88,30 @@ class BotProcess:
     def _hello(self) -> bytes:
         return encode_line(Hello(1, PROTOCOL, self.seat, self._rules, self._launch.options))
 
-    def tell(self, notice: Notice) -> None:
-        if self.child:
-            encode_into(notice, self._outbox, self._held)
-            self._outbox.append(_NEWLINE)
-            self._held = len(self._outbox)
-
-    def ask(
-        self, phase: Phase, legal: tuple[str, ...], seed: int, time: Time, view: View
-    ) -> Answer:
-        """The usual exchange, which is the runner's hottest code: one write and one read."""
+    def _has_replied(self, time: Time) -> bool:
+        """Wait a slice, and say whether there is now stdout to read and nothing else to do."""
         child = self.child
         assert child
-        self.last_id = number = self.last_id + 1
-        request = self._outbox
-        encode_into(Act(number, phase, legal, seed, time, view), request, self._held)
-        request.append(_NEWLINE)
-        self._held = sent = 0
-        began = perf_counter_ns()
-        try:
-            sent = write(child.stdin, request)
-            if sent == len(request) and (child.read_directly or self._has_replied(child, time)):
-                data = read(child.stdout, 400)
-                took = (perf_counter_ns() - began) // 1000
-                start, _, ending = data.partition(b",")
-                action = _usual_ending(ending)
-                if action is None or start != b'{"id":%d' % number:
-                    action = replies.plain_action(data, number)
-                if action in legal and took < STALL_US:
-                    if not child.read_directly and took < QUICK_US and _wait_ms(time) == SLICE_MS:
-                        begin_spell(child)
-                    return action, took, None
-                child.inbox += data
-        except (BlockingIOError, BrokenPipeError):
-            pass
-
-        child.read_directly = False
-        if sent < len(request):
-            child.send(bytes(request[sent:]))
-        clock = Stopwatch(_limit_ms(time), began)
-        clock.lap(_wait_ms(time))
-        return self._unusual_answer(child, bytes(request), legal, time, clock)
-
-    def _has_replied(self, child: Child, time: Time) -> bool:
-        """Wait a slice, and say whether there is now stdout to read and nothing else to do."""
         return not child.inbox and child.poller.poll(_wait_ms(time)) == self._only_stdout_is_ready
+
+    def _judge(
+        self, request: bytes, sent: int, data: bytes, took: int, legal: tuple[str, ...], time: Time
+    ) -> Answer:
+        action = replies.plain_action(data, self.last_id)
+        if action in legal and took < STALL_US:
+            if not self.read_directly and took < QUICK_US and _wait_ms(time) == SLICE_MS:
+                begin_spell(self)
+            return action, took, None
+
+        child = self.child
+        assert child
+        self.read_directly = False
+        child.inbox += data
+        clock = Stopwatch(_limit_ms(time), perf_counter_ns() - 1000 * took)
+        if sent < len(request):
+            child.send(request[sent:])
+        clock.lap(_wait_ms(time))
+        return self._unusual_answer(child, request, legal, time, clock)
 
     def _ask_and_pause(
         self, phase: Phase, legal: tuple[str, ...], seed: int, time: Time, view: View
@@ -207,14 +184,14 @@ class BotProcess:
 
     def kill(self) -> None:
         child, self.child, self.last_id = self.child, None, 1
-        self._held = 0
+        self.read_directly = False
+        self.to_bot = self.from_bot = -1
         if child:
             child.kill()
 
     def flush_notices(self) -> None:
-        if self.child and self._held:
-            self.child.send(bytes(self._outbox))
-            self._held = 0
+        if self.child and (notices := self.take_notices()):
+            self.child.send(notices)
 
 
 def _limit_ms(time: Time) -> int | None:

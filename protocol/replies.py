@@ -8,7 +8,6 @@ from typing import Any
 
 import msgspec
 
-from twentynine.game.cards import DECK, SUITS
 from twentynine.protocol.faults import BotFault, Evidence, FaultKind
 from twentynine.protocol.text import clip
 
@@ -32,12 +31,6 @@ def _whole(text: str) -> float | None:
 
 
 _parse = json.JSONDecoder(parse_constant=lambda _: None, parse_float=_finite, parse_int=_whole)
-
-
-USUAL_ENDINGS = {
-    b'"action":"%b"}\n' % action.encode(): action for action in (*DECK, *SUITS, "pass", "reveal")
-}
-"""What follows the id in most replies, which then need no parsing."""
 
 
 class _PlainReply(msgspec.Struct, forbid_unknown_fields=True, gc=False):

@@ -42,6 +42,27 @@ def test_one_function_is_a_bot():
     assert (replies, log) == ([{"id": 1}, {"id": 2, "action": "16"}], "")
 
 
+def test_lines_may_come_in_any_pieces_and_the_last_needs_no_newline():
+    hello = encode_line(Hello(1, 1, 0, Rules(), {"book": "x" * 200_000}))
+    acts = [act(number) for number in range(2, 300)]
+    replies, _ = talk("run(lambda turn: 16)", hello, *acts, act(300).strip())
+    assert replies == [{"id": 1}, *({"id": number, "action": 16} for number in range(2, 301))]
+
+
+def test_a_bots_threads_and_signal_handlers_run_while_it_waits():
+    code = """if True:
+        import os, signal, threading
+        from twentynine.bots import run
+        signal.signal(signal.SIGALRM, lambda *_: os.write(2, b"rung\\n"))
+        threading.Timer(0.2, signal.setitimer, [signal.ITIMER_REAL, 0.01]).start()
+        run(lambda turn: "pass")
+    """
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with subprocess.Popen([sys.executable, "-P", "-c", code], **pipes) as bot:
+        assert bot.stderr.readline() == b"rung\n"
+        assert bot.communicate(act()) == (b'\n{"id":2,"action":"pass"}\n', b"")
+
+
 def test_a_turn_has_the_typed_request_with_the_rules_and_options():
     code = """
 def choose(t):

@@ -1,5 +1,9 @@
-"""The package as users get it: in a clean environment, outside the checkout."""
+"""The package as users get it: in a clean environment, outside the checkout.
 
+The install from git has no C compiler.
+"""
+
+import re
 import shutil
 import subprocess
 import sys
@@ -7,6 +11,8 @@ import zipfile
 from pathlib import Path
 
 import pytest
+
+from support.native import CAN_BUILD, SWITCHED_OFF
 
 ROOT = Path(__file__).parents[2]
 PACKAGES = ("bots", "cli", "game", "protocol", "results", "tournaments")
@@ -38,7 +44,7 @@ def clone(tmp_path):
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_install_plays_the_demo_among_a_users_own_folders(clone, tmp_path, source):
+def test_an_install_plays_the_demo_among_a_users_own_folders(clone, tmp_path, source, monkeypatch):
     folder, names = clone
     package = f"git+{folder.as_uri()}"
     if source == "wheel":
@@ -46,7 +52,9 @@ def test_an_install_plays_the_demo_among_a_users_own_folders(clone, tmp_path, so
         [package] = tmp_path.glob("*.whl")
         shipped = {f"twentynine/{name}" for name in names if name.split("/")[0] in PACKAGES}
         inside = zipfile.ZipFile(package).namelist()
-        assert {name for name in inside if ".dist-info/" not in name} == shipped
+        assert {name for name in inside if not re.search(r"\.dist-info/|\.so$", name)} == shipped
+    else:
+        monkeypatch.setenv("CC", "no-such-compiler")
     sh(sys.executable, "-m", "venv", "--without-pip", tmp_path / "env")
     pip = (sys.executable, "-m", "pip", "--python", tmp_path / "env/bin/python")
     sh(*pip, "install", "-c", ROOT / "constraints.txt", package)
@@ -56,6 +64,9 @@ def test_an_install_plays_the_demo_among_a_users_own_folders(clone, tmp_path, so
     for name in ("bots/__init__.py", "results/__init__.py", "random.py"):
         (home / name).parent.mkdir(parents=True, exist_ok=True)
         (home / name).write_text("raise SystemExit('the wrong one was imported')")
+    code = "from twentynine.protocol.native import core; print(bool(core))"
+    is_native = source == "wheel" and CAN_BUILD and not SWITCHED_OFF
+    assert sh(tmp_path / "env/bin/python", "-P", "-c", code) == f"{is_native}\n"
     command = tmp_path / "env/bin/twentynine"
     assert "greedy" in sh(command, "demo", "--out", "demo", cwd=home)
     sh(command, "report", "demo", "--out", "report.html", cwd=home)

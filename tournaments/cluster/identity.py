@@ -6,7 +6,7 @@ from pathlib import Path
 
 _PACKAGE = Path(__file__).parents[2]
 _PARTS_THAT_PLAY = ("bots", "game", "protocol", "results", "tournaments")
-_KINDS = (".py", ".npz")
+_KINDS = (".py", ".npz", ".c", ".h")
 
 
 def identity() -> str:

@@ -1,0 +1,59 @@
+/* What the parts of the extension share. It knows no rule and no key: see __init__.py. */
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+#include <stdbool.h>
+#include <structmember.h>
+
+#define INTERFACE 1 /* as in __init__.py */
+#define MAX_PARTS 32 /* fields of a struct, or items of an array that is read */
+#define MAX_TEXT 48
+
+typedef enum { NUMBER, FLAG, WORD, LIST, TUPLE, STRUCT } Kind;
+
+typedef struct {
+    char *start;
+    size_t size, room;
+} Buffer;
+
+/* The items that a list had when it was last written, where they can't change, and their text. */
+typedef struct {
+    Buffer text;
+    int count;
+    struct {
+        PyObject *item;
+        size_t end;
+    } seen[MAX_PARTS];
+} History;
+
+/* How one value stands on the wire. Shapes are made once, and never freed. */
+typedef struct Shape {
+    PyObject *last; /* of a field: a value that can't change, which `text` holds after the key */
+    int offset; /* of a field: where its struct keeps it */
+    unsigned char text_size, key_size, kind, count; /* count: of fields, or of a fixed tuple's items */
+    char text[MAX_TEXT]; /* starts with all between the value before and its own, as in ,"seat": */
+    bool nullable, frozen; /* frozen: its values never change */
+    PyObject *detail; /* a struct's class, or a tuple of the only words allowed, or NULL */
+    struct Shape *parts; /* a struct's fields, or an array's one kind of item */
+    History *history; /* for a list of frozen structs */
+} Shape;
+
+/* shapes.c */
+extern Shape *act_shape, *deal_end_shape;
+extern PyObject *encode_other;
+PyObject *learn(PyObject *module, PyObject *args);
+
+/* writer.c. Each returns false with an exception set. */
+bool put_bytes(Buffer *out, const char *bytes, size_t size);
+bool put_value(Buffer *out, Shape *shape, PyObject *value);
+bool put_fields(Buffer *out, Shape *shape, PyObject *const *values);
+
+/* reader.c */
+PyObject *parse_act(const char *line, Py_ssize_t size);
+PyObject *read_act(PyObject *module, PyObject *line);
+
+/* kit.c */
+PyObject *receive(PyObject *module, PyObject *descriptor);
+PyObject *send_action(PyObject *module, PyObject *const *args, Py_ssize_t count);
+
+/* line.c */
+extern PyTypeObject line_type;

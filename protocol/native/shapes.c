@@ -1,0 +1,82 @@
+/* The module, and the shapes of messages that Python describes to it. */
+#include "native.h"
+
+Shape *act_shape, *deal_end_shape;
+PyObject *encode_other;
+
+static bool fill(Shape *shape, PyObject *described);
+
+static bool refuse(const char *why) {
+    PyErr_SetString(PyExc_TypeError, why);
+    return false;
+}
+
+static bool fill_field(Shape *field, PyObject *described) {
+    const char *key;
+    Py_ssize_t size;
+    PyObject *slot, *value;
+    if (!PyArg_ParseTuple(described, "y#O!O!", &key, &size, &PyMemberDescr_Type, &slot,
+                          &PyTuple_Type, &value))
+        return false;
+    const PyMemberDef *member = ((PyMemberDescrObject *)slot)->d_member;
+    if (size > MAX_TEXT) return refuse("a key is too long");
+    if (member->type != T_OBJECT_EX) return refuse("a field is not a slot");
+    memcpy(field->text, key, (size_t)size);
+    field->key_size = (unsigned char)size;
+    field->offset = (int)member->offset;
+    return fill(field, value);
+}
+
+static bool fill(Shape *shape, PyObject *described) {
+    int nullable, frozen;
+    PyObject *detail, *parts;
+    if (!PyArg_ParseTuple(described, "bppbOO!", &shape->kind, &nullable, &frozen, &shape->count,
+                          &detail, &PyTuple_Type, &parts))
+        return false;
+    shape->nullable = nullable;
+    shape->frozen = frozen;
+    shape->detail = detail == Py_None ? NULL : Py_NewRef(detail);
+    Py_ssize_t count = PyTuple_GET_SIZE(parts);
+    if (count > MAX_PARTS) return refuse("a struct has too many fields");
+    if (count && !(shape->parts = PyMem_Calloc((size_t)count, sizeof(Shape)))) {
+        PyErr_NoMemory();
+        return false;
+    }
+    for (Py_ssize_t i = 0; i < count; i++)
+        if (!(shape->kind == STRUCT ? fill_field : fill)(&shape->parts[i], PyTuple_GET_ITEM(parts, i)))
+            return false;
+    if (shape->kind == LIST && shape->parts->kind == STRUCT && shape->parts->frozen)
+        shape->history = PyMem_Calloc(1, sizeof(History)); /* it does without, if it must */
+    return true;
+}
+
+PyObject *learn(PyObject *Py_UNUSED(module), PyObject *args) {
+    static Shape act, deal_end;
+    PyObject *first, *second, *encode;
+    if (!PyArg_ParseTuple(args, "O!O!O", &PyTuple_Type, &first, &PyTuple_Type, &second, &encode))
+        return NULL;
+    act_shape = deal_end_shape = NULL;
+    if (!fill(&act, first) || !fill(&deal_end, second)) return NULL;
+    encode_other = Py_NewRef(encode);
+    act_shape = &act;
+    deal_end_shape = &deal_end;
+    Py_RETURN_NONE;
+}
+
+static PyMethodDef functions[] = {
+    {"learn", learn, METH_VARARGS, NULL},
+    {"read_act", read_act, METH_O, NULL},
+    {"receive", receive, METH_O, NULL},
+    {"send_action", (PyCFunction)(void (*)(void))send_action, METH_FASTCALL, NULL},
+    {0},
+};
+
+static PyModuleDef definition = {
+    PyModuleDef_HEAD_INIT, .m_name = "_core", .m_size = -1, .m_methods = functions};
+
+PyMODINIT_FUNC PyInit__core(void) {
+    PyObject *module = PyModule_Create(&definition);
+    if (module && (PyModule_AddType(module, &line_type) || PyModule_AddIntMacro(module, INTERFACE)))
+        Py_CLEAR(module);
+    return module;
+}
