@@ -76,6 +76,7 @@ def run(bot: Bot | Callable[[Turn], str | int]) -> None:
                 wire.write(encode({"id": message.id, "action": action, "info": info}) + b"\n")
             elif core is None or not core.send_action(descriptor, message.id, action):
                 wire.write(encode({"id": message.id, "action": action}) + b"\n")
+            del turn, message  # so that the next request can use their tricks again
         elif isinstance(message, DealEnd):
             hooks.deal_end(message.view, message.result)
         elif isinstance(message, Hello):

@@ -43,6 +43,7 @@ def messages(wire: int, skip_deal_end: bool) -> Iterator[Message]:
         data = core.receive(wire) if core is not None and not rest else os.read(wire, 2**16)
         if isinstance(data, Act):
             yield data
+            del data
             continue
         *lines, rest = (rest + (data or b"\n")).split(b"\n")
         for line in lines:
@@ -55,5 +56,6 @@ def messages(wire: int, skip_deal_end: bool) -> Iterator[Message]:
                     continue
                 raise
             yield message
+            del message
         if not data:
             return

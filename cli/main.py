@@ -1,5 +1,7 @@
 """The `twentynine` command. A subcommand is imported only when it is run."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -106,5 +108,6 @@ def main() -> None:
     from twentynine.cli.console import set_up
 
     set_up()
+    atexit.register(gc.freeze)  # the last collection would be a tenth of a short command
     signal.signal(signal.SIGINT, _interrupt)
     signal.signal(signal.SIGTERM, _interrupt)

@@ -93,14 +93,14 @@ static PyObject *usual_action(const Exchange *done, unsigned long long id, PyObj
 }
 
 static PyObject *ask(Line *line, PyObject *const *args, Py_ssize_t count) {
-    if (!act_shape || count != act_shape->count - 1 || !PyTuple_Check(args[1])) {
+    if (!act_out || count != act_out->count - 1 || !PyTuple_Check(args[1])) {
         PyErr_SetString(PyExc_TypeError, "ask takes phase, legal (a tuple), seed, time and view");
         return NULL;
     }
     PyObject *legal = args[1], *time = args[3];
     PyObject *fields[] = {PyLong_FromUnsignedLongLong(++line->last_id), args[0], legal, args[2],
                           time, args[4]};
-    bool written = fields[0] && put_fields(&line->out, act_shape, fields) &&
+    bool written = fields[0] && put_fields(&line->out, act_out, fields) &&
                    put_bytes(&line->out, "\n", 1);
     Py_XDECREF(fields[0]);
     size_t size = line->out.size;
@@ -126,9 +126,9 @@ static PyObject *ask(Line *line, PyObject *const *args, Py_ssize_t count) {
 }
 
 static PyObject *tell(Line *line, PyObject *notice) {
-    if (!deal_end_shape) return PyErr_Format(PyExc_TypeError, "no shapes have been learnt");
+    if (!deal_end_out) return PyErr_Format(PyExc_TypeError, "no shapes have been learnt");
     size_t before = line->out.size;
-    if (put_value(&line->out, deal_end_shape, notice) && put_bytes(&line->out, "\n", 1))
+    if (put_value(&line->out, deal_end_out, notice) && put_bytes(&line->out, "\n", 1))
         Py_RETURN_NONE;
     line->out.size = before;
     return NULL;

@@ -15,12 +15,13 @@ typedef struct {
     size_t size, room;
 } Buffer;
 
-/* The items that a list had when it was last written, where they can't change, and their text. */
+/* The items that an auction or the tricks had when last written or read, and their text. */
 typedef struct {
     Buffer text;
     int count;
     struct {
         PyObject *item;
+        PyObject *cards; /* when reading: what the item's list held, as a tuple */
         size_t end;
     } seen[MAX_PARTS];
 } History;
@@ -38,7 +39,7 @@ typedef struct Shape {
 } Shape;
 
 /* shapes.c */
-extern Shape *act_shape, *deal_end_shape;
+extern Shape *act_out, *deal_end_out, *act_in;
 extern PyObject *encode_other;
 PyObject *learn(PyObject *module, PyObject *args);
 

@@ -13,7 +13,7 @@ static inline bool skip_char(Input *in, char wanted) {
     return *in->at == wanted && in->at++;
 }
 
-/* Eight bytes at a time, since keys are most of a request. `text` is padded to a multiple of that. */
+/* Eight bytes at a time, since keys are most of a request. Up to seven may be read past `text`. */
 static inline bool skip(Input *in, const char *text, size_t size) {
     static const char ones[2 * 8] = {-1, -1, -1, -1, -1, -1, -1, -1};
     if ((size_t)(in->end - in->at) < size + 8)
@@ -78,14 +78,68 @@ static void drop(PyObject **values, int count) {
     while (count) Py_DECREF(values[--count]);
 }
 
+/* The one list in a frozen struct, as a trick's `cards`, or NULL. */
+static PyObject *list_in(PyObject *item, const Shape *shape) {
+    for (const Shape *field = shape->parts; field < shape->parts + shape->count; field++)
+        if (!field->frozen) return *(PyObject **)((char *)item + field->offset);
+    return NULL;
+}
+
+/* A bot may have changed the list, or may still hold it. It then gets a new one. */
+static bool as_good_as_new(PyObject *item, PyObject *cards, const Shape *shape) {
+    if (!cards) return true;
+    PyObject *list = list_in(item, shape);
+    if (Py_REFCNT(item) > 1 || Py_REFCNT(list) > 1 || !PyList_CheckExact(list) ||
+        PyList_GET_SIZE(list) != PyTuple_GET_SIZE(cards))
+        return false;
+    for (Py_ssize_t i = 0; i < PyList_GET_SIZE(list); i++)
+        if (PyList_GET_ITEM(list, i) != PyTuple_GET_ITEM(cards, i)) return false;
+    return true;
+}
+
+/* An item of an auction or the tricks, which is made only if it wasn't there last time. */
+static PyObject *read_history(Input *in, Shape *shape, int place) {
+    History *history = shape->history;
+    size_t start = place ? history->seen[place - 1].end : 0;
+    if (place < history->count) {
+        size_t size = history->seen[place].end - start;
+        if (as_good_as_new(history->seen[place].item, history->seen[place].cards, shape->parts) &&
+            skip(in, history->text.start + start, size))
+            return Py_NewRef(history->seen[place].item);
+    }
+    while (history->count > place) {
+        history->count--;
+        Py_XDECREF(history->seen[history->count].cards);
+        Py_DECREF(history->seen[history->count].item);
+    }
+    const char *text = in->at;
+    PyObject *item = read_value(in, shape->parts), *cards = NULL;
+    if (!item) return NULL;
+    PyObject *list = list_in(item, shape->parts);
+    history->text.size = start;
+    if (!put_bytes(&history->text, text, (size_t)(in->at - text)) ||
+        (list && !(cards = PySequence_Tuple(list)))) {
+        Py_DECREF(item);
+        return NULL;
+    }
+    history->seen[place].item = Py_NewRef(item);
+    history->seen[place].cards = cards;
+    history->seen[place].end = history->text.size;
+    history->count++;
+    return item;
+}
+
 static PyObject *read_array(Input *in, Shape *shape) {
     PyObject *items[MAX_PARTS], *array = NULL;
     int count = 0;
     if (!skip_char(in, '[')) return NULL;
     if (*in->at != ']') {
         do {
-            if (count == MAX_PARTS || !(items[count] = read_value(in, shape->parts))) goto give_up;
-            count++;
+            if (count == MAX_PARTS) goto give_up;
+            PyObject *item =
+                shape->history ? read_history(in, shape, count) : read_value(in, shape->parts);
+            if (!item) goto give_up;
+            items[count++] = item;
         } while (skip_char(in, ','));
     }
     if (!skip_char(in, ']') || (shape->count && count != shape->count)) goto give_up;
@@ -143,7 +197,7 @@ static PyObject *read_value(Input *in, Shape *shape) {
 
 PyObject *parse_act(const char *line, Py_ssize_t size) {
     Input in = {line, line + size};
-    PyObject *act = act_shape ? read_struct(&in, act_shape) : NULL;
+    PyObject *act = act_in ? read_struct(&in, act_in) : NULL;
     if (act && in.at != in.end) Py_CLEAR(act);
     return act;
 }

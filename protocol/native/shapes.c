@@ -1,7 +1,7 @@
 /* The module, and the shapes of messages that Python describes to it. */
 #include "native.h"
 
-Shape *act_shape, *deal_end_shape;
+Shape *act_out, *deal_end_out, *act_in;
 PyObject *encode_other;
 
 static bool fill(Shape *shape, PyObject *described);
@@ -51,15 +51,16 @@ static bool fill(Shape *shape, PyObject *described) {
 }
 
 PyObject *learn(PyObject *Py_UNUSED(module), PyObject *args) {
-    static Shape act, deal_end;
-    PyObject *first, *second, *encode;
-    if (!PyArg_ParseTuple(args, "O!O!O", &PyTuple_Type, &first, &PyTuple_Type, &second, &encode))
+    PyObject *act, *deal_end, *encode;
+    if (!PyArg_ParseTuple(args, "O!O!O", &PyTuple_Type, &act, &PyTuple_Type, &deal_end, &encode))
         return NULL;
-    act_shape = deal_end_shape = NULL;
-    if (!fill(&act, first) || !fill(&deal_end, second)) return NULL;
+    Shape *shapes = PyMem_Calloc(3, sizeof(Shape));
+    if (!shapes) return PyErr_NoMemory();
+    if (!fill(&shapes[0], act) || !fill(&shapes[1], deal_end) || !fill(&shapes[2], act)) return NULL;
     encode_other = Py_NewRef(encode);
-    act_shape = &act;
-    deal_end_shape = &deal_end;
+    act_out = &shapes[0];
+    deal_end_out = &shapes[1];
+    act_in = &shapes[2];
     Py_RETURN_NONE;
 }
 

@@ -25,7 +25,7 @@ static inline bool put_char(Buffer *out, char c) {
 }
 
 bool put_bytes(Buffer *out, const char *bytes, size_t size) {
-    if (!reserve(out, size + 1)) return false;
+    if (!reserve(out, size + 8)) return false; /* the reader looks a little past the end */
     memcpy(out->start + out->size, bytes, size);
     out->size += size;
     return true;

@@ -52,6 +52,19 @@ def test_a_bot_that_changes_its_view_does_not_change_the_next():
     view = core.read_act(line).view
     for part in view.hand, view.auction, view.tricks[0].cards, view.trick.cards, view.points:
         part[:] = ["spoilt"]
+    del view, part
+    assert core.read_act(line) == decode(line)
+    core.read_act(line).view.tricks[1].cards[3] = "spoilt"
+    assert core.read_act(line) == decode(line)
+
+
+@needs_native
+@pytest.mark.parametrize("keep", [lambda trick: trick, lambda trick: trick.cards])
+def test_a_trick_that_a_bot_keeps_is_not_shared_with_the_next_view(keep):
+    line = max(ACTS, key=len)
+    kept = keep(core.read_act(line).view.tricks[0])
+    core.read_act(line).view.tricks[0].cards.reverse()
+    assert kept == keep(decode(line).view.tricks[0])
     assert core.read_act(line) == decode(line)
 
 
