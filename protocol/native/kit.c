@@ -20,9 +20,9 @@ PyObject *receive(PyObject *Py_UNUSED(module), PyObject *descriptor) {
     char data[READ_SIZE + 1];
     Py_ssize_t size;
     do {
-        Py_BEGIN_ALLOW_THREADS /* the bot may have threads that think off its turn */
+        PyThreadState *state = PyEval_SaveThread(); /* the bot may have threads of its own */
         size = read(from, data, READ_SIZE);
-        Py_END_ALLOW_THREADS
+        PyEval_RestoreThread(state);
         if (size < 0 && !interrupted()) return NULL;
     } while (size < 0);
     if (size && data[size - 1] == '\n') {

@@ -7,10 +7,10 @@
 #include <unistd.h>
 
 #define REPLY_SIZE 400
-#define QUICK_US 1000
+#define QUICK_US 1000 /* as in line.py */
 
 typedef struct {
-    PyObject_HEAD
+    PyObject ob_base;
     Buffer out; /* the notices that are held, and for a moment the request after them */
     unsigned long long last_id;
     int to_bot, from_bot;
@@ -47,8 +47,8 @@ static bool exchange(Line *line, size_t size, PyObject *time, Exchange *done) {
         Py_XDECREF(said);
         if (said != Py_True) return said;
     }
-    /* The GIL is kept, which saves a twentieth of the exchange. Either a reply is waiting, or the
-       timer of a spell interrupts the read within 20 ms. */
+    /* The GIL is kept, as giving it up takes time. Either a reply is waiting, or the timer of a
+       spell interrupts the read within 20 ms. */
     while ((done->got = read(line->from_bot, done->reply, REPLY_SIZE)) < 0) {
         int error = errno;
         done->got = 0;
@@ -58,11 +58,9 @@ static bool exchange(Line *line, size_t size, PyObject *time, Exchange *done) {
     return true;
 }
 
-#define SKIP(at, end, text) \
-    ((end) - (at) >= (Py_ssize_t)sizeof text - 1 && !memcmp(at, text, sizeof text - 1) && \
-     ((at) += sizeof text - 1))
+#define SKIP(at, end, text) skip(&at, end, text, sizeof text - 1)
 
-static bool skip(const char **at, const char *end, const char *text, Py_ssize_t size) {
+static inline bool skip(const char **at, const char *end, const char *text, Py_ssize_t size) {
     if (end - *at < size) return false;
     for (Py_ssize_t i = 0; i < size; i++)
         if ((*at)[i] != text[i]) return false;
@@ -98,10 +96,10 @@ static PyObject *ask(Line *line, PyObject *const *args, Py_ssize_t count) {
         return NULL;
     }
     PyObject *legal = args[1], *time = args[3];
-    PyObject *fields[] = {PyLong_FromUnsignedLongLong(++line->last_id), args[0], legal, args[2],
-                          time, args[4]};
-    bool written = fields[0] && put_fields(&line->out, act_out, fields) &&
-                   put_bytes(&line->out, "\n", 1);
+    PyObject *fields[] = {
+        PyLong_FromUnsignedLongLong(++line->last_id), args[0], legal, args[2], time, args[4]};
+    bool written =
+        fields[0] && put_fields(&line->out, act_out, fields) && put_bytes(&line->out, "\n", 1);
     Py_XDECREF(fields[0]);
     size_t size = line->out.size;
     line->out.size = 0;
@@ -161,7 +159,7 @@ static PyMemberDef members[] = {
 };
 
 PyTypeObject line_type = {
-    PyVarObject_HEAD_INIT(NULL, 0)
+    .ob_base = {PyObject_HEAD_INIT(NULL) 0},
     .tp_name = "twentynine.protocol.native._core.Line",
     .tp_basicsize = sizeof(Line),
     .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE,

@@ -1,4 +1,4 @@
-/* What the parts of the extension share. It knows no rule and no key: see __init__.py. */
+/* What the parts of the extension share. __init__.py says what it is for. */
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
 #include <stdbool.h>
@@ -28,10 +28,15 @@ typedef struct {
 
 /* How one value stands on the wire. Shapes are made once, and never freed. */
 typedef struct Shape {
-    PyObject *last; /* of a field: a value that can't change, which `text` holds after the key */
-    int offset; /* of a field: where its struct keeps it */
-    unsigned char text_size, key_size, kind, count; /* count: of fields, or of a fixed tuple's items */
-    char text[MAX_TEXT]; /* starts with all between the value before and its own, as in ,"seat": */
+    /* Of a field. `text` starts with its key, which is all between the value before and its own,
+       as in ,"seat": and goes on with `last`: the latest value that can't change, if any. */
+    PyObject *last;
+    int offset; /* where its struct keeps it */
+    unsigned char text_size, key_size;
+    char text[MAX_TEXT];
+
+    unsigned char kind;
+    unsigned char count; /* of a struct's fields, or of a tuple's items if that is fixed */
     bool nullable, frozen; /* frozen: its values never change */
     PyObject *detail; /* a struct's class, or a tuple of the only words allowed, or NULL */
     struct Shape *parts; /* a struct's fields, or an array's one kind of item */

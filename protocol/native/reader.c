@@ -1,12 +1,12 @@
 /* A request as msgspec would decode it, provided that it is laid out just as the referee does. */
 #include "native.h"
 
-/* `end` is the NUL that follows a bytes object, so one byte may always be looked at. */
+/* `end` is a NUL, so one byte may always be looked at. */
 typedef struct {
     const char *at, *end;
 } Input;
 
-/* Each `read_` gives a new reference, or NULL to give up: with an exception only if out of memory. */
+/* Each `read_` gives a new reference, or NULL to give up. Only lack of memory sets an exception. */
 static PyObject *read_value(Input *in, Shape *shape);
 
 static inline bool skip_char(Input *in, char wanted) {
@@ -17,7 +17,8 @@ static inline bool skip_char(Input *in, char wanted) {
 static inline bool skip(Input *in, const char *text, size_t size) {
     static const char ones[2 * 8] = {-1, -1, -1, -1, -1, -1, -1, -1};
     if ((size_t)(in->end - in->at) < size + 8)
-        return (size_t)(in->end - in->at) >= size && !memcmp(in->at, text, size) && (in->at += size);
+        return (size_t)(in->end - in->at) >= size && !memcmp(in->at, text, size) &&
+               (in->at += size);
     for (size_t i = 0; i < size; i += 8) {
         uint64_t seen, wanted, mask;
         memcpy(&seen, in->at + i, 8);
@@ -179,13 +180,14 @@ static PyObject *read_struct(Input *in, Shape *shape) {
 }
 
 static PyObject *read_value(Input *in, Shape *shape) {
-    if (*in->at == 'n') return shape->nullable && skip(in, "null\0\0\0", 4) ? Py_NewRef(Py_None) : NULL;
+    static const char null[8] = "null", yes[8] = "true", no[8] = "false";
+    if (*in->at == 'n') return shape->nullable && skip(in, null, 4) ? Py_NewRef(Py_None) : NULL;
     switch (shape->kind) {
     case NUMBER:
         return read_number(in);
     case FLAG:
-        if (skip(in, "false\0\0", 5)) Py_RETURN_FALSE;
-        return skip(in, "true\0\0\0", 4) ? Py_NewRef(Py_True) : NULL;
+        if (skip(in, no, 5)) Py_RETURN_FALSE;
+        return skip(in, yes, 4) ? Py_NewRef(Py_True) : NULL;
     case WORD:
         return read_word(in, shape->detail);
     case STRUCT:

@@ -42,9 +42,10 @@ static bool fill(Shape *shape, PyObject *described) {
         PyErr_NoMemory();
         return false;
     }
-    for (Py_ssize_t i = 0; i < count; i++)
-        if (!(shape->kind == STRUCT ? fill_field : fill)(&shape->parts[i], PyTuple_GET_ITEM(parts, i)))
-            return false;
+    for (Py_ssize_t i = 0; i < count; i++) {
+        PyObject *part = PyTuple_GET_ITEM(parts, i);
+        if (!(shape->kind == STRUCT ? fill_field : fill)(&shape->parts[i], part)) return false;
+    }
     if (shape->kind == LIST && shape->parts->kind == STRUCT && shape->parts->frozen)
         shape->history = PyMem_Calloc(1, sizeof(History)); /* it does without, if it must */
     return true;
@@ -56,7 +57,8 @@ PyObject *learn(PyObject *Py_UNUSED(module), PyObject *args) {
         return NULL;
     Shape *shapes = PyMem_Calloc(3, sizeof(Shape));
     if (!shapes) return PyErr_NoMemory();
-    if (!fill(&shapes[0], act) || !fill(&shapes[1], deal_end) || !fill(&shapes[2], act)) return NULL;
+    if (!fill(&shapes[0], act) || !fill(&shapes[1], deal_end) || !fill(&shapes[2], act))
+        return NULL;
     encode_other = Py_NewRef(encode);
     act_out = &shapes[0];
     deal_end_out = &shapes[1];
@@ -72,8 +74,8 @@ static PyMethodDef functions[] = {
     {0},
 };
 
-static PyModuleDef definition = {
-    PyModuleDef_HEAD_INIT, .m_name = "_core", .m_size = -1, .m_methods = functions};
+static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "_core", .m_size = -1,
+                                 .m_methods = functions};
 
 PyMODINIT_FUNC PyInit__core(void) {
     PyObject *module = PyModule_Create(&definition);

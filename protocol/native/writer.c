@@ -123,7 +123,8 @@ bool put_value(Buffer *out, Shape *shape, PyObject *value) {
     else if (type == &PyBool_Type) end = value == Py_True ? WRITE(at, "true") : WRITE(at, "false");
     else if (shape->kind == STRUCT && (PyObject *)type == shape->detail)
         return put_struct(out, shape, value);
-    else if (shape->history && type == &PyList_Type && Py_SIZE(value) && Py_SIZE(value) <= MAX_PARTS)
+    else if (shape->history && type == &PyList_Type && Py_SIZE(value) &&
+             Py_SIZE(value) <= MAX_PARTS)
         return put_history(out, shape, value);
     else if ((shape->kind == LIST || shape->kind == TUPLE) &&
              (type == &PyList_Type || type == &PyTuple_Type))

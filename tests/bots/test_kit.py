@@ -42,7 +42,9 @@ def test_one_function_is_a_bot():
     assert (replies, log) == ([{"id": 1}, {"id": 2, "action": "16"}], "")
 
 
-def test_lines_may_come_in_any_pieces_and_the_last_needs_no_newline():
+@pytest.mark.parametrize("native", "01")
+def test_lines_may_come_in_any_pieces_and_the_last_needs_no_newline(native, monkeypatch):
+    monkeypatch.setenv("TWENTYNINE_NATIVE", native)
     hello = encode_line(Hello(1, 1, 0, Rules(), {"book": "x" * 200_000}))
     acts = [act(number) for number in range(2, 300)]
     replies, _ = talk("run(lambda turn: 16)", hello, *acts, act(300).strip())

@@ -23,8 +23,10 @@ for count, request in enumerate(good.requests()):
         ("sys.stderr.write('x' * 500_000); print('hmm'); time.sleep(0.1)", set()),
     ],
 )
+@pytest.mark.parametrize("native", "01")
 @pytest.mark.slow
-def test_it_is_judged_like_any_other(tmp_path, deed, kinds):
+def test_it_is_judged_like_any_other(tmp_path, deed, kinds, native, monkeypatch):
+    monkeypatch.setenv("TWENTYNINE_NATIVE", native)
     limits = {"move_time": "500ms" if "timeout" in kinds else "20s"}
     bots = [own(tmp_path, "quick", QUICK_THEN.format(deed), limits=limits), "random"]
     ladder = write_ladder(tmp_path, bots, rules={"max_deals": 4, "match_points": 99})
