@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
-INSTALLED_FROM := pyproject.toml setup.py constraints.txt $(wildcard protocol/native/*.[ch])
+INSTALLED_FROM := pyproject.toml setup.py constraints.txt $(wildcard protocol/native/*.[ch] protocol/native/*.py)
 INCLUDE = $(shell $(BIN)/python -c 'import sysconfig; print(sysconfig.get_path("include"))')
 PACKAGES := bots cli game protocol results tournaments
 
@@ -23,7 +23,7 @@ lint: .venv/has-test .venv/has-lint
 	mkdir -p .mypy_root && ln -sfn .. .mypy_root/twentynine
 	$(BIN)/mypy $(PACKAGES:%=-p twentynine.%)
 	$(BIN)/lint-imports
-	$(CC) -fsyntax-only -Wall -Wextra -Werror -isystem "$(INCLUDE)" protocol/native/*.c
+	$(CC) -fsyntax-only -Wall -Wextra -Werror -DCHECKSUM=0 -isystem "$(INCLUDE)" protocol/native/*.c
 
 bench: .venv/has-package
 	$(BIN)/python tests/benchmarks/speed.py
@@ -37,5 +37,5 @@ $(BIN)/python:
 	@touch $@
 
 .venv/has-%: $(INSTALLED_FROM) | $(BIN)/python
-	$(INSTALL) -e ".[$*]"
+	$(INSTALL) --no-compile -e ".[$*]"
 	@touch $@ .venv/has-package

@@ -3,7 +3,7 @@ from collections.abc import Callable
 from twentynine.protocol.line import PythonLine
 from twentynine.protocol.messages import Act
 
-INTERFACE: int
+CHECKSUM: int
 
 Line = PythonLine
 

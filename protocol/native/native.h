@@ -4,7 +4,6 @@
 #include <stdbool.h>
 #include <structmember.h>
 
-#define INTERFACE 1 /* as in __init__.py */
 #define MAX_PARTS 32 /* fields of a struct, or items of an array that is read */
 #define MAX_TEXT 48
 

@@ -79,7 +79,8 @@ static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "_core", .m_si
 
 PyMODINIT_FUNC PyInit__core(void) {
     PyObject *module = PyModule_Create(&definition);
-    if (module && (PyModule_AddType(module, &line_type) || PyModule_AddIntMacro(module, INTERFACE)))
+    if (module && (PyModule_AddType(module, &line_type) ||
+                   PyModule_AddIntConstant(module, "CHECKSUM", CHECKSUM)))
         Py_CLEAR(module);
     return module;
 }

@@ -6,6 +6,7 @@ It needs Linux, a C compiler, two cores and a quiet machine.
 """
 
 import os
+import platform
 import select
 import statistics
 import subprocess
@@ -22,6 +23,7 @@ from support.big_store import fill
 from twentynine.bots.house import house_launch
 from twentynine.game.rules import Rules
 from twentynine.protocol.messages import Hello
+from twentynine.protocol.native import core
 from twentynine.protocol.wire import encode_line
 from twentynine.results.store import Store
 
@@ -99,8 +101,12 @@ def show(what, figure, mark, detail):
 
 
 def compare(what, mark, unit, measure, baseline, rounds=ROUNDS):
-    """The two take turns, so that a machine that drifts moves both."""
-    pairs = [(measure(), baseline()) for _ in range(rounds)]
+    """Each figure is held to the mean of the baselines before and after it, as machines drift."""
+    pairs, before = [], baseline()
+    for _ in range(rounds):
+        ours, after = measure(), baseline()
+        pairs.append((ours, (before + after) / 2))
+        before = after
     ratios = [ours / base for ours, base in pairs]
     ours, base = map(statistics.median, zip(*pairs, strict=True))
     detail = f"{ours:,.0f} / {base:,.0f} {unit}; {min(ratios):.2f} to {max(ratios):.2f}"
@@ -162,6 +168,11 @@ def scale():
         show(f"{what}: memory", f"{ten.peak_bytes / one.peak_bytes:.2f}", "at most 1.2", detail)
 
 
+def set_up():
+    python = f"Python {platform.python_version()} from {sys.base_prefix}"
+    return f"{python}, {'with' if core else 'WITHOUT'} the C extension"
+
+
 PARTS = {part.__name__: part for part in (decisions, workers, kit, start, size, standings, scale)}
 
 if __name__ == "__main__":
@@ -174,6 +185,7 @@ if __name__ == "__main__":
         os.chdir(scratch)
         for program in ("instant", "peak"):
             subprocess.run(["cc", "-O2", "-o", program, sources / f"{program}.c"], check=True)
+        print(set_up())
         show("what", "figure", "mark", "medians; range of the ratio")
         for name in sys.argv[1:] or PARTS:
             PARTS[name]()

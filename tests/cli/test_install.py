@@ -57,7 +57,7 @@ def test_an_install_plays_the_demo_among_a_users_own_folders(clone, tmp_path, so
         monkeypatch.setenv("CC", "no-such-compiler")
     sh(sys.executable, "-m", "venv", "--without-pip", tmp_path / "env")
     pip = (sys.executable, "-m", "pip", "--python", tmp_path / "env/bin/python")
-    sh(*pip, "install", "-c", ROOT / "constraints.txt", package)
+    sh(*pip, "install", "--no-compile", "-c", ROOT / "constraints.txt", package)
     shutil.rmtree(folder)
 
     home = tmp_path / "home"

@@ -1,14 +1,13 @@
 """The usual exchange, in Python and in C, over real pipes."""
 
 import os
-import tracemalloc
 from contextlib import closing
 from itertools import islice
 
 import pytest
 from msgspec.structs import replace
 
-from support.native import needs_native, traffic
+from support.native import least_growth, needs_native, traffic
 from twentynine.game.view import Call
 from twentynine.protocol.line import Line, PythonLine
 from twentynine.protocol.messages import Act, MatchEnd, Time
@@ -170,11 +169,5 @@ def test_it_keeps_nothing_from_one_deal_to_the_next(line):
                 line.heard()
             else:
                 line.tell(message)
-        return tracemalloc.get_traced_memory()[0]
 
-    tracemalloc.start()
-    try:
-        first, *_, last = [play() for _ in range(4)][1:]
-    finally:
-        tracemalloc.stop()
-    assert last - first < 20_000  # one number lost at each request would be 80,000
+    assert least_growth(play) < 10_000  # one number lost at each request would be 30,000

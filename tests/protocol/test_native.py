@@ -1,16 +1,18 @@
 """The C extension: it is built, it reads as msgspec does, and it changes no result."""
 
 import os
+import shutil
 import subprocess
 import sys
-import tracemalloc
+from pathlib import Path
 from random import Random
 
 import msgspec
 import pytest
 
 from support.command import twentynine, untimed, write_ladder
-from support.native import CAN_BUILD, SWITCHED_OFF, needs_native, traffic
+from support.native import CAN_BUILD, SWITCHED_OFF, least_growth, needs_native, traffic
+from twentynine.protocol import native
 from twentynine.protocol.messages import Act, Message
 from twentynine.protocol.native import core
 from twentynine.protocol.wire import encode_line
@@ -34,9 +36,15 @@ def test_it_is_in_use_where_it_can_be_built():
 
 
 @needs_native
-def test_a_build_from_other_sources_is_left_unused():
-    code = "from twentynine.protocol import native as n; n.INTERFACE += 1; print(n._load())"
-    assert subprocess.check_output([sys.executable, "-P", "-c", code]) == b"None\n"
+def test_a_build_from_other_sources_is_left_unused(tmp_path):
+    for part in "game", "protocol":
+        shutil.copytree(Path(native.__file__).parents[2] / part, tmp_path / "twentynine" / part)
+    (tmp_path / "twentynine/__init__.py").touch()
+    argv = [sys.executable, "-c", "from twentynine.protocol.native import core; print(bool(core))"]
+    assert subprocess.check_output(argv, cwd=tmp_path) == b"True\n"
+    with (tmp_path / "twentynine/protocol/native/kit.c").open("a") as source:
+        source.write("\n")
+    assert subprocess.check_output(argv, cwd=tmp_path) == b"False\n"
 
 
 @needs_native
@@ -96,14 +104,8 @@ def test_reading_keeps_nothing():
     def read():
         for line in lines:
             core.read_act(line)
-        return tracemalloc.get_traced_memory()[0]
 
-    tracemalloc.start()
-    try:
-        first, *_, last = [read() for _ in range(4)][1:]
-    finally:
-        tracemalloc.stop()
-    assert last - first < 20_000
+    assert least_growth(read) < 10_000
 
 
 @needs_native

@@ -3,6 +3,7 @@
 import os
 import shutil
 import sysconfig
+import tracemalloc
 from pathlib import Path
 from random import Random
 
@@ -36,3 +37,17 @@ def traffic(deals):
         yield from (DealEnd(view, deal.result) for view in deal.live_views)
         if number % 5 == 0:
             yield MatchEnd(score, None)
+
+
+def least_growth(work):
+    """In bytes, over a few rounds: a leak shows in each, and a table that is resized in one."""
+    tracemalloc.start()
+    try:
+        growths = []
+        for _ in range(4):
+            before = tracemalloc.get_traced_memory()[0]
+            work()
+            growths.append(tracemalloc.get_traced_memory()[0] - before)
+        return min(growths)
+    finally:
+        tracemalloc.stop()
