@@ -6,6 +6,9 @@ from hypothesis import HealthCheck, settings
 for name in ("PYTHONDONTWRITEBYTECODE", "PYTHONUNBUFFERED", "GITHUB_STEP_SUMMARY"):
     os.environ.pop(name, None)
 
+# Or every import of NumPy starts threads that spin on the cores that other tests are using.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 settings.register_profile(
     "repeatable",
     derandomize=True,

@@ -55,6 +55,7 @@ def test_a_starter_builds_passes_check_and_beats_random(lang, tmp_path):
 
 
 @pytest.mark.parametrize("lang", ["python", "javascript"])
+@pytest.mark.slow
 def test_a_starter_that_needs_no_build_plays_at_once(lang, tmp_path):
     twentynine, _ = starter(lang, tmp_path)
     options = ["--matches", "2", "--seed", "1", "--workers", "1", "--format", "json"]

@@ -108,6 +108,7 @@ def test_a_reply_that_is_never_flushed_is_named(tmp_path):
     assert "flushed" in failure["fixes"][0]
 
 
+@pytest.mark.slow
 def test_a_bot_that_outlives_its_input_fails_and_is_ended(tmp_path):
     word = bot(tmp_path, "open('pid', 'w').write(str(os.getpid()))", "time.sleep(100)")
     report = check(tmp_path, word, status=1)
@@ -131,6 +132,7 @@ def test_what_is_allowed_but_unwise_is_a_note(tmp_path):
     assert shown.endswith("passed, and does not repeat itself for the same seed.\n")
 
 
+@pytest.mark.slow
 def test_a_bot_in_a_config_is_built_and_also_checked_under_the_configs_rules(tmp_path):
     (tmp_path / "home").mkdir()
     word = bot(tmp_path, "assert m.get('options', {'a': 1}) == {'a': 1}")

@@ -57,6 +57,7 @@ def test_a_weaker_candidate_fails_and_ci_is_told(gate, tmp_path):
     assert (suite.get("failures"), suite.find("*/failure").get("message")) == ("1", sentence)
 
 
+@pytest.mark.slow
 def test_identical_bots_pass_with_a_note_unless_a_difference_is_required(gate, tmp_path):
     args = ["greedy", "greedy", *WIDE, "--out", "run", "--junit", "gate.xml"]
     assert "never differed" in gate(*args).stdout
@@ -111,6 +112,7 @@ def test_a_candidates_fault_forfeits_and_may_fail_the_gate(gate):
     assert found["counts"] == [2, 0, 0, 0, 0]
 
 
+@pytest.mark.slow
 def test_a_baseline_that_keeps_faulting_gives_no_verdict(gate):
     done = gate("random", "cheat", status=4)
     assert "the baseline, cheat, faulted in 4 of 4 pairs" in done.stderr

@@ -30,6 +30,7 @@ def test_a_run_prints_its_plan_to_stderr_and_its_standings_to_stdout(tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_records_do_not_depend_on_workers_or_the_order_of_the_config(tmp_path):
     bots = [tiny("good"), "greedy", "random"]
     ladder = write_ladder(tmp_path, bots, matches=6, rules="advanced")
@@ -105,6 +106,7 @@ for count, request in enumerate(good.requests()):
     assert standings(ladder)["mine"]["matches"] == 200
 
 
+@pytest.mark.slow
 def test_a_source_saved_during_its_build_is_built_again(tmp_path):
     notes = "import good\nfor r in good.requests(): good.answer(r, info='old')"
     build = "cat bot.py > compiled; sed s/old/new/ compiled > bot.py"

@@ -102,6 +102,7 @@ for request in good.requests():
         assert max(spent) >= 4000
 
 
+@pytest.mark.slow
 def test_a_worker_holds_eight_processes_and_starts_them_once_a_pairing(tmp_path):
     code = f"""
 import fcntl, good, os

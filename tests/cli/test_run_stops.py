@@ -154,6 +154,7 @@ def test_a_worker_that_hears_of_ctrl_z_and_fg_at_once_plays_on(running, endless)
     eventually(lambda: stored(endless) > before + 1)
 
 
+@pytest.mark.slow
 def test_max_time_stops_cleanly(endless):
     assert "Stopped by --max-time" in twentynine("run", endless, "--max-time", "1s").stderr
     assert not any(row["faults"] for row in standings(endless).values())
@@ -178,7 +179,15 @@ def test_a_full_disk_is_a_clear_error_and_the_store_stays_whole(tmp_path):
 
 @pytest.mark.slow
 def test_twenty_kills_at_random_moments_lose_and_double_nothing(tmp_path):
-    ladder = write_ladder(tmp_path, ["greedy", "random", tiny("good")], matches=600, workers=2)
+    # Until the last run it dawdles, so that no machine is quick enough to finish between kills.
+    code = """if True:
+        import good, os, time
+        for request in good.requests():
+            time.sleep(0.002 * ("TEST_MARK" in os.environ))
+            good.answer(request)
+    """
+    bots = ["greedy", "random", own(tmp_path, "slow", code)]
+    ladder = write_ladder(tmp_path, bots, matches=300, rules=SHORT, workers=2)
     random = Random(29)
     for _ in range(20):
         before = stored(ladder)
@@ -190,9 +199,9 @@ def test_twenty_kills_at_random_moments_lose_and_double_nothing(tmp_path):
         run.communicate()
         assert run.returncode != 0
         assert stored(ladder) >= before
-    assert 0 < stored(ladder) < 900
+    assert 0 < stored(ladder) < 450
     twentynine("run", ladder)
     twentynine("run", ladder, "--out", tmp_path / "unbroken")
     assert untimed(ladder) == untimed(tmp_path / "unbroken")
-    assert standings(ladder)["good"]["wins"] == standings(tmp_path / "unbroken")["good"]["wins"]
+    assert standings(ladder)["slow"]["wins"] == standings(tmp_path / "unbroken")["slow"]["wins"]
     eventually(lambda: not marked(tmp_path))

@@ -130,6 +130,7 @@ def test_it_sends_plain_words_and_leaves_other_actions(pipe):
 
 
 @needs_native
+@pytest.mark.slow
 def test_a_run_gives_the_same_records_without_it(tmp_path):
     ladder = write_ladder(tmp_path, ["greedy", "random"], rules="advanced", matches=4)
     for switch in "01":

@@ -63,6 +63,7 @@ def wild(turn):
     return turn.random.choice(turn.legal)
 
 
+@pytest.mark.slow
 def test_under_any_switches_it_plays_legally_in_deals_that_fit_its_view(search):
     phases = Counter()
 

@@ -72,6 +72,7 @@ def step_to_the_end(page):
     )
 
 
+@pytest.mark.slow
 def test_a_replay_steps_to_its_recorded_result(visit, club):
     page, played = visit(club, "replay?match=1"), record(club, 1)
     assert score(page) == (0, 0)
