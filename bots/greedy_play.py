@@ -99,7 +99,7 @@ def asks_for_trump(view: View, played: list[str], rules: Rules, is_partners: boo
 def feed(cards: Sequence[str], trump: str | None, view: View, played: list[str]) -> str:
     """For a trick that is ours: the most points among cards that won't win a trick themselves."""
     best = gone = None
-    for card in cards:
+    for card in cards:  # but not a jack, at 3 points, as it always wins
         if 0 < POINTS[card] < 3 and card[1] != trump and (best is None or COST[card] > COST[best]):
             gone = gone or gone_cards(view, played)
             if not ABOVE[card] <= gone:

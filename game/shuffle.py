@@ -8,15 +8,9 @@ import sys
 from array import array
 from collections.abc import Sequence
 from hashlib import sha256, shake_128
-from itertools import pairwise
-from math import prod
 
 from twentynine.game.cards import DECK
 
-_ROUNDS = [
-    (sizes, prod(sizes))
-    for sizes in (tuple(range(top, end, -1)) for top, end in pairwise((32, 26, 20, 13, 3, 0)))
-]
 _LOW_SEVEN_BITS = bytes(range(128)) * 2
 # A seat gets at most 51 requests in a deal: 30 in the auction, 3 calls, 9 marriages and 9 plays.
 _SEED_BYTES = 4 * 4 * 52
@@ -37,17 +31,15 @@ def shuffled_hands(key: bytes, deal: int) -> list[list[str]]:
     number = int.from_bytes(shake_128(b"%bcards%d" % (key, deal)).digest(32), "big")
     left = list(DECK)
     cards = []
-    for sizes, product in _ROUNDS:  # a few digits at a time, as small numbers divide more quickly
-        number, digits = divmod(number, product)
-        for size in sizes:
-            cards.append(left.pop(digits % size))
-            digits //= size
+    for size in range(32, 0, -1):
+        number, place = divmod(number, size)
+        cards.append(left.pop(place))
     return [cards[:8], cards[8:16], cards[16:24], cards[24:]]
 
 
 def request_seeds(key: bytes, deal: int) -> list[Sequence[int]]:
     """Each seat's seeds, for its requests in the deal in order."""
-    # Little-endian words of 32 bits, less the top one, are dealt round the table.
+    # Little-endian words of 32 bits, less the top bit, are dealt round the table.
     drawn = bytearray(shake_128(b"%bseeds%d" % (key, deal)).digest(_SEED_BYTES))
     drawn[3::4] = drawn[3::4].translate(_LOW_SEVEN_BITS)
     seeds = array("I", drawn)
