@@ -47,6 +47,7 @@ def offline_environment(lang, scratch):
     )
     return user_environment() | {
         "CARGO_HOME": str(scratch / "cargo"),
+        "CARGO_PROFILE_RELEASE_OPT_LEVEL": "0",  # optimising serde would be most of the test
         "MAVEN_OPTS": f"-Duser.home={scratch} -XX:TieredStopAtLevel=1",
         "GOPROXY": "off",
     }
