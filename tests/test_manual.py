@@ -14,6 +14,7 @@ def test_the_readme_works_as_written(tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.last
 def test_the_tutorial_tells_what_happens(tmp_path):
     outputs = follow(ROOT / "docs" / "tutorial.md", tmp_path)
     first = output_of(outputs, "run ladder.yaml")

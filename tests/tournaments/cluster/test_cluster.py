@@ -111,6 +111,7 @@ def test_the_records_equal_a_local_runs_and_logs_come_back(tmp_path, shared):
 
 
 @pytest.mark.slow
+@pytest.mark.last
 def test_another_run_has_new_processes_and_no_new_build(tmp_path, shared):
     config = ladder(tmp_path, bot={"build": "echo building"}, matches=2)
     logs = []
@@ -268,6 +269,7 @@ def test_tls_is_set_up_as_the_manual_says(tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.last
 def test_a_scheduler_that_is_not_there_is_a_clear_error(tmp_path):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
