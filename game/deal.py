@@ -52,7 +52,7 @@ class Deal:
     ) -> None:
         self.rules = rules
         self.dealer = dealer
-        self._sorted = hands = hands if isinstance(hands, Hands) else Hands(hands)
+        self._sorted = hands = hands if isinstance(hands, Hands) else Hands.checked(hands)
         self.dealt = hands.dealt
         self.hands = [*map(list.copy, hands.first_four)]
         self.actions: list[tuple[int, str]] = []

@@ -1,11 +1,13 @@
 """The four hands as they are dealt, and as their seats will hold them."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 
 from twentynine.game.bits import BIT
-from twentynine.game.cards import ORDER
+from twentynine.game.cards import DECK, ORDER
 
 _PLACE, _BIT = ORDER.__getitem__, BIT.__getitem__
+_WHOLE_DECK = frozenset(DECK)
 
 
 class Hands:
@@ -18,3 +20,28 @@ class Hands:
         self.first_four = [sorted(cards[:4], key=_PLACE) for cards in dealt]
         self.all_eight = [sorted(cards, key=_PLACE) for cards in dealt]
         self.bits = [sum(map(_BIT, cards)) for cards in dealt]
+
+    @classmethod
+    def checked(cls, dealt: Sequence[Sequence[str]]) -> "Hands":
+        """For cards that don't come from the shuffle."""
+        if why := misdeal(dealt):
+            raise ValueError(why)
+        return cls(dealt)
+
+
+def misdeal(hands: Sequence[Sequence[str]], shown: Callable[[str], str] = repr) -> str | None:
+    """Why these are not the deck in four hands of eight, or None if they are."""
+    if len(hands) != 4:
+        return f"there are {len(hands)} hands, not 4"
+    for seat, hand in enumerate(hands):
+        if len(hand) != 8:
+            return f"seat {seat} is dealt {len(hand)} cards, not 8"
+    if not _WHOLE_DECK.difference(*hands):
+        return None
+    cards = [card for hand in hands for card in hand]
+    for card in cards:
+        if card not in DECK:
+            return f"{shown(card)} is not a card; they are written like JH, TS"
+    twice = Counter(cards).most_common(1)[0][0]
+    missing = next(card for card in DECK if card not in cards)
+    return f"{twice} is dealt more than once, and {missing} not at all"

@@ -6,16 +6,14 @@ from operator import attrgetter
 
 import msgspec
 
-from twentynine.game.cards import DECK
 from twentynine.game.deal import Deal
+from twentynine.game.hands import misdeal
 from twentynine.game.match import Match
 from twentynine.game.rules import Rules
 from twentynine.game.view import Result
 from twentynine.protocol.faults import FAULTS_TO_FORFEIT
 from twentynine.protocol.text import clip
 from twentynine.results.records import DealRecord, Fault, LoneDeal, MatchRecord
-
-_SORTED_DECK = sorted(DECK)
 
 
 class _Disagreement(Exception):
@@ -110,19 +108,8 @@ def _check_substitutes(faults: list[Fault], deals: int) -> None:
 
 
 def _check_cards(hands: list[list[str]]) -> None:
-    if len(hands) != 4:
-        raise _Disagreement(f"there are {len(hands)} hands, not 4")
-    for seat, hand in enumerate(hands):
-        if len(hand) != 8:
-            raise _Disagreement(f"seat {seat} is dealt {len(hand)} cards, not 8")
-    cards = [card for hand in hands for card in hand]
-    if sorted(cards) != _SORTED_DECK:
-        for card in cards:
-            if card not in DECK:
-                raise _Disagreement(f"{_shown(card)} is not a card; they are written like JH, TS")
-        twice = Counter(cards).most_common(1)[0][0]
-        missing = next(card for card in DECK if card not in cards)
-        raise _Disagreement(f"{twice} is dealt more than once, and {missing} not at all")
+    if why := misdeal(hands, _shown):
+        raise _Disagreement(why)
 
 
 def _check_play(

@@ -1,5 +1,8 @@
+from random import Random
+
 import pytest
 
+from support.selfplay import dealt
 from twentynine.game.match import Match
 from twentynine.game.rules import PRESETS, Rules, RulesError, describe_rules, resolve_rules
 from twentynine.game.view import Result
@@ -44,6 +47,6 @@ def test_a_match_ends_at_six_either_way_or_after_max_deals(changes, end, winner)
     match = Match(Rules(max_deals=4))
     for number, change in enumerate(changes):
         assert match.end is None
-        assert match.next_deal([[]] * 4).dealer == (3, 0, 1, 2)[number]
+        assert match.next_deal(dealt(Random(number))).dealer == (3, 0, 1, 2)[number]
         match.add(Result("made", None, (0, 0), change))
     assert (match.end, match.winner) == (end, winner)
