@@ -5,7 +5,7 @@ A released codec never changes. A new one gets a new tag, and `unpack` goes on r
 
 import zlib
 from collections.abc import Sequence
-from itertools import chain, islice
+from itertools import accumulate, chain, islice
 from operator import itemgetter
 
 import msgspec
@@ -74,17 +74,20 @@ def unpack(codec: int, blob: bytes) -> list[list[DealRecord]]:
         columns = _decode(zlib.decompress(blob))
     except (zlib.error, TypeError, msgspec.DecodeError) as error:
         raise ValueError(f"its deals are damaged ({error})") from None
-    cards = map(_WORDS.__getitem__, columns.cards)
-    turns = zip(columns.seats, map(_WORDS.__getitem__, columns.actions), strict=True)
-    deals = (
-        DealRecord(
-            dealer,
-            [list(islice(cards, 8)) for _ in range(4)],
-            list(islice(turns, columns.action_counts[place])),
-            columns.results[place],
-            columns.think_us[place],
-            [(turn, msgspec.Raw(info)) for turn, info in columns.info[place]],
-        )
-        for place, dealer in enumerate(columns.dealers)
-    )
+    deals = iter(_one_sheet(columns).records())
     return [list(islice(deals, count)) for count in columns.deal_counts]
+
+
+def _one_sheet(columns: _Columns) -> Sheet:
+    """All the matches' deals, end to end."""
+    cards = map(_WORDS.__getitem__, columns.cards)
+    return Sheet(
+        dealers=list(columns.dealers),
+        hands=[[list(islice(cards, 8)) for _ in range(4)] for _ in columns.dealers],
+        starts=[0, *accumulate(columns.action_counts)][:-1],
+        results=columns.results,
+        info=columns.info,
+        seats=list(columns.seats),
+        actions=[_WORDS[code] for code in columns.actions],
+        think_us=list(chain.from_iterable(columns.think_us)),
+    )
