@@ -38,8 +38,8 @@ class Deal:
     # is written to all four views, or to a list that all share, or else by `_tell_bidder`.
     __slots__ = (
         "_after", "_aside", "_asked_to_marry", "_auction", "_bidder", "_held", "_holder", "_sorted",
-        "_table", "_trick", "_trump_in_force", "_waiting", "actions", "dealer", "dealt", "hands",
-        "legal", "live_views", "phase", "result", "rules", "trump", "turn",
+        "_table", "_trick", "_waiting", "actions", "dealer", "dealt", "hands", "legal",
+        "live_views", "phase", "result", "rules", "trump", "turn",
     )  # fmt: skip
 
     def __init__(
@@ -63,7 +63,6 @@ class Deal:
         self._auction = Auction(rules, dealer)
         self._bidder = 0
         self._aside: str | None = None
-        self._trump_in_force: str | None = None
         self._waiting: tuple[int, ...] = ()  # the seats still to be asked in this phase
         self._holder: int | None = None  # of a marriage that might still be declared
         self._asked_to_marry = False
@@ -311,7 +310,6 @@ class Deal:
         reveal = Reveal(self.turn, len(self._table.tricks))
         for view in self.live_views:
             view.reveal, view.trump, view.trump_card = reveal, self.trump, self._aside
-        self._trump_in_force = self.trump
         self._return_card()
         if self.rules.marriage != "none":
             self._holder = marriage_holder(self.hands, self.trump)
@@ -326,7 +324,7 @@ class Deal:
     def _take_trick(self, trick: OpenTrick) -> bool:
         """Give the full trick to its winner, and say whether that ends the deal."""
         table, cards = self._table, trick.cards
-        winner = trick.seats[winning_place(cards, self._trump_in_force)]
+        winner = trick.seats[winning_place(cards, self.trump if table.reveal else None)]
         table.tricks.append(Trick(trick.leader, trick.seats, cards, winner))
         points = 0
         for card in cards:
