@@ -60,7 +60,6 @@ def run(bot: Bot | Callable[[Turn], str | int]) -> None:
     wire = take_stdout()
     descriptor = wire.fileno()
     hooks, act = (bot, bot.act) if isinstance(bot, Bot) else (Bot(), bot)
-    encode = msgspec.json.Encoder(enc_hook=_plain).encode
     rules = Rules()
     options: dict[str, Any] = {}
     ignores_deal_end = getattr(hooks.deal_end, "__func__", None) is Bot.deal_end
@@ -71,11 +70,9 @@ def run(bot: Bot | Callable[[Turn], str | int]) -> None:
                 options,
             )  # fmt: skip
             action = act(turn)
-            if turn.info is not None:
-                info = _as_json(turn.info, encode)
-                wire.write(encode({"id": message.id, "action": action, "info": info}) + b"\n")
-            elif core is None or not core.send_action(descriptor, message.id, action):
-                wire.write(encode({"id": message.id, "action": action}) + b"\n")
+            sent = turn.info is None and core and core.send_action(descriptor, message.id, action)
+            if not sent:
+                wire.write(_reply(message.id, action, turn.info))
             del turn, message  # so that the next request can use their tricks again
         elif isinstance(message, DealEnd):
             hooks.deal_end(message.view, message.result)
@@ -92,9 +89,14 @@ def _plain(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else repr(value)
 
 
-def _as_json(info: Any, encode: Callable[[Any], bytes]) -> Any:
-    """`info` must never cost a match, so what JSON can't hold goes as text."""
-    try:
-        return msgspec.Raw(encode(info))
-    except (TypeError, ValueError, OverflowError, RecursionError):
-        return ascii(info)
+_encode = msgspec.json.Encoder(enc_hook=_plain).encode
+
+
+def _reply(request: int, action: str | int, info: Any) -> bytes:
+    reply: dict[str, Any] = {"id": request, "action": action}
+    if info is not None:
+        try:
+            reply["info"] = msgspec.Raw(_encode(info))
+        except (TypeError, ValueError, OverflowError, RecursionError):
+            reply["info"] = ascii(info)  # as text, since `info` must never cost a match
+    return _encode(reply) + b"\n"
