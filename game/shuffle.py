@@ -11,6 +11,8 @@ from hashlib import sha256, shake_128
 
 from twentynine.game.cards import DECK
 
+MAX_SEED = 2**31 - 1
+
 _LOW_SEVEN_BITS = bytes(range(128)) * 2
 # A seat gets at most 51 requests in a deal: 30 in the auction, 3 calls, 9 marriages and 9 plays.
 _SEED_BYTES = 4 * 4 * 52

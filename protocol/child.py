@@ -12,7 +12,7 @@ from contextlib import nullcontext, suppress
 from twentynine.protocol.addresses import unrandomised
 from twentynine.protocol.botlog import BotLog
 from twentynine.protocol.errors import RunError
-from twentynine.protocol.faults import BotFault, Evidence
+from twentynine.protocol.faults import CANT_RUN, BotFault, Evidence
 from twentynine.protocol.launch import Launch
 from twentynine.protocol.memory import CHECK_SECONDS, Family
 from twentynine.protocol.text import clip
@@ -185,5 +185,5 @@ def spawn(
 
 
 def start_fault(error: OSError, program: str) -> BotFault:
-    detail = f'can\'t run "{clip(str(error.filename or program), 200)}": {error.strerror}'
+    detail = f'{CANT_RUN}"{clip(str(error.filename or program), 200)}": {error.strerror}'
     return BotFault("crash", detail, Evidence(_START_CAUSES.get(error.errno or 0)))

@@ -9,6 +9,11 @@ OnFault = Literal["forfeit", "substitute", "abort"]
 FAULTS_TO_FORFEIT = 3
 """By one seat in one match, under `substitute`."""
 
+# How the detail begins for a fault that met no request. Stored matches are read by these words,
+# so they never change.
+AT_HELLO = "at start, "
+CANT_RUN = "can't run "
+
 
 class Evidence(Struct, frozen=True, omit_defaults=True):
     """What was seen of a fault. A bot's text in it is clipped and has no terminal escapes."""

@@ -15,7 +15,7 @@ from twentynine.protocol.botlog import BotLog, log_path
 from twentynine.protocol.child import Child
 from twentynine.protocol.clock import SLICE_MS, STALL_US, Stopwatch
 from twentynine.protocol.direct_reads import begin_spell
-from twentynine.protocol.faults import BotFault
+from twentynine.protocol.faults import AT_HELLO, BotFault
 from twentynine.protocol.launch import Launch
 from twentynine.protocol.line import QUICK_US, Line
 from twentynine.protocol.listener import Listener
@@ -80,7 +80,7 @@ class BotProcess(Line):
                 raise causes.death(child, memory, False)
             child.pause()
         except BotFault as fault:
-            fault.detail = f"at start, {fault.detail}"
+            fault.detail = AT_HELLO + fault.detail
             raise self._ended_by(fault, hello) from None
         finally:
             self.startup_us += clock.spent_us

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from twentynine.game.shuffle import request_seeds
+from twentynine.protocol.faults import AT_HELLO, CANT_RUN
 from twentynine.protocol.messages import PROTOCOL, Act, DealEnd, Hello, MatchEnd, Message
 from twentynine.results.records import Fault
 from twentynine.results.retrace import RetracedDeal, Turn, retrace
@@ -90,9 +91,9 @@ class Traffic:
 
 
 def _met_hello(fault: Fault) -> bool:
-    return fault.detail.startswith("at start, ")
+    return fault.detail.startswith(AT_HELLO)
 
 
 def _met_a_request(fault: Fault) -> bool:
     """As against a failure to start. The evidence can't tell: a bridged bot's shows HTTP."""
-    return not (_met_hello(fault) or fault.detail.startswith("can't run "))
+    return not fault.detail.startswith((AT_HELLO, CANT_RUN))

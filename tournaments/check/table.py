@@ -6,6 +6,7 @@ from random import Random
 from twentynine.game.deal import Deal
 from twentynine.game.match import Match
 from twentynine.game.rules import Rules
+from twentynine.game.shuffle import MAX_SEED
 from twentynine.protocol.messages import Act, DealEnd, MatchEnd
 from twentynine.protocol.wire import encode_line
 from twentynine.tournaments.check.positions import (
@@ -98,7 +99,7 @@ class Table:
             if deal.turn != seat or len(deal.legal) == 1:
                 deal.apply(any_action(deal, self._random))
                 continue
-            time, seed = self.bot.limits.time(spent_us), self._random.randint(0, 2**31 - 1)
+            time, seed = self.bot.limits.time(spent_us), self._random.randint(0, MAX_SEED)
             act = Act(self.bot.last_id + 1, deal.phase, deal.legal, seed, time, view)
             request = Request(self.edit(self.take_notices() + encode_line(act)), deal.legal, time)
             action, took_us = self.bot.put(request)
