@@ -12,6 +12,7 @@ import threading
 from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import NamedTuple
 
 from twentynine.protocol.errors import RunError
@@ -96,7 +97,8 @@ def _start_script(argv: list[str], environment: dict[str, str], caps: Caps) -> s
 
 def _readable(data: bytes, cleanup: ExitStack) -> int:
     """A descriptor that holds the data, numbered above those that a shell uses."""
-    with open(os.memfd_create("twentynine"), "w+b") as file:
+    in_memory = hasattr(os, "memfd_create")  # not in Pythons built for an old glibc, as conda's is
+    with open(os.memfd_create("twentynine"), "w+b") if in_memory else TemporaryFile() as file:
         file.write(data)
         file.seek(0)
         descriptor = fcntl.fcntl(file, fcntl.F_DUPFD_CLOEXEC, 20)

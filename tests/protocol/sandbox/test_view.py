@@ -48,6 +48,12 @@ def readable(launch, paths, building=False):
     return shell(launch, "cat " + " ".join(f"'{path}'" for path in paths), building).split()
 
 
+def test_it_confines_a_bot_under_a_python_with_no_memfd_create(tmp_path, monkeypatch):
+    monkeypatch.delattr(os, "memfd_create", raising=False)
+    paths = files(tmp_path, "bot/bot.py", "rival/bot.py")
+    assert readable(launch(tmp_path / "bot"), paths) == ["bot/bot.py"]
+
+
 @pytest.mark.parametrize("building", [False, True])
 def test_what_is_hidden_under_its_own_folder_is_not_there(tmp_path, building):
     names = ["bot.py", "lib/x", "ladder.yaml", "runs/a/results.db", "entries/b/bot.py", ".git/HEAD"]
