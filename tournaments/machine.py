@@ -41,19 +41,29 @@ def claim_cores(workers: int, each: int | None, claims: ExitStack) -> list[tuple
     """
     if each is None or not hasattr(os, "sched_setaffinity"):
         return [()] * workers
-    cores, wanted = allowed_cores(), workers * each
-    if wanted < len(cores):
-        load = dict(enumerate(psutil.cpu_percent(0.05, percpu=True)))
-        cores.sort(key=lambda core: load.get(core, 0))
-    claimed: list[int] = []
-    for core in cores:
-        if len(claimed) < wanted and _claim(core, claims):
-            claimed.append(core)
-    cores.sort(key=lambda core: core not in claimed)
+    wanted = workers * each
+    cores = claimed_first(least_busy_first(wanted), wanted, claims)
     return [
         tuple({cores[place % len(cores)] for place in range(start, start + each)})
         for start in range(0, wanted, each)
     ]
+
+
+def least_busy_first(wanted: int) -> list[int]:
+    cores = allowed_cores()
+    if wanted < len(cores):
+        load = dict(enumerate(psutil.cpu_percent(0.05, percpu=True)))
+        cores.sort(key=lambda core: load.get(core, 0))
+    return cores
+
+
+def claimed_first(cores: list[int], wanted: int, claims: ExitStack) -> list[int]:
+    """Claim the earliest that are free, and bring them to the front."""
+    claimed: list[int] = []
+    for core in cores:
+        if len(claimed) < wanted and _claim(core, claims):
+            claimed.append(core)
+    return sorted(cores, key=lambda core: core not in claimed)
 
 
 def settle_on(cores: tuple[int, ...]) -> None:

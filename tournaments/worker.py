@@ -7,7 +7,7 @@ import threading
 import time
 import traceback
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
 
@@ -27,6 +27,7 @@ def serve(
     cores: tuple[int, ...],
     logs: Path | None,
     is_paused: Callable[[], bool] = lambda: False,
+    around_task: Callable[[], AbstractContextManager[None]] = nullcontext,
 ) -> None:
     """Answer each task with a report or an exception, until None comes.
 
@@ -50,7 +51,8 @@ def serve(
             while task := connection.recv():
                 answer: object
                 try:
-                    answer = table.perform(task)
+                    with around_task():
+                        answer = table.perform(task)
                 except (InputError, RunError) as error:
                     answer = error
                 except Exception:
@@ -65,11 +67,15 @@ def end_session(leader: int) -> None:
     """Kill every process in a worker's session but the worker itself."""
     killed = {leader}
     # Look again after each round, for children that were born during it.
-    while members := {pid for pid in psutil.pids() if _session_of(pid) == leader} - killed:
+    while members := session_members(leader) - killed:
         for pid in members:
             with suppress(OSError):
                 os.kill(pid, signal.SIGKILL)
         killed |= members
+
+
+def session_members(leader: int) -> set[int]:
+    return {pid for pid in psutil.pids() if _session_of(pid) == leader}
 
 
 def _session_of(pid: int) -> int | None:

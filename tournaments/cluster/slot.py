@@ -5,14 +5,14 @@ import os
 import subprocess
 import sys
 import threading
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from msgspec import Struct
 
-from twentynine.tournaments import machine
+from twentynine.tournaments.cluster.lease import CoreLease
 from twentynine.tournaments.tasks import PlayPair, Report, Task
 from twentynine.tournaments.worker import end_session, serve
 
@@ -104,10 +104,9 @@ class _Forward(logging.Handler):
 def _main(descriptor: str, lifeline: str, cores: str, logs: str) -> None:
     connection = Connection(int(descriptor))
     logging.getLogger("twentynine").addHandler(_Forward(connection))
-    with ExitStack() as claims:
-        # Claimed here, since a process's locks don't keep out its own threads.
-        [place] = machine.claim_cores(1, int(cores) or None, claims)
-        serve(connection, int(lifeline), place, Path(logs))
+    # Claimed here, since a process's locks don't keep out its own threads.
+    lease = CoreLease(int(cores))
+    serve(connection, int(lifeline), (), Path(logs), around_task=lease.held)
 
 
 if __name__ == "__main__":
