@@ -74,7 +74,7 @@ def _solver() -> Solver:
     except ImportError as error:
         raise InputError(
             f"review needs the solver, which needs Numba ({error}). "
-            'Install it with: pip install "twentynine[expert]"'
+            'In a clone of twentynine, run: pip install ".[expert]"'
         ) from None
     compiling = Timer(5, note, ["Preparing the solver, which is compiled on its first use."])
     compiling.daemon = True

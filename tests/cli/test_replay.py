@@ -138,7 +138,7 @@ def test_review_says_when_it_leaves_matches_out(ladder):
 def test_review_without_numba_names_the_extra(ladder, tmp_path):
     (tmp_path / "numba.py").write_text("raise ImportError('no numba')")
     env = os.environ | {"PYTHONPATH": str(tmp_path)}
-    assert "twentynine[expert]" in twentynine("review", ladder, env=env, status=2).stderr
+    assert ".[expert]" in twentynine("review", ladder, env=env, status=2).stderr
 
 
 @pytest.mark.slow
