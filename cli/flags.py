@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from twentynine.cli.options import Parsed, rules_option
 from twentynine.game.rules import PRESETS
 from twentynine.protocol.launch import Limits
+from twentynine.tournaments.cluster import check_address
 from twentynine.tournaments.config.model import Config
 from twentynine.tournaments.config.units import parse_size, parse_time
 
@@ -78,6 +79,10 @@ class Flags:
     scheduler: str | None = None
     dry_run: bool = False
     show_files: bool = False
+
+    def __post_init__(self) -> None:
+        if self.scheduler is not None:  # before a folder is made for the run
+            check_address(self.scheduler)
 
     @property
     def max_seconds(self) -> float | None:

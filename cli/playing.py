@@ -2,7 +2,7 @@
 
 import shlex
 import sys
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from pathlib import Path
 from time import monotonic
 from typing import Any
@@ -17,12 +17,12 @@ from twentynine.game.rules import describe_rules
 from twentynine.protocol.errors import Interrupted, RunError
 from twentynine.protocol.text import counted
 from twentynine.results.store import Store
+from twentynine.tournaments.cluster import open_cluster
 from twentynine.tournaments.config.model import Config
 from twentynine.tournaments.config.units import format_size, format_time
 from twentynine.tournaments.folder import new_folder
 from twentynine.tournaments.plan import PROCESSES_PER_WORKER, Plan
 from twentynine.tournaments.session import Session
-from twentynine.tournaments.tasks import Workers
 
 
 def kept_folder(flags: Flags, kind: str) -> Path:
@@ -38,11 +38,6 @@ def new_session(
     gate: dict[str, Any] | None = None,
 ) -> Session:
     """`config` has had the flags applied."""
-    cluster: Callable[[Path], Workers] | None = None
-    if flags.scheduler:
-        from twentynine.tournaments.cluster import open_cluster
-
-        cluster = open_cluster(flags.scheduler, config)
     return Session(
         config,
         folder,
@@ -51,7 +46,7 @@ def new_session(
         gate=gate,
         fresh=flags.fresh,
         dry_run=flags.dry_run,
-        cluster=cluster,
+        cluster=open_cluster(flags.scheduler, config) if flags.scheduler else None,
     )
 
 

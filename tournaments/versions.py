@@ -35,9 +35,12 @@ class Fingerprint:
         # More time to start or build changes no play, so it retires no results.
         limits = {k: v for k, v in bot.limits.items() if k not in ("startup_ms", "build_ms")}
         launch = [bot.command, bot.options, bot.env, limits, bot.protocol, bot.build]
-        digests = {name: file.digest for name, file in self._files.items()}
-        described = json.dumps([launch, digests], sort_keys=True)
+        described = json.dumps([launch, self.digests()], sort_keys=True)
         self.version = hashlib.sha256(described.encode()).hexdigest()[:16]
+
+    def digests(self) -> dict[str, str | None]:
+        """By the names in `files`. None for one that can't be read."""
+        return {name: file.digest for name, file in self._files.items()}
 
     def changed(self) -> bool:
         """Whether a hashed file now differs or has gone. While none is touched, a stat each."""
@@ -47,6 +50,11 @@ class Fingerprint:
 def fingerprint(bot: BotConfig, config: Config, run_folder: Path) -> Fingerprint:
     """For a bot that is not a house bot, after its build."""
     return Fingerprint(bot, bot_files(bot, config, run_folder))
+
+
+def differing(digests: dict[str, str]) -> list[str]:
+    """Those of the paths that are missing on this machine, or have another digest."""
+    return [path for path in digests if _File(Path(path), math.inf).digest != digests[path]]
 
 
 class _File:

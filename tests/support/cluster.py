@@ -42,14 +42,14 @@ class Cluster:
         for process in (*self.workers, self.scheduler):
             self.kill(process)
 
-    def add_workers(self, *machines, threads=1, env=None):
-        """Workers that name the same machine share its cache."""
+    def add_workers(self, *machines, threads=1, env=None, under=()):
+        """Workers that name the same machine share its cache. `under` starts their command."""
         names = []
         for machine in machines:
             names.append(name := f"worker-{len(self.workers)}")
             words = ["worker", self.address, "--no-nanny", "--nthreads", threads, "--name", name]
             own = {"XDG_CACHE_HOME": str(self.folder / machine), "MACHINE": machine, **(env or {})}
-            self.workers.append(self._start(name, words, own))
+            self.workers.append(self._start(name, words, own, under))
         for name in names:
             log = self.folder / f"{name}.log"
             eventually(lambda log=log: "Registered to" in log.read_text())
@@ -65,10 +65,10 @@ class Cluster:
         alive = [psutil.Process(worker.pid) for worker in self.workers if worker.poll() is None]
         return [child for worker in alive for child in worker.children(recursive=True)]
 
-    def _start(self, name, words, env):
+    def _start(self, name, words, env, under=()):
         with (self.folder / f"{name}.log").open("w") as log:
             return subprocess.Popen(
-                [DASK, *map(str, words), *_LOOPBACK],
+                [*under, DASK, *map(str, words), *_LOOPBACK],
                 cwd=self.folder,
                 env=self._env | env,
                 stdin=subprocess.DEVNULL,

@@ -1,4 +1,4 @@
-"""Playing on a Dask cluster. Only `link` and `site` know of Dask."""
+"""Playing on a Dask cluster. Only `address`, `link` and `site` know of Dask."""
 
 from collections.abc import Callable
 from importlib.util import find_spec
@@ -12,14 +12,21 @@ if TYPE_CHECKING:
     from twentynine.tournaments.tasks import Workers
 
 
-def open_cluster(address: str, config: "Config") -> "Callable[[Path], Workers]":
-    """What connects to the scheduler, given the folder for the bots' logs."""
+def check_address(address: str) -> None:
+    """Raises InputError if Dask is missing, or the address is malformed."""
     if not find_spec("distributed"):
         raise InputError(
-            "--scheduler needs Dask, here and on the workers: pip install 'twentynine[cluster]'"
+            "--scheduler needs Dask, here and on the workers. In a clone of twentynine, run: "
+            'pip install ".[cluster]"'
         )
+    from twentynine.tournaments.cluster.address import check
+
+    check(address)
+
+
+def open_cluster(address: str, config: "Config") -> "Callable[[Path], Workers]":
+    """What connects to the scheduler at a checked address, given the folder for the bots' logs."""
     from twentynine.tournaments.cluster.coordinator import ClusterWorkers
     from twentynine.tournaments.cluster.link import Link
 
-    link = Link(address)
-    return lambda logs: ClusterWorkers(link, config, logs)
+    return lambda logs: ClusterWorkers(Link(address), config, logs)

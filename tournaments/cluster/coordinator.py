@@ -16,11 +16,14 @@ from twentynine.protocol.text import clean, clip
 from twentynine.tournaments.cluster import identity
 from twentynine.tournaments.cluster.dispatcher import Dispatcher, Remote, Unfit
 from twentynine.tournaments.cluster.link import Link, SiteError, WorkerLost
+from twentynine.tournaments.cluster.site import Machine
 from twentynine.tournaments.config.model import Config
-from twentynine.tournaments.tasks import Outcome, Report, Task
+from twentynine.tournaments.tasks import Outcome, PlayPair, Refused, Report, Task
 
 _POLL_SECONDS = 0.25
 _BUSY_SECONDS = 5  # a worker that takes longer to greet us is at work for another client
+_WELCOME_SECONDS = 30
+MACHINES_TO_BLAME_A_BOT = 3
 
 _log = logging.getLogger("twentynine")
 
@@ -33,6 +36,8 @@ class _Place:
     index: int
     task: Task | None = None
     job: "asyncio.Task[None] | None" = None
+    stand_in: str | None = None
+    """The address of another worker, while that tries the task."""
 
 
 class ClusterWorkers:
@@ -136,7 +141,10 @@ class ClusterWorkers:
             try:
                 theirs = await self._link.result(token)
             except (ImportError, SyntaxError, OSError) as error:
-                theirs = f"that can't be imported ({clip(str(error), 200)})"
+                raise Unfit(
+                    f"it can't import twentynine ({clip(str(error), 200)}). Install "
+                    f"{identity.LOADED} there, and restart the worker"
+                ) from None
             if theirs != identity.LOADED:
                 raise Unfit(
                     f"it has a twentynine {clip(theirs, 300)}, and this is {identity.LOADED}. "
@@ -156,6 +164,8 @@ class ClusterWorkers:
         report: Report | None = None
         try:
             report = await self._dispatcher.perform(place.remote, place.index, task)
+            if isinstance(report, Refused) and not isinstance(task, PlayPair):
+                report = await self._try_elsewhere(place, task, report)
         except Unfit as unfit:
             self._refuse(address, str(unfit))
             return
@@ -167,6 +177,36 @@ class ClusterWorkers:
         place.task = place.job = None
         self._outcomes.append(Outcome(name, task, report))
 
+    async def _try_elsewhere(self, place: _Place, task: Task, refusal: Refused) -> Report:
+        """A bot that won't build or start may only have met a machine that lacks its tools."""
+        tried, failures = {place.remote.machine}, 1
+        while failures < MACHINES_TO_BLAME_A_BOT and (other := await self._another_machine(tried)):
+            tried.add(other.machine)
+            spare = -next(self._numbers)  # its own places may be at work
+            place.stand_in = other.address
+            with suppress(Unfit, WorkerLost):
+                report = await self._dispatcher.perform(other, spare, task)
+                await self._dispatcher.leave(other, spare)
+                if not isinstance(report, Refused):
+                    place.stand_in = None
+                    return report
+                failures += 1
+            place.stand_in = None
+        if failures == 1:
+            return refusal
+        return Refused(f"{refusal.report}\n  It failed on all {failures} machines that tried it")
+
+    async def _another_machine(self, tried: set[Machine]) -> Remote | None:
+        """Workers that have only just joined are waited for."""
+        for _ in range(int(_WELCOME_SECONDS / _POLL_SECONDS)):
+            for place in self._places.values():
+                if place.remote.machine not in tried:
+                    return place.remote
+            if all(welcome.done() for welcome in self._greeted.values()):
+                break
+            await asyncio.sleep(_POLL_SECONDS)
+        return None
+
     def _refuse(self, address: str, why: str) -> None:
         self._refused[address] = why
         self._drop(address, blameless=True)
@@ -175,10 +215,12 @@ class ClusterWorkers:
 
     def _drop(self, address: str, blameless: bool) -> bool:
         names = [name for name, place in self._places.items() if place.remote.address == address]
-        for name in names:
-            place = self._places.pop(name)
-            if place.task and place.job:
+        for name, place in list(self._places.items()):
+            if address in (place.remote.address, place.stand_in) and place.task and place.job:
                 place.job.cancel()
                 self._outcomes.append(Outcome(name, place.task, None, blameless))
+                place.task = place.job = place.stand_in = None
+        for name in names:
+            del self._places[name]
         self._news.set()
         return bool(names)

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from twentynine.protocol.botlog import append_text
 from twentynine.protocol.errors import RunError
 from twentynine.protocol.launch import Launch
-from twentynine.protocol.text import clean
+from twentynine.protocol.text import clean, clip
 from twentynine.tournaments.cluster.contents import folder_of
 from twentynine.tournaments.cluster.link import SiteError, WorkerLost
 from twentynine.tournaments.cluster.parcel import Parcel
@@ -91,7 +91,8 @@ class Dispatcher:
                 self._greetings[name] = task
                 self._steps[remote.machine, "greeting", name] = None
         if isinstance(report, Refused):
-            return Refused(f"on {remote.machine.host}, {report.report}{self._note(task.launch)}")
+            where = clean(f"{remote.machine.host} (worker {remote.address})")
+            return Refused(f"on {where}, {report.report}{self._note(task.launch)}")
         return report
 
     async def leave(self, remote: Remote, place: int) -> None:
@@ -129,6 +130,12 @@ class Dispatcher:
             return None
 
         async def send() -> None:
+            if parcel.unshipped and (paths := await _call(remote, "differing", parcel.unshipped)):
+                raise Unfit(
+                    f"{launch.name}'s version counts {clip(', '.join(paths), 500)}, which is "
+                    "missing or different there. What is named by an absolute path is not "
+                    "shipped: copy it there, or leave it out of the version with `watch`"
+                )
             wanted = await _call(remote, "missing", parcel.key, parcel.entries)
             if wanted:
                 count = "1 file" if len(wanted) == 1 else f"{len(wanted):,} files"
@@ -178,8 +185,9 @@ class Dispatcher:
         if not launch.dir:
             return ""
         return (
-            "\n  Hidden files, virtual environments and what lies outside the bot's folder are "
-            "not shipped: make them in `build`, or name them in `watch`"
+            "\n  If it lacks a file: hidden files, `runs/`, virtual environments and what lies "
+            "outside the bot's folder are not shipped. Make them in `build`, or name them in "
+            "`watch`"
         )
 
 

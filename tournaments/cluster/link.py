@@ -10,11 +10,10 @@ from contextlib import suppress
 from typing import Any
 
 from distributed import Client, Future, KilledWorker
-from distributed.comm.addressing import get_address_host_port, parse_address
 from distributed.comm.core import CommClosedError
 from distributed.versions import VersionMismatchWarning
 
-from twentynine.protocol.errors import InputError, RunError
+from twentynine.protocol.errors import RunError
 from twentynine.protocol.text import clip
 
 CONNECT_SECONDS = 10
@@ -34,17 +33,6 @@ class SiteError(Exception):
 
 class Link:
     def __init__(self, address: str) -> None:
-        try:
-            if parse_address(address)[0] not in ("tcp", "tls", "ws", "wss"):
-                raise ValueError
-            host, port = get_address_host_port(address)
-            if not host or not 0 < port < 2**16:
-                raise ValueError
-        except (ValueError, NotImplementedError):
-            raise InputError(
-                f'--scheduler: "{clip(address, 200)}" is not an address such as tcp://host:8786 '
-                "or tls://host:8786"
-            ) from None
         self.address = address
         self._client: Any = None
 
@@ -68,7 +56,7 @@ class Link:
             why = clip(str(error.__cause__ or error).rpartition(">: ")[2], 300) or "no answer"
             raise RunError(
                 f"can't reach a Dask scheduler at {self.address}: {why}. Check that it is running, "
-                "and that both ends agree on TLS"
+                "that this is its address and not a worker's, and that both ends agree on TLS"
             ) from None
 
     async def threads(self) -> dict[str, int]:

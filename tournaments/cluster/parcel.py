@@ -32,8 +32,14 @@ class Parcel:
         self.folder = folder
         files = [bot_files(bot, config, run_folder) for bot in bots]
         self._versions = [Fingerprint(*both) for both in zip(bots, files, strict=True)]
-        # A file that is named by an absolute path elsewhere is taken to be on the workers too.
         versioned = [path for own in files for name, path in own.items() if not os.path.isabs(name)]
+        self.unshipped = {
+            name: digest
+            for version in self._versions
+            for name, digest in version.digests().items()
+            if digest and os.path.isabs(name)
+        }
+        """Digests of the files that are named by an absolute path, and must be on the workers."""
         # Small files are copied, so that a late worker gets the same even if one has changed.
         self._spool = tempfile.TemporaryFile()  # noqa: SIM115
         self._sources: dict[str, Path | int] = {}
@@ -56,7 +62,8 @@ class Parcel:
             ) from None
         builds = sorted({json.dumps([bot.build, bot.env]) for bot in bots if bot.build})
         sandbox = config.sandbox and (config.sandbox.mounts, config.sandbox.build_network)
-        described = json.dumps([to_builtins(self.entries), builds, sandbox], sort_keys=True)
+        inputs = [to_builtins(self.entries), self.unshipped, builds, sandbox]
+        described = json.dumps(inputs, sort_keys=True)
         self.key = hashlib.sha256(described.encode()).hexdigest()[:24]
 
     def close(self) -> None:

@@ -14,6 +14,7 @@ from distributed import Status, Worker, get_worker
 from msgspec import Struct
 
 from twentynine.protocol.errors import RunError
+from twentynine.tournaments import versions
 from twentynine.tournaments.cluster.depot import Depot, Entry, File, Piece
 from twentynine.tournaments.cluster.slot import Reply, Slot
 from twentynine.tournaments.tasks import Build, Ready, Task
@@ -50,6 +51,9 @@ class Site:
         self._depot.prune()
         path = os.environ.get("PATH", "")
         return Machine(socket.gethostname(), str(self._depot.root), sys.executable, path)
+
+    def differing(self, digests: dict[str, str]) -> list[str]:
+        return versions.differing(digests)
 
     def missing(self, key: str, entries: Mapping[str, Entry]) -> list[File]:
         return self._depot.missing(key, entries)

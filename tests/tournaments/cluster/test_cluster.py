@@ -1,6 +1,7 @@
 """The real command on a real Dask cluster, on loopback."""
 
 import json
+import os
 import re
 import shutil
 import signal
@@ -21,6 +22,7 @@ from twentynine.protocol.errors import InputError
 from twentynine.tournaments import cluster as package
 
 pytest.importorskip("distributed", reason="needs the extra [cluster]")
+dask = pytest.importorskip("dask")
 
 SHORT = {"preset": "standard", "max_deals": 2}
 # It says where it plays, and waits in each deal for as long as the test keeps the file `HOLD`.
@@ -136,6 +138,56 @@ def test_a_bot_that_does_not_build_is_reported(tmp_path, shared):
     config = ladder(tmp_path, bot={"build": "echo no compiler; exit 1"})
     done = twentynine("run", config, "--scheduler", shared.address, status=4)
     assert "mine: on " in done.stderr and "no compiler" in done.stderr
+    assert "It failed on all 2 machines" in done.stderr
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("step", ["build", "start"])
+def test_a_bot_is_not_blamed_for_the_first_machine_that_tries_it(tmp_path, shared, step):
+    unlucky = tmp_path / "unlucky"
+    test = f'test -e {unlucky} || echo $MACHINE >{unlucky}; test $MACHINE != "$(cat {unlucky})"'
+    if step == "build":
+        bot = {"build": test}
+    else:
+        bot = {"command": ["sh", "-c", f"{test} && exec {sys.executable} -S bot.py"]}
+    config = ladder(tmp_path, bot=bot | {"watch": ["*.py"]}, on_start_failure="exclude")
+    done = twentynine("run", config, "--scheduler", shared.address)
+    assert f"{step} there" in done.stderr
+    row = standings(config)["mine"]
+    assert (row["matches"], row["faults"]) == (12, 0)
+
+
+@pytest.mark.slow
+def test_the_run_goes_on_if_the_second_machine_dies_while_it_tries_a_build(tmp_path, cluster):
+    unlucky = tmp_path / "unlucky"
+    build = f"test -e {unlucky} || echo $MACHINE >{unlucky}; test $MACHINE != $(cat {unlucky})"
+    config = ladder(tmp_path, bot={"build": f"{build} && touch {tmp_path}/trying && sleep 600"})
+    workers = dict(zip("ab", cluster.add_workers("a", "b"), strict=True))
+    with running(config, cluster) as run:
+        eventually((tmp_path / "trying").exists)
+        del workers[unlucky.read_text().strip()]
+        cluster.kill(*workers.values())
+        assert run.wait(60) == 4
+    assert "is gone" in run.said() and "a bot can't start" in run.said()
+
+
+@pytest.mark.slow
+@needs_bubblewrap
+def test_a_source_that_is_not_shipped_is_built_again_and_must_be_the_same(tmp_path, cluster):
+    source, stale = tmp_path / "elsewhere/core.py", tmp_path / "stale.py"
+    source.parent.mkdir()
+    for file in source, stale:
+        file.write_text(BOT)
+    own_copy = ["bwrap", "--die-with-parent", "--dev-bind", "/", "/", "--bind", stale, source]
+    cluster.add_workers("a")
+    cluster.add_workers("b", under=own_copy)
+    bot = {"build": f"cat {source} > made.py", "command": "$PYTHON -S made.py"}
+    config = ladder(tmp_path, bot=bot, matches=4)
+    assert "left out" not in twentynine("run", config, "--scheduler", cluster.address).stderr
+    source.write_text(BOT.replace("started", "began"))
+    done = twentynine("run", config, "--fresh", "--scheduler", cluster.address)
+    assert f"{source}, which is missing or different there" in done.stderr
+    assert "began on a" in log_of(config) and "started" not in log_of(config)
 
 
 @pytest.mark.slow
@@ -254,9 +306,10 @@ def test_ctrl_c_ends_the_wait_and_a_worker_with_other_code_is_refused(tmp_path, 
 def test_tls_is_set_up_as_the_manual_says(tmp_path):
     if not shutil.which("openssl"):
         pytest.skip("needs openssl")
-    script = re.search(r"```sh\n(openssl.*?)```", (ROOT / "docs/cluster.md").read_text(), re.S)[1]
+    script = re.search(r"```sh\n(tls=.*?)```", (ROOT / "docs/cluster.md").read_text(), re.S)[1]
     show = f"{sys.executable} -c 'import json, os; print(json.dumps(dict(os.environ)))'"
-    made = subprocess.run(["bash", "-ec", script + show], cwd=tmp_path, capture_output=True)
+    home = os.environ | {"HOME": str(tmp_path)}
+    made = subprocess.run(["bash", "-ec", script + show], env=home, capture_output=True)
     env = json.loads(made.stdout)
     config = ladder(tmp_path, matches=2)
     with Cluster(tmp_path / "cluster", "--protocol", "tls", env=env) as cluster:
@@ -283,10 +336,24 @@ def test_a_scheduler_that_is_not_there_is_a_clear_error(tmp_path):
 )
 def test_a_malformed_address_is_refused(address):
     with pytest.raises(InputError, match="not an address such as"):
-        package.open_cluster(address, None)
+        package.check_address(address)
+
+
+def test_an_empty_address_is_refused_before_a_folder_is_made(tmp_path):
+    done = twentynine("match", "random", "greedy", "--scheduler", "", cwd=tmp_path, status=2)
+    assert "not an address such as" in done.stderr
+    assert not any(tmp_path.iterdir())
+
+
+def test_a_tls_file_that_is_not_there_is_named(tmp_path):
+    with (
+        dask.config.set({"distributed.comm.tls.client.key": str(tmp_path / "ky.pem")}),
+        pytest.raises(InputError, match=r"ky\.pem, which Dask's .*client\.key names"),
+    ):
+        package.check_address("tls://127.0.0.1:1")
 
 
 def test_without_dask_the_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(InputError, match=r"twentynine\[cluster\]"):
-        package.open_cluster("127.0.0.1:1", None)
+    with pytest.raises(InputError, match=r"\.\[cluster\]"):
+        package.check_address("127.0.0.1:1")
