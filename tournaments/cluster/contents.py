@@ -1,7 +1,9 @@
 """Which of a bot's files go to the workers."""
 
 import os
-from collections.abc import Callable, Collection, Iterator, Sequence
+import re
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 
 from twentynine.protocol.errors import InputError
@@ -25,6 +27,29 @@ def folder_of(bot: BotConfig) -> Path | None:
 def follows_links(bots: Sequence[BotConfig], config: Config) -> bool:
     """A stranger's link could point at any of the organiser's files."""
     return not config.sandbox and not any(bot.submission for bot in bots)
+
+
+def named_absolutely(bot: BotConfig, files: Mapping[str, Path]) -> set[str]:
+    """Of a version's files, those outside the folder that the bot would find by an absolute path.
+
+    A copy would go unread, so they are not shipped.
+    """
+    folder = folder_of(bot)
+    assert folder
+    spelled = str([bot.command, bot.options, bot.env, bot.watch, bot.build])
+
+    @cache
+    def is_named(path: Path) -> bool:
+        if folder.is_relative_to(path):
+            return False
+        whole = rf"(?<![\w./-]){re.escape(str(path))}/?(?![\w./-])"
+        return bool(re.search(whole, spelled)) or is_named(path.parent)
+
+    return {
+        name
+        for name, file in files.items()
+        if os.path.isabs(name) or (name.startswith("../") and is_named(file))
+    }
 
 
 def contents(bots: Sequence[BotConfig], config: Config, versioned: Collection[Path]) -> list[Path]:

@@ -13,6 +13,7 @@ from typing import Any
 from twentynine.protocol.errors import RunError
 from twentynine.protocol.process import EXIT_SECONDS
 from twentynine.protocol.text import clean, clip
+from twentynine.tournaments.admission import MAX_LOSSES
 from twentynine.tournaments.cluster import identity
 from twentynine.tournaments.cluster.dispatcher import Dispatcher, Remote, Unfit
 from twentynine.tournaments.cluster.link import Link, SiteError, WorkerLost
@@ -179,22 +180,31 @@ class ClusterWorkers:
 
     async def _try_elsewhere(self, place: _Place, task: Task, refusal: Refused) -> Report:
         """A bot that won't build or start may only have met a machine that lacks its tools."""
-        tried, failures = {place.remote.machine}, 1
+        tried, failures, losses = {place.remote.machine}, 1, 0
         while failures < MACHINES_TO_BLAME_A_BOT and (other := await self._another_machine(tried)):
-            tried.add(other.machine)
             spare = -next(self._numbers)  # its own places may be at work
             place.stand_in = other.address
-            with suppress(Unfit, WorkerLost):
+            try:
                 report = await self._dispatcher.perform(other, spare, task)
                 await self._dispatcher.leave(other, spare)
                 if not isinstance(report, Refused):
-                    place.stand_in = None
                     return report
                 failures += 1
-            place.stand_in = None
-        if failures == 1:
-            return refusal
-        return Refused(f"{refusal.report}\n  It failed on all {failures} machines that tried it")
+            except Unfit as unfit:
+                place.stand_in = None
+                self._refuse(other.address, str(unfit))
+            except WorkerLost:
+                if (losses := losses + 1) < MAX_LOSSES:
+                    continue
+            finally:
+                place.stand_in = None
+            tried.add(other.machine)
+        lines = [refusal.report]
+        if failures > 1:
+            lines.append(f"It failed on all {failures} machines that tried it")
+        if failures < MACHINES_TO_BLAME_A_BOT and self._is_welcoming():
+            lines.append("Other workers were too busy to try it")
+        return Refused("\n  ".join(lines))
 
     async def _another_machine(self, tried: set[Machine]) -> Remote | None:
         """Workers that have only just joined are waited for."""
@@ -202,10 +212,13 @@ class ClusterWorkers:
             for place in self._places.values():
                 if place.remote.machine not in tried:
                     return place.remote
-            if all(welcome.done() for welcome in self._greeted.values()):
+            if not self._is_welcoming():
                 break
             await asyncio.sleep(_POLL_SECONDS)
         return None
+
+    def _is_welcoming(self) -> bool:
+        return not all(welcome.done() for welcome in self._greeted.values())
 
     def _refuse(self, address: str, why: str) -> None:
         self._refused[address] = why

@@ -111,6 +111,9 @@ class Dispatcher:
             if name == task.launch.name or (parcel and parcel is self._parcel(build.launch)):
                 step = (remote.machine, "build", parcel, name)
                 await self._once(step, partial(self._build_again, remote, build))
+        if parcel:  # after the builds, which may fetch those files
+            check = partial(_check_unshipped, remote, parcel, task.launch.name)
+            await self._once((remote.machine, "unshipped", parcel, task.launch.name), check)
         moved = replace(task, launch=self._moved(remote, task.launch))
         return await self._report(remote, "perform", place, self._config.cores, moved)
 
@@ -122,7 +125,9 @@ class Dispatcher:
     async def _build(self, remote: Remote, task: Build) -> Report:
         parcel = await self._ship(remote, task.launch)
         key = parcel and parcel.key
-        return await self._report(remote, "build", key, Build(self._moved(remote, task.launch)))
+        unshipped = parcel.unshipped[task.launch.name] if parcel else {}
+        moved = Build(self._moved(remote, task.launch))
+        return await self._report(remote, "build", key, moved, unshipped)
 
     async def _ship(self, remote: Remote, launch: Launch) -> Parcel | None:
         parcel = self._parcel(launch)
@@ -130,12 +135,6 @@ class Dispatcher:
             return None
 
         async def send() -> None:
-            if parcel.unshipped and (paths := await _call(remote, "differing", parcel.unshipped)):
-                raise Unfit(
-                    f"{launch.name}'s version counts {clip(', '.join(paths), 500)}, which is "
-                    "missing or different there. What is named by an absolute path is not "
-                    "shipped: copy it there, or leave it out of the version with `watch`"
-                )
             wanted = await _call(remote, "missing", parcel.key, parcel.entries)
             if wanted:
                 count = "1 file" if len(wanted) == 1 else f"{len(wanted):,} files"
@@ -188,6 +187,17 @@ class Dispatcher:
             "\n  If it lacks a file: hidden files, `runs/`, virtual environments and what lies "
             "outside the bot's folder are not shipped. Make them in `build`, or name them in "
             "`watch`"
+        )
+
+
+async def _check_unshipped(remote: Remote, parcel: Parcel, bot: str) -> None:
+    """Or another copy's results would be stored under this version."""
+    digests = parcel.unshipped[bot]
+    if digests and (paths := await _call(remote, "differing", digests)):
+        raise Unfit(
+            f"{bot}'s version counts {clip(', '.join(paths), 500)}, which is missing or different "
+            "there. What is named by an absolute path is not shipped: copy it there, or leave it "
+            "out of the version with `watch`"
         )
 
 

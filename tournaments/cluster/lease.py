@@ -1,7 +1,7 @@
 """The cores of a worker on a cluster, claimed for one task at a time.
 
-Runs that share a cluster take turns on its threads, so a machine may have more workers than cores,
-though never more at work. A claim for a worker's whole life could put two pairs on one core.
+Runs that share a cluster take turns on its threads, so a machine may have more workers than cores.
+A claim for a worker's whole life could put two pairs on one core while another is idle.
 """
 
 import os

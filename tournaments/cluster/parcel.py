@@ -32,14 +32,17 @@ class Parcel:
         self.folder = folder
         files = [bot_files(bot, config, run_folder) for bot in bots]
         self._versions = [Fingerprint(*both) for both in zip(bots, files, strict=True)]
-        versioned = [path for own in files for name, path in own.items() if not os.path.isabs(name)]
-        self.unshipped = {
-            name: digest
-            for version in self._versions
-            for name, digest in version.digests().items()
-            if digest and os.path.isabs(name)
-        }
-        """Digests of the files that are named by an absolute path, and must be on the workers."""
+        self.unshipped: dict[str, dict[str, str]] = {}
+        """By bot, the digest of each file in its version that the workers must have already."""
+        versioned: list[Path] = []
+        for bot, own, version in zip(bots, files, self._versions, strict=True):
+            staying = contents.named_absolutely(bot, own)
+            versioned += [own[name] for name in own.keys() - staying]
+            self.unshipped[bot.name] = {
+                str(own[name]): digest
+                for name, digest in version.digests().items()
+                if digest and name in staying
+            }
         # Small files are copied, so that a late worker gets the same even if one has changed.
         self._spool = tempfile.TemporaryFile()  # noqa: SIM115
         self._sources: dict[str, Path | int] = {}
@@ -62,7 +65,8 @@ class Parcel:
             ) from None
         builds = sorted({json.dumps([bot.build, bot.env]) for bot in bots if bot.build})
         sandbox = config.sandbox and (config.sandbox.mounts, config.sandbox.build_network)
-        inputs = [to_builtins(self.entries), self.unshipped, builds, sandbox]
+        unshipped = sorted({file for own in self.unshipped.values() for file in own.items()})
+        inputs = [to_builtins(self.entries), unshipped, builds, sandbox]
         described = json.dumps(inputs, sort_keys=True)
         self.key = hashlib.sha256(described.encode()).hexdigest()[:24]
 

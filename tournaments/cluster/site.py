@@ -65,10 +65,11 @@ class Site:
         self._depot.unpack(key, entries, lambda: self._over)
         self._trees.add(key)
 
-    def build(self, key: str | None, task: Build) -> Reply:
+    def build(self, key: str | None, task: Build, unshipped: dict[str, str]) -> Reply:
         """Once a machine, in a process that isn't pinned, since a build may use every core.
 
-        A house bot has no `key`, and keeps track of its own cache.
+        A house bot has no `key`, and keeps track of its own cache. A build from other copies of
+        the `unshipped` files is not kept.
         """
         launch = task.launch
         recipe = sha256(json.dumps([launch.dir, launch.build, launch.env]).encode()).hexdigest()
@@ -79,7 +80,7 @@ class Site:
             slot = self._slot(done, None)
             reply = slot.perform(task)
             slot.end()
-            if key and isinstance(reply.answer, Ready):
+            if key and isinstance(reply.answer, Ready) and not self.differing(unshipped):
                 done.touch()
             return reply
 

@@ -158,6 +158,16 @@ def test_a_bot_is_not_blamed_for_the_first_machine_that_tries_it(tmp_path, share
 
 
 @pytest.mark.slow
+def test_a_second_machine_whose_process_dies_tries_the_build_again(tmp_path, shared):
+    unlucky, died = tmp_path / "unlucky", tmp_path / "died"
+    build = f"test -e {unlucky} || echo $MACHINE >{unlucky}; test $MACHINE != $(cat {unlucky})"
+    build += f" && if mkdir {died}; then kill -9 $PPID; fi"
+    config = ladder(tmp_path, bot={"build": build, "watch": ["*.py"]}, matches=2)
+    twentynine("run", config, "--scheduler", shared.address)
+    assert died.exists() and standings(config)["mine"]["matches"] == 2
+
+
+@pytest.mark.slow
 def test_the_run_goes_on_if_the_second_machine_dies_while_it_tries_a_build(tmp_path, cluster):
     unlucky = tmp_path / "unlucky"
     build = f"test -e {unlucky} || echo $MACHINE >{unlucky}; test $MACHINE != $(cat {unlucky})"
@@ -188,6 +198,10 @@ def test_a_source_that_is_not_shipped_is_built_again_and_must_be_the_same(tmp_pa
     done = twentynine("run", config, "--fresh", "--scheduler", cluster.address)
     assert f"{source}, which is missing or different there" in done.stderr
     assert "began on a" in log_of(config) and "started" not in log_of(config)
+    stale.write_text(source.read_text())
+    done = twentynine("run", config, "--fresh", "--scheduler", cluster.address)
+    assert "left out" not in done.stderr
+    assert "began on b" in log_of(config) and "started" not in log_of(config)
 
 
 @pytest.mark.slow

@@ -13,6 +13,7 @@ from twentynine.tournaments.cluster import contents, parcel
 from twentynine.tournaments.cluster.depot import Depot, tree_path
 from twentynine.tournaments.config.load import load_config
 from twentynine.tournaments.lineup import launch_of
+from twentynine.tournaments.versions import differing
 
 BOT = {"name": "mine", "command": "python3 bot.py"}
 
@@ -71,6 +72,36 @@ def test_watch_brings_hidden_files_and_those_beside_the_folder(club, depot):
     files(club, "mine/bot.py", "mine/.env", "lib/cards.py")
     bot = {**BOT, "dir": "mine", "watch": ["*.py", ".env", "../lib/*.py"]}
     assert shipped(pack(club, bot), depot) == {"mine/bot.py", "mine/.env", "lib/cards.py"}
+
+
+@pytest.mark.parametrize(
+    "naming",
+    [
+        lambda data: {"command": f"python3 bot.py {data}/net.onnx"},
+        lambda data: {"options": {"weights": f"{data}/net.onnx"}},
+        lambda data: {"env": {"WEIGHTS": f"{data}/net.onnx"}},
+        lambda data: {"watch": ["*.py", str(data)]},
+        lambda data: {"watch": ["*.py", f"{data.parent}/**/*.onnx"]},
+    ],
+)
+def test_a_file_that_is_named_by_an_absolute_path_is_checked_and_not_shipped(club, depot, naming):
+    data = club.parent / "elsewhere/data"
+    files(data, "net.onnx")
+    with pack(club, BOT | naming(data)) as first:
+        assert differing(first.unshipped["mine"]) == []
+    (data / "net.onnx").write_text("trained further")
+    assert differing(first.unshipped["mine"]) == [f"{data}/net.onnx"]
+    with pack(club, BOT | naming(data)) as second:
+        assert second.key != first.key
+    assert shipped(pack(club, BOT | naming(data)), depot) == {"bot.py"}
+
+
+def test_a_bot_is_not_held_to_the_files_of_another_in_its_folder(club):
+    files(club.parent, "elsewhere/net.onnx")
+    big = {"name": "big", "command": f"python3 bot.py {club.parent}/elsewhere/net.onnx"}
+    config = load_config(write_ladder(club, [BOT, big]))
+    with closing(parcel.Parcel(config.bots, config, club / "runs/ladder")) as packed:
+        assert {bot: len(own) for bot, own in packed.unshipped.items()} == {"mine": 0, "big": 1}
 
 
 def test_what_a_build_makes_stays_behind_but_ignored_weights_go(club, depot):
