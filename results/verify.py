@@ -7,7 +7,7 @@ from operator import attrgetter
 import msgspec
 
 from twentynine.game.deal import Deal
-from twentynine.game.hands import misdeal
+from twentynine.game.hands import Hands, misdeal
 from twentynine.game.match import Match
 from twentynine.game.rules import Rules
 from twentynine.game.view import Result
@@ -26,8 +26,8 @@ def first_disagreement(rules: Rules, record: MatchRecord | LoneDeal) -> str | No
         if isinstance(record, MatchRecord):
             _check_match(rules, record)
         else:
-            _check_cards(record.hands)
-            _check_play(Deal(rules, record.dealer, record.hands), record, record.legal, ())
+            deal = Deal(rules, record.dealer, _checked_hands(record.hands))
+            _check_play(deal, record, record.legal, ())
     except _Disagreement as found:
         return f"match {record.match}: {found}" if isinstance(record, MatchRecord) else str(found)
     return None
@@ -44,8 +44,7 @@ def _check_match(rules: Rules, record: MatchRecord) -> None:
         try:
             if match.end:
                 raise _Disagreement(f"the match was already over at {_shown(match.score)}")
-            _check_cards(written.hands)
-            deal = match.next_deal(written.hands)
+            deal = match.next_deal(_checked_hands(written.hands))
             _same("dealer", written.dealer, deal.dealer)
             _check_play(deal, written, None, by_deal.get(number, ()))
             if deal.result:
@@ -107,9 +106,10 @@ def _check_substitutes(faults: list[Fault], deals: int) -> None:
             raise _Disagreement(f"seat {seat} played on after its third fault, which forfeits")
 
 
-def _check_cards(hands: list[list[str]]) -> None:
+def _checked_hands(hands: list[list[str]]) -> Hands:
     if why := misdeal(hands, _shown):
         raise _Disagreement(why)
+    return Hands(hands)
 
 
 def _check_play(
