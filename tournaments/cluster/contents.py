@@ -32,7 +32,8 @@ def follows_links(bots: Sequence[BotConfig], config: Config) -> bool:
 def named_absolutely(bot: BotConfig, files: Mapping[str, Path]) -> set[str]:
     """Of a version's files, those outside the folder that the bot would find by an absolute path.
 
-    A copy would go unread, so they are not shipped.
+    A copy would go unread, so they are not shipped. Their names alone miss `env` and watched
+    folders, and can't be changed, since stored versions hash them.
     """
     folder = folder_of(bot)
     assert folder

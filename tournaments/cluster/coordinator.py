@@ -191,7 +191,7 @@ class ClusterWorkers:
                     return report
                 failures += 1
             except Unfit as unfit:
-                place.stand_in = None
+                place.stand_in = None  # or dropping that worker would cancel this job
                 self._refuse(other.address, str(unfit))
             except WorkerLost:
                 if (losses := losses + 1) < MAX_LOSSES:
@@ -228,7 +228,7 @@ class ClusterWorkers:
 
     def _drop(self, address: str, blameless: bool) -> bool:
         names = [name for name, place in self._places.items() if place.remote.address == address]
-        for name, place in list(self._places.items()):
+        for name, place in self._places.items():
             if address in (place.remote.address, place.stand_in) and place.task and place.job:
                 place.job.cancel()
                 self._outcomes.append(Outcome(name, place.task, None, blameless))

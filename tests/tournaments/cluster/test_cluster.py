@@ -94,6 +94,12 @@ def held_on(tmp_path, *machines):
     eventually(lambda: all((tmp_path / f"hold-{machine}").exists() for machine in machines))
 
 
+def fails_on_the_first_machine(tmp_path):
+    """A shell line, which leaves that machine's name in the file `unlucky`."""
+    unlucky = tmp_path / "unlucky"
+    return f'test -e {unlucky} || echo $MACHINE >{unlucky}; test $MACHINE != "$(cat {unlucky})"'
+
+
 def test_the_records_equal_a_local_runs_and_logs_come_back(tmp_path, shared):
     config = ladder(tmp_path, bot={"build": "echo building"})
     (tmp_path / "hold").touch()
@@ -144,8 +150,7 @@ def test_a_bot_that_does_not_build_is_reported(tmp_path, shared):
 @pytest.mark.slow
 @pytest.mark.parametrize("step", ["build", "start"])
 def test_a_bot_is_not_blamed_for_the_first_machine_that_tries_it(tmp_path, shared, step):
-    unlucky = tmp_path / "unlucky"
-    test = f'test -e {unlucky} || echo $MACHINE >{unlucky}; test $MACHINE != "$(cat {unlucky})"'
+    test = fails_on_the_first_machine(tmp_path)
     if step == "build":
         bot = {"build": test}
     else:
@@ -159,9 +164,8 @@ def test_a_bot_is_not_blamed_for_the_first_machine_that_tries_it(tmp_path, share
 
 @pytest.mark.slow
 def test_a_second_machine_whose_process_dies_tries_the_build_again(tmp_path, shared):
-    unlucky, died = tmp_path / "unlucky", tmp_path / "died"
-    build = f"test -e {unlucky} || echo $MACHINE >{unlucky}; test $MACHINE != $(cat {unlucky})"
-    build += f" && if mkdir {died}; then kill -9 $PPID; fi"
+    died = tmp_path / "died"
+    build = f"{fails_on_the_first_machine(tmp_path)} && if mkdir {died}; then kill -9 $PPID; fi"
     config = ladder(tmp_path, bot={"build": build, "watch": ["*.py"]}, matches=2)
     twentynine("run", config, "--scheduler", shared.address)
     assert died.exists() and standings(config)["mine"]["matches"] == 2
@@ -169,13 +173,12 @@ def test_a_second_machine_whose_process_dies_tries_the_build_again(tmp_path, sha
 
 @pytest.mark.slow
 def test_the_run_goes_on_if_the_second_machine_dies_while_it_tries_a_build(tmp_path, cluster):
-    unlucky = tmp_path / "unlucky"
-    build = f"test -e {unlucky} || echo $MACHINE >{unlucky}; test $MACHINE != $(cat {unlucky})"
+    build = fails_on_the_first_machine(tmp_path)
     config = ladder(tmp_path, bot={"build": f"{build} && touch {tmp_path}/trying && sleep 600"})
     workers = dict(zip("ab", cluster.add_workers("a", "b"), strict=True))
     with running(config, cluster) as run:
         eventually((tmp_path / "trying").exists)
-        del workers[unlucky.read_text().strip()]
+        del workers[(tmp_path / "unlucky").read_text().strip()]
         cluster.kill(*workers.values())
         assert run.wait(60) == 4
     assert "is gone" in run.said() and "a bot can't start" in run.said()
