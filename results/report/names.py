@@ -4,7 +4,6 @@ import unicodedata
 from collections.abc import Iterable
 from itertools import groupby
 from operator import itemgetter
-from os.path import commonprefix
 
 _ALWAYS_FITS = 8
 _SHORTEST_PART = 5
@@ -35,7 +34,8 @@ def _forks(names: list[str]) -> dict[str, list[int]]:
     groups = [names]
     while groups:
         if len(group := groups.pop()) > 1:
-            at = len(commonprefix(group))  # noqa: RUF071 (these are no paths)
+            first, last = group[0], group[-1]  # sorted, so all share what these two share
+            at = next((at for at, letter in enumerate(first) if letter != last[at]), len(first))
             for name in group:
                 forks[name].append(at)
             groups += [list(alike) for _, alike in groupby(group, itemgetter(slice(at + 1)))]

@@ -56,7 +56,7 @@ def connect_reader(path: Path, snapshot: bool) -> sqlite3.Connection:
 
 def _connect(address: str) -> sqlite3.Connection:
     return sqlite3.connect(
-        address, WAIT_SECONDS, uri=True, isolation_level=None, check_same_thread=False
+        address, timeout=WAIT_SECONDS, uri=True, isolation_level=None, check_same_thread=False
     )
 
 

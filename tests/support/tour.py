@@ -1,6 +1,6 @@
-"""A short use of every dependency, for CI to run at the lowest versions that we allow.
+"""A short use of every dependency, for CI to run at the oldest and newest versions.
 
-`pins` prints those versions as requirements, and `play` uses whichever are installed.
+`pins` prints the lowest versions that we allow, and `play` uses whichever are installed.
 """
 
 import os
@@ -74,7 +74,7 @@ def play():
     assert all("random" in run.table(format) for format in ("table", "markdown", "html", "csv"))
     assert run_gate("greedy", "random", max_pairs=2, **short).pairs == 2
     assert Path(house_cache(Launch("", (), build="true"))).is_relative_to(Path.cwd())
-    print("The lowest versions work.")
+    print(f"A ladder, a gate, a function and a report work on Python {sys.version.split()[0]}.")
 
 
 if __name__ == "__main__":
