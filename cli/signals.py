@@ -16,7 +16,7 @@ def install_handlers() -> None:
 
 
 def pause_workers_on_ctrl_z() -> None:
-    from twentynine.tournaments.workers.process import workers_paused
+    from twentynine.tournaments.workers.pool import workers_paused
 
     def suspend(*_: object) -> None:
         with workers_paused():

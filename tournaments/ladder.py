@@ -7,10 +7,9 @@ from typing import Literal, Unpack, overload
 from twentynine.protocol.errors import InputError
 from twentynine.results.location import folder_of_config
 from twentynine.results.run import Run
-from twentynine.tournaments.config.bot_options import BotOptions, OptionKeywords
+from twentynine.tournaments.config.flags import BotOptions, OptionKeywords, ShardKeyword, sharded
 from twentynine.tournaments.config.load import ConfigSource, load_config
 from twentynine.tournaments.config.resolve import Player, config_for
-from twentynine.tournaments.config.shard import ShardKeyword, sharded
 from twentynine.tournaments.pairing.format import Format, Notebook
 from twentynine.tournaments.pairing.league import RoundRobin, league_for
 from twentynine.tournaments.pairing.stages import Stages

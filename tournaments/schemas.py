@@ -9,7 +9,7 @@ from twentynine.protocol.messages import ActReply, HelloReply, Message
 from twentynine.results.records.cases import WrittenCase
 from twentynine.results.records.decisions import Decision
 from twentynine.results.records.model import LoneDeal, MatchRecord
-from twentynine.tournaments.config.schema import config_schema
+from twentynine.tournaments.config.written import config_schema
 
 Schema = dict[str, Any]
 

@@ -11,13 +11,11 @@ from twentynine.cli.options import config_option, format_option
 from twentynine.game.rules import PRESETS, Rules, describe_rules
 from twentynine.protocol.errors import InputError
 from twentynine.results.records.cases import Case, read_cases
-from twentynine.tournaments.check.case_results import junit_tests, render_cases
-from twentynine.tournaments.check.cases import check_cases
+from twentynine.tournaments.check.cases import check_cases, junit_tests, render_cases
 from twentynine.tournaments.check.result import junit_steps, render_result
 from twentynine.tournaments.check.walk import check_bot
-from twentynine.tournaments.config.bot_options import BotOptions
+from twentynine.tournaments.config.flags import BotOptions, Overrides
 from twentynine.tournaments.config.model import BotConfig, Config
-from twentynine.tournaments.config.overrides import Overrides
 from twentynine.tournaments.config.resolve import config_for
 from twentynine.tournaments.junit import JUnitFile
 from twentynine.tournaments.run.launch import launch_of

@@ -22,8 +22,8 @@ from twentynine.protocol.process.retiring import retiring
 from twentynine.protocol.seat import Seat
 from twentynine.results.text.formats import literal
 from twentynine.results.text.wording import signed
+from twentynine.tournaments.config.flags import Overrides
 from twentynine.tournaments.config.model import Config
-from twentynine.tournaments.config.overrides import Overrides
 from twentynine.tournaments.config.resolve import config_for
 from twentynine.tournaments.referee import Referee
 from twentynine.tournaments.run.launch import built_launch

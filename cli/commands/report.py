@@ -78,9 +78,7 @@ def command(
     RUN is a run's folder, or the config that made it. The run may still be going on.
     """
     keep_numpy_to_one_core()
-    from twentynine.tournaments.publish.pages import publish
-    from twentynine.tournaments.publish.report import order_for
-    from twentynine.tournaments.publish.watch import keep_current
+    from twentynine.tournaments.publish.report import keep_current, order_for, publish
     from twentynine.tournaments.versions.since import changes_since
 
     wanted = Wanted(replays, matches, bots)

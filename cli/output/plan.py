@@ -5,7 +5,7 @@ from twentynine.game.rules import describe_rules
 from twentynine.protocol.text import counted
 from twentynine.tournaments import Workload
 from twentynine.tournaments.config.units import format_size, format_time
-from twentynine.tournaments.pairing.outlook import Outlook, outlook
+from twentynine.tournaments.pairing.league import Outlook, outlook
 
 
 def print_plan(workload: Workload, extent: dict[str, str]) -> None:

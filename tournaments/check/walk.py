@@ -13,14 +13,14 @@ from twentynine.protocol.process.child import describe_status
 from twentynine.protocol.process.retiring import retiring
 from twentynine.protocol.text import clip
 from twentynine.tournaments.check.positions import POSITIONS
-from twentynine.tournaments.check.probe import (
+from twentynine.tournaments.check.result import CheckResult, Failure, Step
+from twentynine.tournaments.check.trial import (
     UNKNOWN_NOTICE,
+    TrialMatch,
     greet,
     send_request,
     with_unknown_keys,
 )
-from twentynine.tournaments.check.result import CheckResult, Failure, Step
-from twentynine.tournaments.check.trial import TrialMatch
 from twentynine.tournaments.submissions.building import ensure_built
 
 _MORE_DEALS = 100

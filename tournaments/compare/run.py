@@ -15,7 +15,7 @@ from twentynine.results.store.models import Hybrid
 from twentynine.results.store.reader import Store
 from twentynine.results.text.comparison import render_comparison
 from twentynine.results.text.formats import preformatted
-from twentynine.tournaments.config.bot_options import (
+from twentynine.tournaments.config.flags import (
     BotOptions,
     OptionKeywords,
     OptionSource,

@@ -1,15 +1,21 @@
-"""A YAML file as a tree that keeps each value's line and its text as typed."""
+"""A config as a tree that keeps each value's place and text, read from YAML or from Python."""
 
 import json
-from collections.abc import Iterator
+import math
+import os
+import re
+from collections.abc import Iterator, Mapping
+from datetime import timedelta
+from json import detect_encoding
 from pathlib import Path
 
 import yaml
 from msgspec import Struct
+from msgspec.structs import asdict
 
+from twentynine.game.rules import Rules
 from twentynine.protocol.errors import InputError
-from twentynine.protocol.text import clean
-from twentynine.tournaments.config.text import read_text, syntax_error, without_spacing_tabs
+from twentynine.protocol.text import clean, clip
 
 MAX_DEPTH = 32
 MAX_VALUES = 20_000
@@ -19,6 +25,8 @@ MAX_CHARACTERS = 4_000_000
 _TAG = "tag:yaml.org,2002:"
 _PLAIN_TAGS = {_TAG + name for name in ("int", "float", "bool", "null")}
 _TAGS = {None, "!", _TAG + "str", _TAG + "seq", _TAG + "map", *_PLAIN_TAGS}
+
+MAX_BYTES = 256 * 1024
 
 
 class Node(Struct):
@@ -182,3 +190,115 @@ def _fill_mapping(node: Node, children: list[Node]) -> None:
         for name, value in source.value.items():
             if name not in entries:
                 entries[name], node.keys[name] = value, source.keys[name]
+
+
+def read_text(path: Path, file: str) -> str:
+    """A config's text, with `\\n` for every line ending. Errors call it `file`."""
+    try:
+        with path.open("rb") as stream:
+            data = stream.read(MAX_BYTES + 1)
+    except IsADirectoryError:
+        raise InputError(f"{file} is a folder; name a config file, such as ladder.yaml") from None
+    except OSError as error:
+        raise InputError(f"{file}: can't read it: {error.strerror}") from None
+    if len(data) > MAX_BYTES:
+        raise InputError(
+            f"{file}: over {MAX_BYTES // 1024} KB, the limit for a config; "
+            "keep large data in a file that the bot reads"
+        )
+    try:
+        text = data.decode(detect_encoding(data))
+    except UnicodeDecodeError as error:
+        encoding = error.encoding.upper()
+        line = error.object[: error.start].decode(encoding, "replace").count("\n") + 1
+        raise InputError(f"{file}:{line}: not {encoding} text; save the file as UTF-8") from None
+    # Text pasted from a web page has no-break spaces, which look like spaces and are meant as such.
+    text = text.lstrip("\ufeff").removesuffix("\x1a").replace("\xa0", " ")
+    return re.sub(r"\r\r?\n|\r", "\n", text)
+
+
+def syntax_error(file: str, text: str, error: yaml.MarkedYAMLError) -> InputError:
+    """PyYAML's error in plain words, with advice. Its message is all that tells the cause."""
+    problem, context = error.problem or "", error.context or ""
+    mark = error.problem_mark
+    if "quoted scalar" in context and "escape" not in problem + context:
+        mark, cause = error.context_mark, "a quote is never closed; close it"
+    elif mark and text.startswith("```", mark.index):
+        cause = "a Markdown fence; remove the ``` lines"
+    elif "'\\t'" in problem:
+        cause = "a tab, which YAML doesn't allow here; indent with spaces"
+    elif "escape" in problem or "escape" in context or "hexadecimal" in problem:
+        cause = "a backslash in double quotes starts an escape; use single quotes"
+    elif "mapping values are not allowed" in problem:
+        cause = 'a ": " that YAML can\'t place; check the indentation, or quote the value'
+    elif "simple key" in context:
+        mark, cause = error.context_mark, 'expected "key: value", with a space after the colon'
+    elif "flow" in context and error.context_mark:
+        mark = error.context_mark
+        cause = f"{problem}; close the [ or {{, and quote values that hold any of , [ ] {{ }} : ?"
+    elif "block" in context or "<document start>" in problem:
+        cause = (
+            "this doesn't fit with the lines above; check its indentation, "
+            "and that a value that starts with a quote ends with it"
+        )
+    else:
+        cause = f"{problem or context}; quote a value that starts with any of * & ! % @ ` | >"
+    line = mark.line + 1 if mark else 1
+    return InputError(clean(f"{file}:{line}: not valid YAML: {clip(cause, 300)}"))
+
+
+def without_spacing_tabs(text: str) -> str:
+    """The text with spaces for the tabs that YAML allows but PyYAML refuses.
+
+    Those are after a colon or a dash, before a comment and at the end of a line.
+    """
+    spacing = r"^ *(?:- )*(?:[\w-]+:|-)[ \t]+|(?<![ \t])[ \t]+(?:#|$)"
+    return re.sub(spacing, lambda found: found[0].replace("\t", " "), text, flags=re.M)
+
+
+def node_of(value: object, place: str = "", depth: int = 0) -> Node:
+    """`place` is how an error names the value, such as `config["bots"][0]`; it may be empty."""
+    node = Node(place, None, "")
+    value = _simplified(value)
+    if isinstance(value, str):
+        node.value = checked_text(node, value)
+    elif value is None or isinstance(value, bool | int | float):
+        node.value, node.plain = _spelled(value), True
+    elif not isinstance(value, Mapping | list | tuple):
+        raise node.error(f"{value!r:.60} can't stand in a config; give text, numbers or lists")
+    elif depth == MAX_DEPTH:
+        raise node.error(f"nested over {MAX_DEPTH} levels deep, the limit; flatten it")
+    elif isinstance(value, Mapping):
+        node.value = {str(key): _child(node, item, key, depth) for key, item in value.items()}
+        node.keys = {key: Node(place, None, key) for key in node.value}
+    else:
+        node.value = [_child(node, item, index, depth) for index, item in enumerate(value)]
+    return node
+
+
+def _child(parent: Node, value: object, key: object, depth: int) -> Node:
+    step = f'["{key}"]' if isinstance(key, str) else f"[{key}]"
+    child = node_of(value, parent.file and parent.file + step, depth + 1)
+    parent.values += child.values
+    if parent.values > MAX_VALUES:
+        raise parent.error(
+            f"over the limit of {MAX_VALUES:,} values; keep large data in a file that the bot reads"
+        )
+    return child
+
+
+def _simplified(value: object) -> object:
+    if isinstance(value, Rules):
+        return asdict(value)
+    if isinstance(value, timedelta):
+        return f"{value / timedelta(milliseconds=1):.3f}ms"
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    return value.tolist() if hasattr(value, "tolist") else value  # NumPy's numbers and arrays
+
+
+def _spelled(value: bool | float | None) -> str:
+    """As YAML writes it."""
+    if isinstance(value, float) and not math.isfinite(value):
+        return ".nan" if math.isnan(value) else ".inf"
+    return "null" if value is None else str(value).lower()

@@ -7,25 +7,32 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from twentynine.bots.house import REVISIONS
 from twentynine.game.rules import Rules
 from twentynine.protocol.errors import InputError
 from twentynine.protocol.launch import Limits, PackedBot, Sandbox
 from twentynine.protocol.notes import warn
 from twentynine.protocol.text import clean
 from twentynine.results.store.models import Exclusion
-from twentynine.tournaments.config.document import Node, quoted, read_document
-from twentynine.tournaments.config.formats import read_challengers, read_stages
-from twentynine.tournaments.config.mapping import read_mapping
-from twentynine.tournaments.config.model import BotConfig, Config, TeamConfig
-from twentynine.tournaments.config.roll import Roll, as_anchor, team_without
-from twentynine.tournaments.config.submissions import Submissions, program
-from twentynine.tournaments.config.written import CONFIG, WrittenBot, WrittenConfig
+from twentynine.tournaments.config.document import Node, node_of, quoted, read_document
+from twentynine.tournaments.config.model import (
+    BotConfig,
+    Config,
+    StageConfig,
+    TeamConfig,
+    unused_name,
+)
+from twentynine.tournaments.config.submissions import Roster, Submissions, program
+from twentynine.tournaments.config.written import CONFIG, WrittenBot, WrittenConfig, WrittenStage
+from twentynine.tournaments.functions.packing import is_function, name_of, pack
 
 _GOES_WITH = {"each": ("limits",), "builtin": ("name", "options", "env", "limits")}
 
 
 ConfigSource = str | os.PathLike[str] | Mapping[str, Any]
 """A YAML file, or a mapping with the same keys."""
+
+_GOES_WITH_FUNCTION = ("name", "function", "options", "limits")
 
 
 def load_config(source: ConfigSource) -> Config:
@@ -73,8 +80,8 @@ def _config(root: Node, base: Path, name: str, functions: Mapping[int, PackedBot
         bots=bots,
         teams=teams,
         rules=written.rules,
-        stages=read_stages(written, root, entrants.roll),
-        challengers=read_challengers(written, root, entrants.roll),
+        stages=read_stages(written, root, entrants.roster),
+        challengers=read_challengers(written, root, entrants.roster),
         opponents=written.opponents,
         matches=written.matches,
         seed=written.seed,
@@ -89,6 +96,17 @@ def _config(root: Node, base: Path, name: str, functions: Mapping[int, PackedBot
         submissions=tuple(entrants.submissions.folders),
         excluded=entrants.excluded(),
     )
+
+
+def team_without(team: str, bot: str) -> Exclusion:
+    """The exclusion of a team, one of whose bots was left out."""
+    return Exclusion(team, f"its bot {quoted(bot)} was left out")
+
+
+def as_anchor(exclusion: Exclusion) -> Exclusion:
+    """The exclusion, marked as the anchor's. It warns, since every rating moves."""
+    warn(f"the anchor {quoted(exclusion.name)} was left out, so the mean is 1500")
+    return replace(exclusion, was_anchor=True)
 
 
 def _resolved(base: Path, path: str) -> str:
@@ -117,8 +135,8 @@ class _Entrants:
         self._base = base
         self._written = written
         self._root = root
-        self.roll = Roll(written.disqualify or {})
-        self.submissions = Submissions(base, self.roll)
+        self.roster = Roster(written.disqualify or {})
+        self.submissions = Submissions(base, self.roster)
 
     def bots(self, functions: Mapping[int, PackedBot]) -> tuple[BotConfig, ...]:
         """Every bot, submissions included. `functions` are by their places in the list."""
@@ -129,7 +147,9 @@ class _Entrants:
             if bot := listed[place]:
                 listed[place] = BotConfig(bot.name, options=bot.options, function=function)
         for place, team in enumerate(self._written.teams):
-            self.roll.claim(team.name or "+".join(team.bots), self._root.at("teams", place, "name"))
+            self.roster.claim(
+                team.name or "+".join(team.bots), self._root.at("teams", place, "name")
+            )
         bots: list[BotConfig] = []
         for (written, node), bot in zip(items, listed, strict=True):
             found = [bot] if bot else self.submissions.enter(written.each or "", node.at("each"))
@@ -159,16 +179,16 @@ class _Entrants:
             return None
         if written.builtin:
             name = written.name or written.builtin
-            self.roll.claim(name, node.at("name"))
+            self.roster.claim(name, node.at("name"))
             env, options = written.env or {}, written.options or {}
             return BotConfig(name, written.builtin, env=env, options=options)
         if not written.command:
             raise node.error("this bot has no command; add command, or builtin for a house bot")
         if not written.name:
             raise node.error('this bot has no name; add one, such as "name: mine"')
-        self.roll.claim(written.name, node.at("name"))
+        self.roster.claim(written.name, node.at("name"))
         folder = _resolved(self._base, written.dir or ".")
-        must_start = written.name not in self.roll.disqualified
+        must_start = written.name not in self.roster.disqualified
         if must_start and not os.path.isdir(folder) and self._written.on_start_failure == "abort":
             slashes = ", with / between folders" if "\\" in folder else ""
             raise node.at("dir").error(
@@ -188,23 +208,130 @@ class _Entrants:
                 )
             if any(bot in names for bot in team.bots):
                 raise node.error("a team can't hold a team; name two bots")
-            playing = [self.roll.plays(bot, node.at(seat)) for seat, bot in enumerate(team.bots)]
+            playing = [self.roster.plays(bot, node.at(seat)) for seat, bot in enumerate(team.bots)]
             if all(playing):
                 teams.append(TeamConfig(name, (team.bots[0], team.bots[1])))
             else:
                 warn(f"left out: the team {quoted(name)}, as one of its bots is")
-                self.roll.exclude(team_without(name, team.bots[playing.index(False)]))
+                self.roster.exclude(team_without(name, team.bots[playing.index(False)]))
         return tuple(teams)
 
     def anchor(self) -> tuple[str, float] | None:
         anchor = self._written.anchor
-        if anchor and not self.roll.plays(anchor[0], self._root.at("anchor")):
-            self.roll.excluded[anchor[0]] = as_anchor(self.roll.excluded[anchor[0]])
+        if anchor and not self.roster.plays(anchor[0], self._root.at("anchor")):
+            self.roster.excluded[anchor[0]] = as_anchor(self.roster.excluded[anchor[0]])
             return None
         return anchor
 
     def excluded(self) -> tuple[Exclusion, ...]:
         """Those that are left out. Call it last."""
-        for name in self.roll.disqualified:  # a slip in one would let that entrant play on
-            self.roll.plays(name, self._root.at("disqualify", name))
-        return tuple(self.roll.excluded.values())
+        for name in self.roster.disqualified:  # a slip in one would let that entrant play on
+            self.roster.plays(name, self._root.at("disqualify", name))
+        return tuple(self.roster.excluded.values())
+
+
+def read_mapping(config: Mapping[str, Any]) -> tuple[Node, dict[int, PackedBot]]:
+    """The config as a file would give it, and its functions by their places in `bots`.
+
+    Each function's entry has a stand-in command, so that it is checked like any other.
+    """
+    bots = config.get("bots")
+    if not isinstance(bots, list | tuple):
+        return node_of(config, "config"), {}
+    entries = [_entry(bot) for bot in bots]
+    taken = {str(e.get("name") or e.get("builtin")) for e in entries if isinstance(e, dict)}
+    functions = {}
+    for place, entry in enumerate(entries):
+        if not isinstance(entry, dict) or "function" not in entry:
+            continue
+        for key in sorted(entry.keys() - _GOES_WITH_FUNCTION):
+            raise InputError(
+                f'config["bots"][{place}]: {key} doesn\'t go with function, which takes only name, '
+                "options and limits; remove it"
+            )
+        function = entry.pop("function")
+        if entry.get("name") is None:
+            entry["name"] = unused_name(name_of(function), taken)
+            taken.add(entry["name"])
+        functions[place] = pack(function, entry["name"])
+        entry["command"] = ["function"]
+    return node_of({**config, "bots": entries}, "config"), functions
+
+
+def _entry(bot: object) -> object:
+    """An item of `bots` as a mapping, where it is a bot as `run_match` takes it."""
+    if is_function(bot):
+        return {"function": bot}
+    if isinstance(bot, str):
+        return {"builtin": bot} if bot in REVISIONS else {"name": bot, "command": bot}
+    return dict(bot) if isinstance(bot, Mapping) else bot
+
+
+def read_challengers(
+    written: WrittenConfig | WrittenStage, node: Node, roster: Roster
+) -> tuple[str, ...]:
+    """A gauntlet's challengers, less any that were left out. Other formats have none."""
+    names, place = tuple(dict.fromkeys(written.challenger)), node.at("challenger")
+    if written.opponents and written.format != "round-robin":
+        raise node.at("opponents").error(
+            f"opponents doesn't go with format: {written.format}, which says who meets whom; "
+            "remove one of them"
+        )
+    if written.format == "gauntlet" and not names:
+        raise node.at("format").error("a gauntlet needs challenger: NAME; add it")
+    if names and written.format != "gauntlet":
+        raise place.error("challenger is for a gauntlet; add format: gauntlet, or remove it")
+    playing = tuple(name for name in names if roster.plays(name, place))
+    for name in filter(roster.excluded.__contains__, names):
+        left_out = f"the challenger {quoted(name)} was left out: {roster.excluded[name].reason}"
+        if not playing:
+            raise place.error(left_out)
+        warn(left_out)
+    return playing
+
+
+def read_stages(written: WrittenConfig, root: Node, roster: Roster) -> tuple[StageConfig, ...]:
+    """The config's stages. A knockout with no `stages` is a contest of one."""
+    if not written.stages:
+        return (StageConfig("knockout", "knockout"),) if written.format == "knockout" else ()
+    misplaced = {
+        "format": written.format != "round-robin",
+        "challenger": written.challenger,
+        "opponents": written.opponents,
+    }
+    for key in filter(misplaced.get, misplaced):
+        raise root.at(key).error(f"with stages, {key} belongs to a stage; move it into one")
+    stages: list[StageConfig] = []
+    for place, each in enumerate(written.stages):
+        node = root.at("stages", place)
+        stage = StageConfig(
+            name=each.name or f"stage {place + 1}",
+            format=each.format,
+            advance=each.advance or 1,
+            matches=each.matches,
+            opponents=each.opponents,
+            challengers=read_challengers(each, node, roster),
+        )
+        _check_place(stage, stages, node)
+        if stage.advance < 2 and place + 1 < len(written.stages):
+            raise node.at("advance").error(
+                f"the stage {quoted(stage.name)} has another after it, so it needs advance: N, "
+                "with N at least 2"
+            )
+        stages.append(stage)
+    return tuple(stages)
+
+
+def _check_place(stage: StageConfig, earlier: list[StageConfig], node: Node) -> None:
+    if any(each.name == stage.name for each in earlier):
+        raise node.at("name").error(f"two stages are named {quoted(stage.name)}; rename one")
+    if earlier and stage.format == "gauntlet":
+        raise node.at("format").error(
+            "only the first stage can be a gauntlet, since a challenger may not reach a later "
+            "one; make this a round-robin"
+        )
+    if earlier and stage.advance > earlier[-1].advance:
+        raise node.at("advance").error(
+            f"advance can't be {stage.advance}, as only {earlier[-1].advance} reach the stage "
+            f"{quoted(stage.name)}; lower it"
+        )

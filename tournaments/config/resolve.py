@@ -14,7 +14,7 @@ from twentynine.game.spelling import closest
 from twentynine.protocol.errors import InputError
 from twentynine.protocol.notes import inform, warn
 from twentynine.protocol.text import clean
-from twentynine.tournaments.config.commands import split_command
+from twentynine.tournaments.config.forms import split_command
 from twentynine.tournaments.config.load import ConfigSource, load_config
 from twentynine.tournaments.config.model import BotConfig, Config, unused_name
 from twentynine.tournaments.functions.packing import name_of, pack

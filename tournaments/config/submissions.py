@@ -3,25 +3,56 @@
 import os
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import takewhile
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from twentynine.game.spelling import suggest
 from twentynine.protocol.errors import InputError
 from twentynine.protocol.notes import inform, warn
 from twentynine.protocol.text import one_line, visible
 from twentynine.results.store.models import Exclusion
-from twentynine.tournaments.config.document import Node, compose, quoted
+from twentynine.tournaments.config.document import Node, compose, quoted, read_text
 from twentynine.tournaments.config.model import BotConfig, unused_name
 from twentynine.tournaments.config.patterns import find, split_pattern
-from twentynine.tournaments.config.roll import Roll
-from twentynine.tournaments.config.text import read_text
 from twentynine.tournaments.config.written import SUBMISSION, WrittenSubmission, checked_name
 
 _SLOW_TO_READ = 100
 """So many submissions get a note before they are read."""
+
+
+class Roster:
+    """Gives each name to one bot or team. `disqualified` has the organiser's reasons, by name."""
+
+    def __init__(self, disqualified: Mapping[str, str]) -> None:
+        self.disqualified = disqualified
+        self.excluded = {name: Exclusion(name, reason) for name, reason in disqualified.items()}
+        self._places: dict[str, str] = {}
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._places
+
+    def claim(self, name: str, node: Node) -> None:
+        """Raises InputError if the name is taken."""
+        if name in self._places:
+            raise node.error(
+                f"duplicate name {quoted(name)}, first used at {self._places[name]}; "
+                "give each bot and team its own"
+            )
+        self._places[name] = node.where
+
+    def exclude(self, exclusion: Exclusion) -> None:
+        """The organiser's reason stands before any other."""
+        self._places.setdefault(exclusion.name, "")
+        self.excluded.setdefault(exclusion.name, exclusion)
+
+    def plays(self, name: str, node: Node) -> bool:
+        """Whether it enters, and wasn't left out. A name that nobody has is an error."""
+        if name not in self._places:
+            raise node.error(f"no entrant is named {quoted(name)}; {suggest(name, self._places)}")
+        return name not in self.excluded
 
 
 def program(written: WrittenSubmission, name: str, folder: str) -> BotConfig:
@@ -39,16 +70,16 @@ def program(written: WrittenSubmission, name: str, folder: str) -> BotConfig:
 
 
 class Submissions:
-    """Enters what each pattern finds on the roll, as a bot or as left out.
+    """Enters what each pattern finds on the roster, as a bot or as left out.
 
     `folders` gathers every one that was found, and `errors` the mistakes in those that are broken.
     """
 
-    def __init__(self, base: Path, roll: Roll) -> None:
+    def __init__(self, base: Path, roster: Roster) -> None:
         self.folders: list[str] = []
         self.errors: list[str] = []
         self._base = base
-        self._roll = roll
+        self._roster = roster
         self._lacking: dict[Path, str] = {}
 
     def enter(self, pattern: str, node: Node) -> list[BotConfig]:
@@ -65,14 +96,14 @@ class Submissions:
                 self.folders.append(os.path.realpath(file.parent))
             try:
                 bot = _read(file, found_in)
-                if bot.name in self._roll:
+                if bot.name in self._roster:
                     raise _refusal(file, f"duplicate name {quoted(bot.name)}; rename its folder")
-                self._roll.claim(bot.name, node)
+                self._roster.claim(bot.name, node)
                 bots.append(bot)
             except InputError as error:
                 # The reason may be published, so it has no path of the organiser's.
                 reason = one_line(str(error).removeprefix(f"{_shown(file.parent)}/"))
-                if self._exclude(file.parent, reason) not in self._roll.disqualified:
+                if self._exclude(file.parent, reason) not in self._roster.disqualified:
                     self.errors.append(str(error))
         return bots
 
@@ -84,19 +115,19 @@ class Submissions:
             if folder.is_symlink() or (real := Path(os.path.realpath(folder))) not in used:
                 self.folders += [] if folder.is_symlink() else [str(real)]
                 lack = _lack(folder, file_name)
-                if self._exclude(folder, f"its folder {lack}") not in self._roll.disqualified:
+                if self._exclude(folder, f"its folder {lack}") not in self._roster.disqualified:
                     warn(f"{_shown(folder)} {lack}, so it doesn't enter")
 
     def _exclude(self, folder: Path, reason: str) -> str:
-        """Returns its name on the roll, which has the folder above in it if its own is taken."""
+        """Returns its name on the roster, which has the folder above in it if its own is taken."""
         folder = Path(os.path.abspath(folder))
         try:
             name = checked_name(folder.name)
         except ValueError:
             name = visible(os.fsencode(folder.name))
-        if name in self._roll:
-            name = unused_name(visible(os.fsencode(Path(*folder.parts[-2:]))), self._roll)
-        self._roll.exclude(Exclusion(name, reason))
+        if name in self._roster:
+            name = unused_name(visible(os.fsencode(Path(*folder.parts[-2:]))), self._roster)
+        self._roster.exclude(Exclusion(name, reason))
         return name
 
 

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from copy import deepcopy
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 from msgspec import UNSET, Struct, UnsetType, defstruct, structs
@@ -11,7 +12,6 @@ from twentynine.protocol.faults import OnFault
 from twentynine.protocol.launch import Restart
 from twentynine.protocol.text import clean, one_line
 from twentynine.results.store.stages import StageFormat
-from twentynine.tournaments.config.commands import split_command
 from twentynine.tournaments.config.document import Node, quoted
 from twentynine.tournaments.config.forms import (
     BOOLEAN,
@@ -24,6 +24,7 @@ from twentynine.tournaments.config.forms import (
     optional,
     quantity,
     section,
+    split_command,
     text_of,
     whole,
 )
@@ -292,3 +293,11 @@ class WrittenConfig(Struct):
 
 SUBMISSION = section(WrittenSubmission, spare_prefix="x-")
 CONFIG = section(WrittenConfig, spare_prefix="x-")
+
+
+def config_schema() -> dict[str, Any]:
+    return {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "title": "A twentynine ladder",
+        **deepcopy(CONFIG.schema),
+    }

@@ -9,9 +9,8 @@ from typing import Any, Literal, NamedTuple
 from twentynine.protocol.errors import InputError
 from twentynine.results.stats.sprt import Hypotheses
 from twentynine.results.store.models import Scoring
-from twentynine.tournaments.config.bot_options import BotOptions, OptionKeywords
+from twentynine.tournaments.config.flags import BotOptions, OptionKeywords, ShardKeyword
 from twentynine.tournaments.config.load import ConfigSource
-from twentynine.tournaments.config.shard import ShardKeyword
 from twentynine.tournaments.run.invocation import Keywords, path_of, refusal, whole_number
 
 DEFAULT_MAX_PAIRS = 5000

@@ -21,10 +21,9 @@ from twentynine.results.text.gate import (
     render_result,
     why_no_verdict,
 )
-from twentynine.tournaments.config.bot_options import with_options
+from twentynine.tournaments.config.flags import sharded, with_options
 from twentynine.tournaments.config.model import Config
 from twentynine.tournaments.config.resolve import Player, config_for
-from twentynine.tournaments.config.shard import sharded
 from twentynine.tournaments.functions.packing import is_function, name_of
 from twentynine.tournaments.gate.baseline.revision import Revision
 from twentynine.tournaments.gate.ci import CiReports, censored

@@ -17,7 +17,7 @@ from twentynine.results.stats.gate_tally import GateTally, Settlement
 from twentynine.results.text.gate import fault_cause, why_no_baseline
 from twentynine.tournaments.check.result import CheckResult, describe_failure
 from twentynine.tournaments.check.walk import check_bot
-from twentynine.tournaments.config.bot_options import with_options
+from twentynine.tournaments.config.flags import with_options
 from twentynine.tournaments.config.model import BotConfig, Config
 from twentynine.tournaments.gate.baseline.revision import Baseline, MissingBaseline, Revision
 from twentynine.tournaments.gate.options import GateOptions

@@ -1,12 +1,30 @@
 """Drawing the same number of opponents for everyone, and mending a draw when the field changes."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from hashlib import sha256
 from itertools import chain, combinations
 
 from twentynine.results.store.stages import Draw
-from twentynine.tournaments.pairing.lots import Lots
 
 Names = tuple[str, str]
+
+
+class Lots:
+    """The lots for one purpose. A name's lot doesn't depend on which other names there are."""
+
+    def __init__(self, seed: str, *purpose: object) -> None:
+        self._seed, self._purpose = seed, purpose
+
+    def for_(self, *purpose: object) -> "Lots":
+        """Other lots, independent of these."""
+        return Lots(self._seed, *self._purpose, *purpose)
+
+    def of(self, name: str) -> int:
+        text = "\0".join(map(str, ("twentynine lot", self._seed, *self._purpose, name)))
+        return int.from_bytes(sha256(text.encode("utf-8", "surrogatepass")).digest())
+
+    def shuffled(self, names: Iterable[str]) -> list[str]:
+        return sorted(names, key=self.of)
 
 
 def draw_opponents(

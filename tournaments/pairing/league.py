@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from itertools import combinations
+from typing import NamedTuple
 
 from twentynine.results.store.stages import Draw
 from twentynine.tournaments.config.model import Config, StageConfig
-from twentynine.tournaments.pairing.draw import draw_opponents
+from twentynine.tournaments.pairing.draw import Lots, draw_opponents
 from twentynine.tournaments.pairing.format import Notebook, PairResult, Round
-from twentynine.tournaments.pairing.lots import Lots
 
 
 class RoundRobin:
@@ -73,3 +73,28 @@ def league_for(
         stage = config.name if isinstance(config, StageConfig) else ""
         return DrawnOpponents(pairs, config.opponents, stage, seed, notebook)
     return RoundRobin(pairs)
+
+
+class Outlook(NamedTuple):
+    """A stage's size, tie-breaks aside. `pairs` is for each pairing."""
+
+    stage: StageConfig
+    entrants: int
+    pairings: int
+    pairs: int
+
+
+def outlook(config: Config, entrants: set[str]) -> list[Outlook]:
+    """The size of each of the config's stages, where these entrants begin the first."""
+    found, size = [], len(entrants)
+    for stage in config.stages:
+        if stage.format == "knockout":
+            pairings = max(0, size - stage.advance)
+        elif stage.format == "gauntlet":
+            others = len(entrants.difference(stage.challengers))
+            pairings = (size * (size - 1) - others * (others - 1)) // 2
+        else:
+            pairings = (size * min(stage.opponents or size, size - 1) + 1) // 2
+        found.append(Outlook(stage, size, pairings, ((stage.matches or config.matches) + 1) // 2))
+        size = min(size, stage.advance)
+    return found

@@ -1,19 +1,122 @@
 """Which of a round's pairs a free worker plays next. It can change timing, but never a result."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from heapq import heappop, heappush, heapreplace
+from itertools import count, islice
 from math import inf
 from random import Random
+from typing import NamedTuple
 
-from twentynine.tournaments.pairing.queues import PairingQueue, ScheduledPair
-from twentynine.tournaments.pairing.waiting import Waiting
+from twentynine.results.store.models import Entrant, PairSummary
+from twentynine.tournaments.pairing.format import Format, PairResult
+
+_LOOKED_AT = 24
+"""Of one entrant's pairings, so that a choice costs no more in a big field."""
 
 # A worker keeps a pairing for a block that lasts this many times as long as starting its bots
 # took. The first blocks are short, so that every pairing soon has results.
 _FIRST_BLOCK, _LONGEST_BLOCK = 4, 64
 _MOST_AHEAD = 1
 """An entrant stays at a table only if it came there no more pairs than this ahead of the last."""
+
+
+@dataclass(eq=False, slots=True)
+class PairingQueue:
+    """The pairs that one pairing has to play in a round."""
+
+    id: int
+    first: Entrant
+    second: Entrant
+    indexes: range
+    """Which of the pairing's pairs the round has, stored or not."""
+    missing: Iterator[tuple[int, int]]
+    """The number and index of each of those that the store lacks."""
+    left: int
+    """How many are still to be given out."""
+    named_first: int = 0
+    """The entrant that the format named first: 0 for `first`, and 1 for `second`."""
+    lost: tuple[tuple[int, int], ...] = ()
+    """Those whose worker died."""
+    workers: int = 0
+    blocks: int = 0
+    startup_seconds: float = 0
+    pair_seconds: float = 0
+
+    @property
+    def given(self) -> int:
+        """How many are stored or given out."""
+        return len(self.indexes) - self.left
+
+    @property
+    def names(self) -> tuple[str, str]:
+        return self.first.name, self.second.name
+
+    @property
+    def bots(self) -> set[str]:
+        return {bot.origin or bot.name for bot in (*self.first.bots, *self.second.bots)}
+
+
+class ScheduledPair(NamedTuple):
+    """A pair to play: its number in the run, and its index in its pairing."""
+
+    pairing: PairingQueue
+    number: int
+    pair_index: int
+
+    @property
+    def shadow(self) -> int:
+        """As a trial, the number of its shadow. The entrant named first is team 0 in even ones."""
+        return 2 * self.number - (self.pair_index + self.pairing.named_first) % 2
+
+
+class Waiting:
+    """Pairings by entrant. `given` counts each entrant's pairs, and its owner keeps it current."""
+
+    def __init__(self, given: Counter[str]) -> None:
+        self._given = given
+        self._pairings: dict[str, dict[PairingQueue, None]] = {}
+        self._entrants: list[tuple[int, int, str]] = []
+        """A heap of each entrant's count when it was last looked at, and its turn among equals."""
+        self._turns = count()
+
+    def add(self, pairing: PairingQueue) -> None:
+        """Put it at the back of both its entrants' lines."""
+        for name in pairing.names:
+            if name not in self._pairings:
+                self._pairings[name] = {}
+                heappush(self._entrants, (self._given[name], next(self._turns), name))
+            self._pairings[name][pairing] = None
+
+    def discard(self, pairing: PairingQueue) -> None:
+        for name in pairing.names:
+            self._pairings.get(name, {}).pop(pairing, None)
+
+    def furthest_behind(self) -> str | None:
+        """The entrant that has been given the fewest pairs, of those that have any left."""
+        while self._entrants:
+            counted, _, name = self._entrants[0]
+            if not self._pairings[name]:
+                del self._pairings[heappop(self._entrants)[2]]
+            elif counted != self._given[name]:
+                heapreplace(self._entrants, (self._given[name], next(self._turns), name))
+            else:
+                return name
+        return None
+
+    def next_of(self, entrant: str) -> PairingQueue | None:
+        """From the front of its line, the pairing with the fewest workers and the fewest pairs."""
+        given = self._given
+        return min(
+            islice(self._pairings.get(entrant, ()), _LOOKED_AT),
+            key=lambda each: (
+                each.workers,
+                each.given,
+                given[each.first.name] + given[each.second.name],
+            ),
+            default=None,
+        )
 
 
 @dataclass
@@ -154,3 +257,38 @@ class Schedule:
                 if near and (near.workers, near.given) <= (furthest.workers, furthest.given):
                     return near
         return furthest
+
+
+class ResultOrder:
+    """Holds each result of a round until all those before it have been shown.
+
+    In order of finishing, quick pairs would come first, and they are no fair sample.
+    """
+
+    def __init__(self, format: Format, pairings: Sequence[PairingQueue], pairs: int) -> None:
+        self.format = format
+        self._waiting: dict[tuple[int, int], PairSummary] = {}
+        self._order = (
+            (each, each.indexes[step])
+            for step in range(pairs)
+            for each in pairings
+            if step < len(each.indexes)  # a shard has fewer
+        )
+        self._due = next(self._order, None)
+
+    def add(self, pairs: Iterable[PairSummary]) -> list[PairSummary]:
+        """Take in finished pairs, and return those that the format has now been shown."""
+        self._waiting.update({(pair.pairing, pair.index): pair for pair in pairs})
+        return list(self._show_those_due())
+
+    def _show_those_due(self) -> Iterator[PairSummary]:
+        while self._due and not self.format.is_done():
+            pairing, index = self._due
+            pair = self._waiting.pop((pairing.id, index), None)
+            if pair is None:
+                return
+            won = [match.half_points / 2 for match in pair.matches if not match.is_shadow]
+            points = {pairing.first.name: sum(won), pairing.second.name: len(won) - sum(won)}
+            self.format.see(PairResult(points, pair))
+            self._due = next(self._order, None)
+            yield pair

@@ -17,7 +17,7 @@ from twentynine.protocol.errors import InputError
 from twentynine.protocol.faults import OnFault
 from twentynine.protocol.launch import Restart
 from twentynine.protocol.notes import listening
-from twentynine.tournaments.config.overrides import Overrides, read_time
+from twentynine.tournaments.config.flags import Overrides, read_time
 from twentynine.tournaments.run.caller import Caller
 from twentynine.tournaments.run.events import Event
 from twentynine.tournaments.versions.manifest import Footprint

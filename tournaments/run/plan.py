@@ -10,7 +10,7 @@ from twentynine.protocol.launch import Launch
 from twentynine.results.store.evidence import Manifest, VersionEvidence
 from twentynine.results.store.models import BotVersion, Entrant, RunInfo
 from twentynine.tournaments.config.model import Config
-from twentynine.tournaments.pairing.queues import ScheduledPair
+from twentynine.tournaments.pairing.schedule import ScheduledPair
 from twentynine.tournaments.versions.fingerprint import Fingerprint
 from twentynine.tournaments.workers.seats import variant_seat
 from twentynine.tournaments.workers.tasks import PlayPair, Ready, Side

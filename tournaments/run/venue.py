@@ -16,7 +16,7 @@ from twentynine.tournaments.run.invocation import Invocation
 from twentynine.tournaments.versions.manifest import Footprint
 from twentynine.tournaments.workers.cluster import open_cluster
 from twentynine.tournaments.workers.pool import LocalWorkers
-from twentynine.tournaments.workers.tasks import Patience, Workers
+from twentynine.tournaments.workers.tasks import ExitWait, Workers
 
 
 class Venue(NamedTuple):
@@ -56,11 +56,11 @@ def open_venue(config: Config, folder: Path, invocation: Invocation) -> Iterator
                 rotate_full_logs(logs)
                 list_owners(logs, (bot.name for bot in config.bots))
         address = invocation.scheduler
-        patience = Patience(config.longest_exit_seconds(), invocation.caller.is_stopping)
+        exit_wait = ExitWait(config.longest_exit_seconds(), invocation.caller.is_stopping)
         workers = (
-            open_cluster(address, config, folder, logs, patience)
+            open_cluster(address, config, folder, logs, exit_wait)
             if address
-            else LocalWorkers(logs, patience)
+            else LocalWorkers(logs, exit_wait)
         )
         stack.push(lambda error_type, *_: workers.close(at_once=error_type is Stopped))
         caller, deadline = invocation.caller, invocation.deadline

@@ -16,7 +16,7 @@ from twentynine.results.store.tuning import Tuning
 from twentynine.results.store.writer import StoreWriter
 from twentynine.results.text.formats import preformatted
 from twentynine.results.text.tuning import render_tuning
-from twentynine.tournaments.config.bot_options import BotOptions, OptionKeywords, with_options
+from twentynine.tournaments.config.flags import BotOptions, OptionKeywords, with_options
 from twentynine.tournaments.config.load import ConfigSource
 from twentynine.tournaments.config.model import Config
 from twentynine.tournaments.config.resolve import Player, config_for

@@ -1,10 +1,18 @@
-"""The cores and memory that this machine has to give."""
+"""This machine's cores and memory: how many a run may use, and pinning workers to them.
+
+A claim on a core is a lock that keeps other runs off it. A worker's session holds the worker, its
+bots and their children, which can be found there even as orphans.
+"""
 
 import os
-from contextlib import suppress
+import signal
+import tempfile
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import psutil
+
+from twentynine.tournaments.locks import holding
 
 _CGROUPS = Path("/sys/fs/cgroup")
 
@@ -48,3 +56,79 @@ def _numbers(path: Path) -> list[int]:
         return [int(word) for word in path.read_text().split() if word.isdigit()]
     except OSError:
         return []
+
+
+def claim_cores(workers: int, each: int | None, claims: ExitStack) -> list[tuple[int, ...]]:
+    """The cores of each worker: none where they aren't pinned. They are held until `claims` ends.
+
+    The least busy cores go first. If too few are free, workers share those of other runs.
+    """
+    if each is None or not hasattr(os, "sched_setaffinity"):
+        return [()] * workers
+    wanted = workers * each
+    cores = claimed_first(least_busy_first(wanted), wanted, claims)
+    return [
+        tuple({cores[place % len(cores)] for place in range(start, start + each)})
+        for start in range(0, wanted, each)
+    ]
+
+
+def least_busy_first(wanted: int) -> list[int]:
+    """The allowed cores. They are sorted by load only if there are more than `wanted`."""
+    cores = allowed_cores()
+    if wanted < len(cores):
+        load = dict(enumerate(psutil.cpu_percent(0.05, percpu=True)))
+        cores.sort(key=lambda core: load.get(core, 0))
+    return cores
+
+
+def claimed_first(cores: list[int], wanted: int, claims: ExitStack) -> list[int]:
+    """Claim the first `wanted` cores that are free, and return all with those in front."""
+    claimed: list[int] = []
+    for core in cores:
+        if len(claimed) < wanted and _claim(core, claims):
+            claimed.append(core)
+    return sorted(cores, key=lambda core: core not in claimed)
+
+
+def _claim(core: int, claims: ExitStack) -> bool:
+    path = Path(tempfile.gettempdir()) / f".twentynine-{os.getuid()}-core-{core}"
+    try:
+        claims.enter_context(holding(path))
+    except OSError:
+        return False
+    return True
+
+
+def end_session(leader: int) -> None:
+    """Kill every process in a worker's session but the worker itself."""
+    killed = {leader}
+    # Look again after each round, for children that were born during it.
+    while members := _members(leader) - killed:
+        for pid in members:
+            with suppress(OSError):
+                os.kill(pid, signal.SIGKILL)
+        killed |= members
+
+
+def pin_session(cores: tuple[int, ...]) -> None:
+    """Pin this worker to `cores`, with its bots and those to come, as far as the system allows."""
+    for pid in _members(os.getpid()):
+        with suppress(OSError):
+            for thread in os.listdir(f"/proc/{pid}/task"):
+                with suppress(OSError):
+                    os.sched_setaffinity(int(thread), cores)
+    with suppress(OSError):
+        # A reply then doesn't push its bot off the core just before it would leave by itself.
+        os.sched_setscheduler(0, os.SCHED_BATCH | os.SCHED_RESET_ON_FORK, os.sched_param(0))
+
+
+def _members(leader: int) -> set[int]:
+    return {pid for pid in psutil.pids() if _session_of(pid) == leader}
+
+
+def _session_of(pid: int) -> int | None:
+    try:
+        return os.getsid(pid) if pid else None
+    except OSError:
+        return None

@@ -1,17 +1,26 @@
 """What a worker does with a task: above all, seating two entrants and playing a pair."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from time import monotonic
+from typing import NamedTuple
 
+from msgspec.structs import replace
+
+from twentynine.game.match import ShadowMatch
 from twentynine.game.rules import Rules
-from twentynine.protocol.faults import BotFault
+from twentynine.protocol.faults import BotFault, describe_fault
+from twentynine.protocol.launch import Launch
+from twentynine.protocol.masking import Mask, env_secrets, option_secrets
 from twentynine.protocol.process.bot import BotProcess, retire
 from twentynine.protocol.seat import BotSeat
+from twentynine.results.records.columns import MatchColumns
+from twentynine.results.stats.bot_stats import BotStats, tally
+from twentynine.results.store.codec import pack
+from twentynine.results.store.models import MatchSummary, PairSummary, PlayedPair, as_teams
+from twentynine.tournaments.referee import Referee
 from twentynine.tournaments.submissions.building import ensure_built
 from twentynine.tournaments.workers.asking import ask
-from twentynine.tournaments.workers.masks import BotMasks
-from twentynine.tournaments.workers.matches import Aborted, Seated, play_pair, play_trial
 from twentynine.tournaments.workers.off_turn import OffTurnWatch
 from twentynine.tournaments.workers.seats import HybridSeat, new_seat
 from twentynine.tournaments.workers.tasks import (
@@ -26,6 +35,19 @@ from twentynine.tournaments.workers.tasks import (
     Task,
     TaskResult,
 )
+
+
+class BotMasks:
+    """What is masked of one bot.
+
+    `info` keeps the values of `options`: it is the bot's data, and the store has them in any case.
+    """
+
+    def __init__(self, launch: Launch) -> None:
+        bots = launch.members or (launch,)
+        in_env = [secret for bot in bots for secret in env_secrets(bot.env)]
+        self.in_faults = Mask(in_env + option_secrets([bot.options for bot in bots]))
+        self.in_info = Mask(in_env)
 
 
 class Table:
@@ -102,3 +124,100 @@ def _dismiss(seats: Sequence[BotSeat]) -> None:
         seat.flush_notices()
     shared = [member for seat in seats if isinstance(seat, HybridSeat) for member in seat.members]
     retire([seat for seat in (*seats, *shared) if isinstance(seat, BotProcess)])
+
+
+class Seated(NamedTuple):
+    """Each entrant's bots, in all four seats, and each bot's masks by its name."""
+
+    sides: tuple[Sequence[BotSeat], Sequence[BotSeat]]
+    masks: Mapping[str, BotMasks]
+    off_turn: OffTurnWatch
+    dismiss: Callable[[Sequence[BotSeat]], None]
+    """Ends the bots in these seats."""
+
+
+class Aborted(Exception):
+    """A bot faulted under `on_fault: abort`. The message describes the fault."""
+
+
+class _Half(NamedTuple):
+    summary: MatchSummary
+    columns: MatchColumns
+    seats: list[BotSeat]
+
+
+def play_pair(task: PlayPair, seated: Seated) -> PlayedPair:
+    """Two matches on the same cards, with the seats swapped. Raises Aborted."""
+    odd, even = (_play(task, number, seated) for number in (2 * task.pair - 1, 2 * task.pair))
+    half_points = odd.summary.half_points + even.summary.half_points
+    return _played(task, [odd, even], half_points, not odd.columns.played_like(even.columns))
+
+
+def play_trial(task: PlayPair, seated: Seated) -> PlayedPair:
+    """A match, then each deal again from its score, with the seats swapped. Raises Aborted."""
+    assert task.shadow is not None
+    real = _play(task, 4 * task.pair - 1 - task.shadow, seated)
+    changes, summary = real.columns.changes(), real.summary
+    again = ShadowMatch(task.rules, changes, summary.deals, summary.winner)
+    shadow = _play(task, task.shadow, seated, again)
+    differing = shadow.columns.deals_unlike(real.columns)
+    marked = replace(
+        shadow.summary, is_shadow=True, changes=shadow.columns.changes(), differing=differing
+    )
+    halves = [
+        real._replace(summary=replace(summary, changes=changes)),
+        shadow._replace(summary=marked),
+    ]
+    halves.sort(key=lambda half: half.summary.match)
+    return _played(task, halves, 2 * summary.half_points, bool(differing))
+
+
+def _play(task: PlayPair, number: int, seated: Seated, shadow: ShadowMatch | None = None) -> _Half:
+    even, odd = as_teams(number, seated.sides)
+    seats = [even[0], odd[1], even[2], odd[3]]
+    first_ids = tuple(seat.last_id + 1 for seat in seats)
+    for seat in seats:
+        seat.label_log(f"match {number}")
+    referee = Referee(task.rules, task.key, seats, task.on_fault, shadow)
+    referee.play()
+    mask_match(referee, [seated.masks[seat.name] for seat in seats])
+    match, columns, faults = referee.match, referee.columns, referee.faults
+    seated.off_turn.see(seats, columns, (*even, *odd))
+    if task.restart == "match":
+        seated.dismiss(seats)
+    if faults and task.on_fault == "abort":
+        fault = faults[0]
+        where = f"in seat {fault.seat} of match {number}, deal {fault.deal}"
+        what = describe_fault(fault.kind, fault.detail, fault.evidence)
+        raise Aborted(f"{seats[fault.seat].name}, {where}: {what}")
+    assert match.end
+    summary = MatchSummary(
+        number, task.pairing, task.index, match.score, match.winner, match.end,
+        len(columns.dealers), faults, first_ids,
+    )  # fmt: skip
+    return _Half(summary, columns, seats)
+
+
+def _played(task: PlayPair, halves: list[_Half], half_points: int, differed: bool) -> PlayedPair:
+    odd, even = halves
+    stats = {seat.name: BotStats() for seat in odd.seats + even.seats}
+    for summary, columns, seats in halves:
+        if not summary.is_shadow:
+            tally([stats[seat.name] for seat in seats], columns, summary.faults)
+    matches = (odd.summary, even.summary)
+    pair = PairSummary(task.pair, task.pairing, task.index, half_points, differed, matches)
+    return PlayedPair(pair, pack([odd.columns, even.columns]), stats)
+
+
+def mask_match(referee: Referee, masks: Sequence[BotMasks]) -> None:
+    """Mask the faults and the `info` of a finished match. `masks` are by seat."""
+    for at, fault in enumerate(referee.faults):
+        mask = masks[fault.seat].in_faults
+        referee.faults[at] = replace(
+            fault, detail=mask(fault.detail), evidence=mask.evidence(fault.evidence)
+        )
+    if not any(each.in_info for each in masks):
+        return
+    columns = referee.columns
+    for start, infos in zip(columns.starts, columns.info, strict=True):
+        infos[:] = [(at, masks[columns.seats[start + at]].in_info.info(info)) for at, info in infos]

@@ -1,16 +1,21 @@
 """The work that a worker is given, as plain data, and the interface that workers sit behind."""
 
+import io
+import pickle
 from collections.abc import Callable
 from time import monotonic
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from msgspec import Struct
 
 from twentynine.game.rules import Rules
 from twentynine.protocol.faults import OnFault
-from twentynine.protocol.launch import Launch, Restart
+from twentynine.protocol.launch import Launch, PackedBot, Restart
 from twentynine.protocol.messages import Act
 from twentynine.results.store.models import PlayedPair
+
+PAUSE, RESUME = b"p", b"r"
+"""What the main process writes to a worker's lifeline."""
 
 MANY_DIFFERENCES = 8
 """Asking stops at this many new answers. A bot that repeated by luck would hardly give so many."""
@@ -132,7 +137,7 @@ class Attempt(Struct, frozen=True):
     """What a dead worker last printed."""
 
 
-class Patience(NamedTuple):
+class ExitWait(NamedTuple):
     """How long to wait for idle workers to let their bots exit."""
 
     exit_seconds: float
@@ -162,3 +167,43 @@ class Workers(Protocol):
 
     def close(self, at_once: bool) -> None:
         """End every process. Unless `at_once`, idle workers first let their bots exit."""
+
+
+class OrderCodec:
+    """One end of one worker's connection, which remembers the packed bots that have passed."""
+
+    def __init__(self) -> None:
+        self._known: list[PackedBot] = []
+
+    def encode(self, order: object) -> bytes:
+        shorten = self._shorten
+
+        class Pickler(pickle.Pickler):
+            def persistent_id(self, value: Any) -> Any:
+                return shorten(value) if type(value) is PackedBot else None
+
+        stream = io.BytesIO()
+        Pickler(stream).dump(order)
+        return stream.getvalue()
+
+    def decode(self, data: bytes) -> Any:
+        restore = self._restore
+
+        class Unpickler(pickle.Unpickler):
+            def persistent_load(self, short: Any) -> PackedBot:
+                return restore(short)
+
+        return Unpickler(io.BytesIO(data)).load()
+
+    def _shorten(self, bot: PackedBot) -> int | tuple[bytes, tuple[str, ...]]:
+        """Its place among those known, or else its fields."""
+        if bot in self._known:
+            return self._known.index(bot)
+        self._known.append(bot)
+        return bot.pickled, bot.search_path
+
+    def _restore(self, short: int | tuple[bytes, tuple[str, ...]]) -> PackedBot:
+        if isinstance(short, int):
+            return self._known[short]
+        self._known.append(PackedBot(*short))
+        return self._known[-1]

@@ -5,6 +5,8 @@ import gc
 import os
 import signal
 import sys
+import threading
+import time
 import traceback
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext, suppress
@@ -14,11 +16,40 @@ from pathlib import Path
 from twentynine.protocol.errors import InputError, RunError
 from twentynine.protocol.notes import listening
 from twentynine.protocol.process import direct_reads
-from twentynine.tournaments.workers.lifeline import Lifeline
-from twentynine.tournaments.workers.orders import OrderCodec
+from twentynine.tournaments.workers.machine import end_session, pin_session
 from twentynine.tournaments.workers.pair import Table
-from twentynine.tournaments.workers.sessions import end_session, pin_session
-from twentynine.tournaments.workers.tasks import Pin, Task, TaskResult
+from twentynine.tournaments.workers.tasks import PAUSE, OrderCodec, Pin, Task, TaskResult
+
+
+class Lifeline:
+    """Follows the pipe from a thread, since the worker's main thread may be waiting on a bot."""
+
+    def __init__(self, descriptor: int) -> None:
+        self._descriptor = descriptor
+        self._paused = False
+        self._standing_still = threading.Event()
+        signal.signal(signal.SIGUSR1, self._stand_still)
+        threading.Thread(target=self._follow, daemon=True).start()
+
+    def _follow(self) -> None:
+        while order := os.read(self._descriptor, 1):
+            self._pause(order == PAUSE)
+        # The main thread would replace each bot that is killed, so it has to stand still first.
+        self._standing_still.clear()
+        self._pause(True)
+        self._standing_still.wait(0.5)
+        end_session(os.getpid())
+        os._exit(1)
+
+    def _pause(self, paused: bool) -> None:
+        self._paused = paused
+        if paused:
+            signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGUSR1)
+
+    def _stand_still(self, *_: object) -> None:
+        while self._paused:
+            self._standing_still.set()
+            time.sleep(0.02)
 
 
 def serve(

@@ -8,7 +8,7 @@ from support.command import twentynine
 from support.library import QUICK
 from twentynine.protocol.errors import InputError
 from twentynine.tournaments import run_gate, run_match
-from twentynine.tournaments.config.bot_options import BotOptions
+from twentynine.tournaments.config.flags import BotOptions
 from twentynine.tournaments.config.load import load_config
 from twentynine.tournaments.config.resolve import config_for
 

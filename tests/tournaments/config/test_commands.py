@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from twentynine.tournaments.config.commands import split_command
+from twentynine.tournaments.config.forms import split_command
 
 
 @pytest.mark.parametrize(

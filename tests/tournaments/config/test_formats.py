@@ -5,10 +5,10 @@ import pytest
 import yaml
 
 from twentynine.protocol.errors import InputError
+from twentynine.tournaments.config.flags import Overrides
 from twentynine.tournaments.config.load import load_config
 from twentynine.tournaments.config.model import StageConfig
-from twentynine.tournaments.config.overrides import Overrides
-from twentynine.tournaments.config.schema import config_schema
+from twentynine.tournaments.config.written import config_schema
 
 BOTS = "bots: [{builtin: greedy}, {builtin: random}]\n"
 STAGES = """stages:

@@ -14,8 +14,12 @@ from twentynine.protocol.errors import InputError
 from twentynine.protocol.launch import Limits, Sandbox
 from twentynine.tournaments.config.load import load_config
 from twentynine.tournaments.config.model import BotConfig, Config, TeamConfig
-from twentynine.tournaments.config.schema import config_schema
-from twentynine.tournaments.config.written import WrittenBot, WrittenConfig, WrittenLimits
+from twentynine.tournaments.config.written import (
+    WrittenBot,
+    WrittenConfig,
+    WrittenLimits,
+    config_schema,
+)
 
 FULL = """\
 name: Club ladder

@@ -12,7 +12,7 @@ from support.library import QUICK, faults_of, first_legal
 from twentynine.bots import Bot
 from twentynine.protocol.launch import PackedBot
 from twentynine.tournaments import InputError, run_match
-from twentynine.tournaments.workers.orders import OrderCodec
+from twentynine.tournaments.workers.tasks import OrderCodec
 
 MODULE = """
 import functools

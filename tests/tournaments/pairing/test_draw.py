@@ -7,8 +7,7 @@ from random import Random
 import pytest
 
 from twentynine.results.store.stages import Draw
-from twentynine.tournaments.pairing.draw import draw_opponents
-from twentynine.tournaments.pairing.lots import Lots
+from twentynine.tournaments.pairing.draw import Lots, draw_opponents
 
 
 def field(size):

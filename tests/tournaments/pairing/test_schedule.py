@@ -4,8 +4,7 @@ from itertools import combinations, pairwise
 import pytest
 
 from support.big_store import entrant
-from twentynine.tournaments.pairing.queues import PairingQueue
-from twentynine.tournaments.pairing.schedule import Schedule
+from twentynine.tournaments.pairing.schedule import PairingQueue, Schedule
 
 
 def schedule_of(names, pairs):

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from twentynine.tournaments.pairing.format import Format
-from twentynine.tournaments.pairing.queues import PairingQueue, ScheduledPair
+from twentynine.tournaments.pairing.schedule import PairingQueue, ScheduledPair
 from twentynine.tournaments.run.events import Workload
 from twentynine.tournaments.run.plan import Plan
 from twentynine.tournaments.run.playing.rounds import rounds_to_play, workload_of

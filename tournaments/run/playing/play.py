@@ -5,9 +5,7 @@ from time import monotonic
 from twentynine.protocol.errors import RunError
 from twentynine.results.store.models import PlayedPair
 from twentynine.tournaments.pairing.format import Format
-from twentynine.tournaments.pairing.order import ResultOrder
-from twentynine.tournaments.pairing.queues import ScheduledPair
-from twentynine.tournaments.pairing.schedule import Schedule
+from twentynine.tournaments.pairing.schedule import ResultOrder, Schedule, ScheduledPair
 from twentynine.tournaments.run.caller import Stopped
 from twentynine.tournaments.run.evidence.asking import Asker
 from twentynine.tournaments.run.evidence.witness import Witness

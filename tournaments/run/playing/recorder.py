@@ -6,8 +6,7 @@ from twentynine.protocol.errors import RunError
 from twentynine.protocol.notes import warn
 from twentynine.results.store.models import PlayedPair
 from twentynine.results.store.writer import StoreWriter
-from twentynine.tournaments.pairing.order import ResultOrder
-from twentynine.tournaments.pairing.schedule import Schedule
+from twentynine.tournaments.pairing.schedule import ResultOrder, Schedule
 from twentynine.tournaments.run.events import Progress, Workload
 from twentynine.tournaments.run.plan import Plan
 from twentynine.tournaments.run.playing.fault_watch import FaultWatch

@@ -11,8 +11,7 @@ from twentynine.protocol.notes import warn
 from twentynine.results.store.writer import StoreWriter
 from twentynine.tournaments.config.model import Config
 from twentynine.tournaments.pairing.format import Format, Round
-from twentynine.tournaments.pairing.order import ResultOrder
-from twentynine.tournaments.pairing.queues import PairingQueue
+from twentynine.tournaments.pairing.schedule import PairingQueue, ResultOrder
 from twentynine.tournaments.run.events import Workload
 from twentynine.tournaments.run.plan import Plan
 from twentynine.tournaments.run.playing.variants import enter_variants

@@ -6,8 +6,8 @@ from msgspec.structs import replace
 
 from twentynine.protocol.text import one_line
 from twentynine.results.store.models import Exclusion, RunInfo
+from twentynine.tournaments.config.load import as_anchor, team_without
 from twentynine.tournaments.config.model import Config
-from twentynine.tournaments.config.roll import as_anchor, team_without
 from twentynine.tournaments.workers.tasks import Refused
 
 

@@ -8,7 +8,7 @@ from twentynine.protocol.errors import MissingExtra
 
 if TYPE_CHECKING:
     from twentynine.tournaments.config.model import Config
-    from twentynine.tournaments.workers.tasks import Patience, Workers
+    from twentynine.tournaments.workers.tasks import ExitWait, Workers
 
 
 def check_address(address: str) -> None:
@@ -21,10 +21,10 @@ def check_address(address: str) -> None:
 
 
 def open_cluster(
-    address: str, config: "Config", run_folder: Path, logs: Path | None, patience: "Patience"
+    address: str, config: "Config", run_folder: Path, logs: Path | None, exit_wait: "ExitWait"
 ) -> "Workers":
     """The workers of the scheduler at a checked address. Their bots' logs come back to `logs`."""
     from twentynine.tournaments.workers.cluster.coordinator import ClusterWorkers
     from twentynine.tournaments.workers.cluster.link import Link
 
-    return ClusterWorkers(Link(address), config, run_folder, logs, patience)
+    return ClusterWorkers(Link(address), config, run_folder, logs, exit_wait)

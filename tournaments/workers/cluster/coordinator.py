@@ -20,7 +20,7 @@ from twentynine.tournaments.workers.cluster.site import Machine
 from twentynine.tournaments.workers.dispatch import MAX_DEATHS
 from twentynine.tournaments.workers.tasks import (
     Attempt,
-    Patience,
+    ExitWait,
     PlayPair,
     Refused,
     Task,
@@ -49,9 +49,9 @@ class ClusterWorkers:
     """The `Workers` of a cluster, which may join and leave at any time."""
 
     def __init__(
-        self, link: Link, config: Config, run_folder: Path, logs: Path | None, patience: Patience
+        self, link: Link, config: Config, run_folder: Path, logs: Path | None, exit_wait: ExitWait
     ) -> None:
-        self._patience = patience
+        self._exit_wait = exit_wait
         self._link = link
         self._config = config
         self._dispatcher = Dispatcher(config, run_folder, logs)
@@ -101,7 +101,7 @@ class ClusterWorkers:
             job.cancel()
         if idle := [] if at_once else [self._places[name] for name in self.idle()]:
             leaving = {self._start(self._dispatcher.leave(p.remote, p.index)) for p in idle}
-            may_wait = self._patience.timer(3)
+            may_wait = self._exit_wait.timer(3)
             while leaving and may_wait():
                 _, leaving = await asyncio.wait(leaving, timeout=_POLL_SECONDS)
         await self._link.close()

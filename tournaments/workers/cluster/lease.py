@@ -8,8 +8,7 @@ import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from twentynine.tournaments.workers.claims import claimed_first, least_busy_first
-from twentynine.tournaments.workers.sessions import pin_session
+from twentynine.tournaments.workers.machine import claimed_first, least_busy_first, pin_session
 
 
 class CoreLease:

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from twentynine.protocol.notes import Note
 from twentynine.tournaments.workers.cluster.lease import CoreLease
-from twentynine.tournaments.workers.process import WorkerProcess
+from twentynine.tournaments.workers.pool import WorkerProcess
 from twentynine.tournaments.workers.tasks import PlayPair, Task, TaskResult
 from twentynine.tournaments.workers.worker import serve
 

@@ -11,7 +11,7 @@ import pytest
 from support.bots import FOLDER, eventually
 from twentynine.game.rules import Rules
 from twentynine.protocol.launch import Launch, Limits
-from twentynine.tournaments.workers import claims, machine
+from twentynine.tournaments.workers import machine
 from twentynine.tournaments.workers.cluster.slot import Slot
 from twentynine.tournaments.workers.tasks import Played, PlayPair, Side
 
@@ -40,7 +40,7 @@ def cores_of(pid):
 
 def test_two_workers_that_last_played_on_one_core_part_when_both_play(tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path))  # for claims that no other test has
-    monkeypatch.setattr(claims.tempfile, "gettempdir", lambda: str(tmp_path))
+    monkeypatch.setattr(machine.tempfile, "gettempdir", lambda: str(tmp_path))
     command, env = (sys.executable, "-S", "-c", BOT), {"PYTHONPATH": str(FOLDER)}
     launch = Launch("bot", command, str(tmp_path), env=env, limits=Limits(move_ms=120_000))
     sides = Side("a", (launch, launch)), Side("b", (launch, launch))
@@ -50,7 +50,7 @@ def test_two_workers_that_last_played_on_one_core_part_when_both_play(tmp_path, 
         for slot in slots:
             stack.callback(slot.end)
         with ExitStack() as another_run:
-            claims.claim_cores(len(machine.allowed_cores()) - 1, 1, another_run)
+            machine.claim_cores(len(machine.allowed_cores()) - 1, 1, another_run)
             assert all(isinstance(slot.perform(pair).answer, Played) for slot in slots)
         assert cores_of(slots[0].process.pid) == cores_of(slots[1].process.pid)
         (tmp_path / "hold").touch()

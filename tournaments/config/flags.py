@@ -1,19 +1,65 @@
-"""`--option` and `--both-option`: bots' options set for one call, typed as a config's are."""
+"""The flags and keywords that change a config for one call: its settings, options and shard."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Self, TypedDict
 
 from msgspec.structs import replace
 
 from twentynine.protocol.errors import InputError
+from twentynine.protocol.notes import warn
 from twentynine.protocol.text import clean
-from twentynine.tournaments.config.document import Node, checked_text, compose, quoted
+from twentynine.results.store.shard import Shard
+from twentynine.tournaments.config.document import Node, checked_text, compose, node_of, quoted
 from twentynine.tournaments.config.forms import json_value
 from twentynine.tournaments.config.model import Config, unused_name
-from twentynine.tournaments.config.python_values import node_of
+from twentynine.tournaments.config.written import CONFIG, TIME, WrittenConfig, WrittenLimits
+
+_LIMITS = WrittenLimits.__struct_fields__
+_NONE_IS_A_VALUE = ("workers", "cores")
+_NONE_IS_UNSET = ("matches", "rules", "on_fault", "restart")
 
 OptionSource = Mapping[str, Any] | str | Sequence[str] | None
 """A mapping, one `KEY=VALUE`, or a list of those."""
+
+MOST_SHARDS = 1000
+
+ShardKeyword = str | tuple[int, int] | None
+"""A shard as the library takes it: "2/3", or (2, 3)."""
+
+
+class Overrides:
+    """Takes those of `keywords` that a config has too. Raises InputError for a bad value."""
+
+    def __init__(self, keywords: Mapping[str, Any]) -> None:
+        given = {key: keywords[key] for key in _NONE_IS_A_VALUE if key in keywords}
+        given |= {key: keywords[key] for key in _NONE_IS_UNSET if keywords.get(key) is not None}
+        limits = {key: keywords[key] for key in _LIMITS if key in keywords}
+        written: WrittenConfig = CONFIG.read(node_of({"bots": [], "limits": limits, **given}), "")
+        self._settings = {key: getattr(written, key) for key in given}
+        self._limits = written.limits.by_field() if written.limits else {}
+        if keywords.get("seed") is not None:
+            self._settings["seed"] = _seed(keywords["seed"])
+
+    def apply(self, config: Config) -> Config:
+        if "matches" in self._settings:
+            config = replace(config, stages=tuple(replace(s, matches=None) for s in config.stages))
+        return replace(config, limits=replace(config.limits, **self._limits), **self._settings)
+
+
+def read_time(keyword: str, value: object) -> int | None:
+    """Milliseconds, or None for no limit."""
+    milliseconds: int | None = TIME.read(node_of(value), keyword)
+    return milliseconds
+
+
+def _seed(value: object) -> str:
+    if isinstance(value, str):
+        return value.encode(errors="backslashreplace").decode()
+    text = node_of(value).value
+    if not isinstance(text, str):
+        raise InputError(f"seed takes a number or text, not {value!r:.60}")
+    return text
 
 
 class OptionKeywords(TypedDict, total=False):
@@ -91,3 +137,39 @@ def _setting(flag: str, text: str) -> tuple[str, Any]:
     if value.startswith(("[", "{", '"', "'")):
         return key, json_value(compose(place, value))
     return key, json_value(Node(place, None, value, plain=True))
+
+
+def sharded(config: Config, shard: object) -> Config:
+    """The config, to play only this shard, if there is one. Raises InputError if it can't."""
+    if shard is None:
+        return config
+    found = _read(shard)
+    if config.stages and not config.only:
+        raise InputError(
+            "--shard doesn't go with `stages` or a knockout, since who plays next depends on all "
+            "the results before. To share a contest among machines, use --scheduler"
+        )
+    if config.seed is None:
+        raise InputError(
+            "--shard needs a seed, so that all the shards deal from the same cards. Give each the "
+            "same --seed, or set `seed` in the config"
+        )
+    for bot in config.bots:
+        if bot.function:
+            warn(
+                f"{bot.name} is a function, so its shards merge only if its copies are alike to "
+                "the byte, and a change to what it imports or opens goes unseen. A command is safer"
+            )
+    return replace(config, shard=found)
+
+
+def _read(value: object) -> Shard:
+    text = "/".join(map(str, value)) if isinstance(value, tuple | list) else str(value)
+    if found := re.fullmatch(r"\s*(\d{1,9})\s*/\s*(\d{1,9})\s*", text):
+        shard = Shard(int(found[1]), int(found[2]))
+        if 1 <= shard.number <= shard.count <= MOST_SHARDS:
+            return shard
+    raise InputError(
+        f"--shard can't be {value!r:.60}; it takes I/N, such as 2/3 for the second of three, with "
+        f"I from 1 to N, and N up to {MOST_SHARDS:,}"
+    )
