@@ -11,11 +11,10 @@ from twentynine.game.view import Result, View
 
 if TYPE_CHECKING:
     from twentynine.bots.house import house_bot
-    from twentynine.bots.kit.solve import solve
+    from twentynine.bots.kit.extras import action_mask, encode, env, solve, suit_swaps
     from twentynine.bots.learn.actions import ACTIONS, ENCODING
-    from twentynine.bots.learn.public import action_mask, encode, env, suit_swaps
     from twentynine.game.deal import Deal, IllegalAction
-    from twentynine.game.sampling.sampling import sample_deal
+    from twentynine.game.sampling import sample_deal
 
 __all__ = [
     "ACTIONS",
@@ -50,13 +49,13 @@ _MODULES = {
     "ENCODING": "bots.learn.actions",
     "Deal": "game.deal",
     "IllegalAction": "game.deal",
-    "action_mask": "bots.learn.public",
-    "encode": "bots.learn.public",
-    "env": "bots.learn.public",
+    "action_mask": "bots.kit.extras",
+    "encode": "bots.kit.extras",
+    "env": "bots.kit.extras",
     "house_bot": "bots.house",
-    "sample_deal": "game.sampling.sampling",
-    "solve": "bots.kit.solve",
-    "suit_swaps": "bots.learn.public",
+    "sample_deal": "game.sampling",
+    "solve": "bots.kit.extras",
+    "suit_swaps": "bots.kit.extras",
 }
 
 if not TYPE_CHECKING:

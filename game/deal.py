@@ -5,12 +5,10 @@ from collections.abc import Callable, Sequence
 from msgspec.structs import replace
 
 from twentynine.game.auction import Auction
-from twentynine.game.bits import BIT, CARDS_OF_ONE_SUIT, SUIT_BITS
 from twentynine.game.cards import POINTS, SUITS, in_order
-from twentynine.game.hands import Hands
-from twentynine.game.marriage import marriage_holder, married_target
+from twentynine.game.hands import BIT, CARDS_OF_ONE_SUIT, SUIT_BITS, Hands
 from twentynine.game.rules import Rules
-from twentynine.game.scoring import cancelled, score_play
+from twentynine.game.scoring import cancelled, marriage_holder, married_target, score_play
 from twentynine.game.tricks import cards_when_void, winning_place
 from twentynine.game.view import OpenTrick, Phase, Result, Reveal, Trick, View, copy_view
 

@@ -1,10 +1,22 @@
-"""The four hands as they are dealt, and as their seats will hold them."""
+"""The four hands as they are dealt, and as their seats will hold them: sorted, and as bits."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from itertools import combinations
 
-from twentynine.game.bits import BIT
-from twentynine.game.cards import DECK, ORDER
+from twentynine.game.cards import DECK, OF_SUIT, ORDER
+
+BIT = {card: 1 << place for place, card in enumerate(DECK)}
+SUIT_BITS = {card: sum(BIT[other] for other in OF_SUIT[card[1]]) for card in DECK}
+"""For each card, the bits of its whole suit."""
+CARDS_OF_ONE_SUIT = {
+    sum(map(BIT.__getitem__, cards)): cards
+    for suit in OF_SUIT.values()
+    for count in range(9)
+    for cards in combinations(suit, count)
+}
+"""For each set of cards within one suit, as bits, those cards in card order."""
+
 
 _PLACE, _BIT = ORDER.__getitem__, BIT.__getitem__
 _WHOLE_DECK = frozenset(DECK)

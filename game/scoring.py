@@ -1,4 +1,6 @@
-"""What a finished deal is worth."""
+"""What a finished deal is worth, and how a marriage moves its target."""
+
+from collections.abc import Sequence
 
 from twentynine.game.rules import Rules
 from twentynine.game.view import Cancellation, Result, View
@@ -36,3 +38,19 @@ def score_play(rules: Rules, view: View) -> Result:
 def _result(view: View, team: int, made: bool, gain: int) -> Result:
     points = (view.points[0], view.points[1])
     return Result("made" if made else "failed", None, points, (0, gain) if team else (gain, 0))
+
+
+def marriage_holder(hands: Sequence[Sequence[str]], trump: str) -> int | None:
+    """The seat that holds the king and queen of trump, or None if no one hand has both."""
+    king, queen = "K" + trump, "Q" + trump
+    for seat, hand in enumerate(hands):
+        if king in hand:
+            return seat if queen in hand else None
+    return None
+
+
+def married_target(rules: Rules, bid: int, by_bidders_team: bool) -> int:
+    """The points that the bidder's team needs once a marriage is declared."""
+    if by_bidders_team:
+        return max(bid - 4, rules.min_bid)
+    return min(bid + 4, rules.max_target)

@@ -1,6 +1,6 @@
 """What one seat knows of a deal. Fields stand in the order of the wire."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -89,3 +89,18 @@ def copy_view(view: View) -> View:
         tricks.append(Trick(done.leader, done.seats, done.cards[:], done.winner))
     copy.trick = trick and OpenTrick(trick.leader, trick.seats, trick.cards[:])
     return copy
+
+
+Part = Literal["auction", "calls", "attack", "defence"]
+"""The four parts of a player's game, by which two bots are compared."""
+PARTS: tuple[Part, ...] = get_args(Part)
+
+
+def part_of(phase: Phase, view: View) -> Part:
+    """The part that a turn belongs to. The reveal and the marriage are play."""
+    if phase in ("bid", "trump"):
+        return "auction"
+    if phase in ("double", "redouble", "single_hand"):
+        return "calls"
+    assert view.declarer is not None
+    return "attack" if view.declarer % 2 == view.seat % 2 else "defence"

@@ -5,9 +5,9 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from twentynine.bots.expert.simulation import MOST_GAIN
 from twentynine.bots.kit.bot import Turn
 from twentynine.game.rules import Rules
+from twentynine.game.solver.simulation import MOST_GAIN
 from twentynine.game.view import View
 
 GAINS = np.arange(-MOST_GAIN, MOST_GAIN + 1)

@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from twentynine.bots.expert import call_features, play_features
-from twentynine.bots.expert.picks import (
+from twentynine.bots.expert import features
+from twentynine.bots.expert.features import (
     ACTIONS,
     GATES,
     MOST_ACTIONS,
@@ -25,10 +25,10 @@ from twentynine.bots.expert.picks import (
     Picks,
     end_group,
 )
-from twentynine.bots.expert.simulation import JOKER, PASS, PLAYING, SUIT, State
 from twentynine.bots.expert.vectors import WIDTH, Vector, filled, load, store, total, where_positive
 from twentynine.game.solver.jit import inlined, inner, lowest_bit
 from twentynine.game.solver.rules import REVEAL
+from twentynine.game.solver.simulation import JOKER, PASS, PLAYING, SUIT, State
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.npz")
 MIXED = 48
@@ -103,29 +103,29 @@ def _describe(net: Network, s: State, out: Picks) -> None:
     playing = s.phase == PLAYING
     out.count, out.groups, out.next = 0, 0, s.phase * BLOCK + MIXED
     if playing:
-        play_features.describe_situation(s, out)
+        features.describe_play_situation(s, out)
         end_group(out)
-        play_features.describe_gates(s, out)
+        features.describe_play_gates(s, out)
     else:
-        call_features.describe_situation(s, out)
+        features.describe_call_situation(s, out)
         end_group(out)
-        call_features.describe_gates(s, out)
+        features.describe_call_gates(s, out)
     end_group(out)
     first = out.next
     for suit in range(4):
         out.next = first
         if playing:
-            play_features.describe_suit(s, suit, out)
+            features.describe_play_suit(s, suit, out)
         else:
-            call_features.describe_suit(s, suit, out)
+            features.describe_call_suit(s, suit, out)
         end_group(out)
     first = out.next
     for i in range(net.count):
         out.next = first
         if playing:
-            play_features.describe_action(s, net.actions[i], out)
+            features.describe_play_action(s, net.actions[i], out)
         elif net.actions[i] != PASS:
-            call_features.describe_action(s, net.actions[i], out)
+            features.describe_call_action(s, net.actions[i], out)
         end_group(out)
 
 

@@ -10,11 +10,23 @@ from typing import Any
 
 import numpy as np
 
-from twentynine.bots.expert.likelihood import likelihood, single_hand_likelihood, weigh_for_other
 from twentynine.bots.expert.match_value import standings
 from twentynine.bots.expert.network import Network
-from twentynine.bots.expert.policy import draw, roll, uniform
-from twentynine.bots.expert.simulation import (
+from twentynine.bots.expert.policy import (
+    draw,
+    likelihood,
+    roll,
+    single_hand_likelihood,
+    uniform,
+    weigh_for_other,
+)
+from twentynine.bots.kit.bot import Turn
+from twentynine.game.cards import ORDER, SUITS
+from twentynine.game.deal import Deal
+from twentynine.game.sampling import known_cards, possible_holders, sample_deal
+from twentynine.game.solver.jit import inner, lowest_bit
+from twentynine.game.solver.rules import REVEAL, legal_plays
+from twentynine.game.solver.simulation import (
     ALONE,
     BIDDING,
     CALL,
@@ -35,13 +47,6 @@ from twentynine.bots.expert.simulation import (
     own_cards,
     step,
 )
-from twentynine.bots.kit.bot import Turn
-from twentynine.game.cards import ORDER, SUITS
-from twentynine.game.deal import Deal
-from twentynine.game.sampling.inference import known_cards, possible_holders
-from twentynine.game.sampling.sampling import sample_deal
-from twentynine.game.solver.jit import inner, lowest_bit
-from twentynine.game.solver.rules import REVEAL, legal_plays
 
 ACTIONS = {
     **ORDER,

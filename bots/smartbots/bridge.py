@@ -7,8 +7,7 @@ import threading
 
 import msgspec
 
-from twentynine.bots.smartbots.network import Network
-from twentynine.bots.smartbots.ports import Ports
+from twentynine.bots.smartbots.network import Network, Ports
 from twentynine.bots.smartbots.server import Server, end_descendants
 from twentynine.bots.smartbots.translator import Translator
 from twentynine.protocol.faults import BotFault

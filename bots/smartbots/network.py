@@ -1,9 +1,19 @@
-"""Where a contest bot listens: on the contest's port in a private network, or on a free one."""
+"""Where a contest bot listens: on the contest's port in a private network, or on a free one.
 
+Each request's connection holds its port for a while after it closes. macOS has 16,384 and holds
+each for 30 seconds, so quick bots use them up, and then `connect` fails or hangs. `Ports` waits.
+"""
+
+import errno
 import os
+import select
 import shutil
+import socket
 import subprocess
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from time import sleep
 from typing import NamedTuple
 
 from twentynine.bots.smartbots.launch import MODULE, PRIVATE
@@ -11,6 +21,9 @@ from twentynine.bots.smartbots.launch import MODULE, PRIVATE
 # Only the network is private. A new session or process namespace would hide the bot from the
 # runner, which pauses, measures and ends it by its process group.
 _BUBBLEWRAP = ("--dev-bind", "/", "/", "--unshare-net", "--")
+_NO_PORT = (errno.EADDRNOTAVAIL, errno.EADDRINUSE, errno.EAGAIN, errno.ENOBUFS, errno.ETIMEDOUT)
+_PROMPT_SECONDS = 0.002
+_RETRY_SECONDS = 0.05
 
 
 class Network(NamedTuple):
@@ -36,3 +49,66 @@ def enter(starts_in: str, command: list[str]) -> Network:
         said = trial.stderr.decode(errors="replace").strip()[:200]
         return Network(f"bubblewrap can't make a private network here ({said})")
     os.execv(bwrap, [bwrap, *_BUBBLEWRAP, sys.executable, "-P", "-m", MODULE, PRIVATE, *command])
+
+
+class Ports:
+    """Opens sockets on loopback. It calls `report` with True as a wait begins, and False after."""
+
+    def __init__(self, report: Callable[[bool], None]) -> None:
+        self._report = report
+        self._is_waiting = False
+
+    def free(self) -> int:
+        """A port that a bot can listen on."""
+        with self._until_done():
+            while True:
+                with self._waiting_if_short(), socket.create_server(("127.0.0.1", 0)) as probe:
+                    return int(probe.getsockname()[1])
+
+    def connect(self, host: str, port: int, retry: bool = True) -> socket.socket:
+        """A connection to this port. Raises OSError, and without `retry` for want of a port too."""
+        with self._until_done():
+            while retry:
+                with self._waiting_if_short():
+                    return self._connect_once(host, port)
+            return self._connect_once(host, port)
+
+    def _connect_once(self, host: str, port: int) -> socket.socket:
+        connection = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET)
+        connection.setblocking(False)
+        code = connection.connect_ex((host, port))
+        if code == errno.EINPROGRESS:
+            # The system makes the connection, so a slow one is never the bot's doing.
+            if not select.select([], [connection], [], _PROMPT_SECONDS)[1]:
+                self._set_waiting(True)
+                select.select([], [connection], [])
+            code = connection.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR)
+        if code:
+            connection.close()
+            raise OSError(code, os.strerror(code))
+        connection.setblocking(True)
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        return connection
+
+    @contextmanager
+    def _waiting_if_short(self) -> Iterator[None]:
+        """Swallow an error that means no port is free, and wait a moment for one."""
+        try:
+            yield
+        except OSError as error:
+            if error.errno not in _NO_PORT:
+                raise
+            self._set_waiting(True)
+            sleep(_RETRY_SECONDS)
+
+    @contextmanager
+    def _until_done(self) -> Iterator[None]:
+        try:
+            yield
+        finally:
+            self._set_waiting(False)
+
+    def _set_waiting(self, is_waiting: bool) -> None:
+        if is_waiting != self._is_waiting:
+            self._is_waiting = is_waiting
+            self._report(is_waiting)

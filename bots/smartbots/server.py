@@ -13,9 +13,8 @@ import msgspec
 import psutil
 
 from twentynine.bots.smartbots.launch import CLASH, CONTEST_PORT
-from twentynine.bots.smartbots.network import Network
-from twentynine.bots.smartbots.payloads import Payload
-from twentynine.bots.smartbots.ports import Ports
+from twentynine.bots.smartbots.network import Network, Ports
+from twentynine.bots.smartbots.translator import Payload
 from twentynine.protocol.causes.files import Place
 from twentynine.protocol.faults import BotFault, Evidence, FaultKind
 from twentynine.protocol.process.child import describe_status, start_fault

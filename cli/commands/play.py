@@ -17,8 +17,7 @@ from twentynine.game.shuffle import pair_key
 from twentynine.protocol.errors import Interrupted, RunError
 from twentynine.protocol.faults import FAULTS_TO_FORFEIT, BotFault, describe_fault
 from twentynine.protocol.launch import Launch
-from twentynine.protocol.process.bot import BotProcess
-from twentynine.protocol.process.retiring import retiring
+from twentynine.protocol.process.bot import BotProcess, retiring
 from twentynine.protocol.seat import Seat
 from twentynine.results.text.formats import literal
 from twentynine.results.text.wording import signed

@@ -12,8 +12,8 @@ from twentynine.cli.human.commentary import Commentary, draw_trick, draw_trump, 
 from twentynine.cli.human.input import NotAnAnswer, read_answer
 from twentynine.cli.output.console import is_terminal, wants_colour
 from twentynine.game.cards import DECK, SUITS
-from twentynine.game.marriage import married_target
 from twentynine.game.rules import Rules
+from twentynine.game.scoring import married_target
 from twentynine.game.view import Phase, View
 from twentynine.protocol.launch import Limits
 from twentynine.protocol.messages import DealEnd, Notice, Time

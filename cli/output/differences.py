@@ -11,8 +11,7 @@ from twentynine.cli.output.console import note
 from twentynine.protocol.errors import InputError, RunError
 from twentynine.protocol.faults import BotFault
 from twentynine.protocol.messages import Act
-from twentynine.protocol.process.bot import BotProcess
-from twentynine.protocol.process.retiring import retiring
+from twentynine.protocol.process.bot import BotProcess, retiring
 from twentynine.protocol.text import counted
 from twentynine.results.records.model import MatchRecord
 from twentynine.results.replay.messages import Traffic

@@ -7,8 +7,8 @@ import numpy as np
 
 from twentynine.game.cards import ORDER, POINTS, SUITS
 from twentynine.game.deal import Deal
-from twentynine.game.marriage import marriage_holder, married_target
 from twentynine.game.rules import Rules
+from twentynine.game.scoring import marriage_holder, married_target
 from twentynine.game.solver.rules import NO_TRUMP, NOBODY, POSITION, Position
 from twentynine.game.solver.search import new_workspace, solve
 from twentynine.game.tricks import winning_place

@@ -1,7 +1,8 @@
 """A seat filled by a bot's process."""
 
 import signal
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from time import monotonic, perf_counter_ns
 
@@ -15,12 +16,12 @@ from twentynine.protocol.notes import warn
 from twentynine.protocol.process import diagnosis, direct_reads
 from twentynine.protocol.process.child import Child
 from twentynine.protocol.process.clock import SLICE_MS, STALL_US, Stopwatch
+from twentynine.protocol.process.diagnosis import UntimedWait
 from twentynine.protocol.process.exchange import QUICK_US, REPLY_SIZE, new_exchange
 from twentynine.protocol.process.listener import Listener
 from twentynine.protocol.process.log import BotLog, log_path
 from twentynine.protocol.process.port_wait import NO_PORT, await_port
 from twentynine.protocol.process.start import start_child, warn_of_env
-from twentynine.protocol.process.untimed import UntimedWait
 from twentynine.protocol.seat import Answer
 from twentynine.protocol.wire import encode_line
 
@@ -284,3 +285,12 @@ def _await_exits(children: list[Child]) -> list[int | None]:
                 late.add(child)
         waiting = [child for child in waiting if child not in late and child.status() is None]
     return [None if child in late else child.status() for child in children]
+
+
+@contextmanager
+def retiring(processes: Sequence[BotProcess]) -> Iterator[None]:
+    """Retire the processes when the block ends, with any that were added to the list in it."""
+    try:
+        yield
+    finally:
+        retire(processes)

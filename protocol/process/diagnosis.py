@@ -9,9 +9,13 @@ from twentynine.protocol.causes.output import has_reply, spoilt_reply
 from twentynine.protocol.causes.stderr import printed_cause
 from twentynine.protocol.faults import BotFault, Evidence
 from twentynine.protocol.launch import Launch
+from twentynine.protocol.masking import Mask
 from twentynine.protocol.messages import HELLO_ID
+from twentynine.protocol.notes import warn
+from twentynine.protocol.process import diagnosis
 from twentynine.protocol.process.activity import activity_of
 from twentynine.protocol.process.child import Child, describe_status
+from twentynine.protocol.process.clock import Stopwatch
 from twentynine.protocol.process.listener import Listener
 from twentynine.protocol.text import clip, visible
 
@@ -21,6 +25,8 @@ SIGNAL_CAUSES = {
     -signal.SIGABRT: "a failed assertion, an uncaught exception or a damaged heap",
 }
 """What an exit status means, for those that mean something."""
+LOOK_SECONDS = 1
+WARNING_SECONDS = 10
 
 _EXIT_SECONDS = 1
 """Stdout closes before the exit shows. On a busy machine that can be long before, above all in the
@@ -153,3 +159,34 @@ def with_evidence(
     elif fault.kind == "crash" and not seen.cause:
         seen = replace(seen, cause=printed_cause(launch, stderr))
     return BotFault(fault.kind, fault.detail, seen)
+
+
+class UntimedWait:
+    """One wait for a reply. It faults a bot that can never answer, and warns of a long silence."""
+
+    def __init__(self, name: str, wanted_id: int) -> None:
+        self._name = name
+        self._wanted_id = wanted_id
+        self._next_look = LOOK_SECONDS
+        self._was_cut_off = self._has_warned = False
+
+    def __call__(self, listener: Listener, clock: Stopwatch) -> None:
+        """Look at the bot, if it is time to. Raises BotFault."""
+        seconds = clock.spent_us / 1e6
+        if seconds < self._next_look:
+            return
+        self._next_look += LOOK_SECONDS
+        # It must be so at two looks running, since a bot that is exiting passes through this state.
+        cut_off = diagnosis.cut_off(listener.child)
+        if cut_off and self._was_cut_off:
+            raise BotFault("crash", "it can no longer answer", cut_off)
+        self._was_cut_off = bool(cut_off)
+        if seconds >= WARNING_SECONDS and not self._has_warned:
+            self._has_warned = True
+            cause = diagnosis.silence(listener, self._wanted_id, is_timed=False)
+            launch = listener.child.launch
+            cause = cause and Mask.of(launch.env, launch.options)(cause)
+            warn(
+                f"{self._name} has taken {WARNING_SECONDS} seconds over one answer, and has no "
+                "time limit, so we wait for it" + (f"\n  likely cause: {cause}" if cause else "")
+            )

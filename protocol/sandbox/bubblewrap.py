@@ -18,7 +18,6 @@ from twentynine.protocol.errors import RunError
 from twentynine.protocol.launch import PYTHON, Launch, Sandbox
 from twentynine.protocol.sandbox import system
 from twentynine.protocol.sandbox.mounts import mount_arguments, own_folder
-from twentynine.protocol.sandbox.scratch import scratch_folders
 from twentynine.protocol.sandbox.syscalls import MACHINES, seccomp_filter
 from twentynine.protocol.text import clip
 
@@ -39,6 +38,8 @@ SHM_BYTES = 64 * 2**20
 
 _SCRIPT = "/.start"
 _REFUSAL = "`sandbox` is on, so no bot is run without it, but"
+_STAGE = "/dev/pts"
+"""A folder that can be mounted over outside the sandbox, since bubblewrap makes a new one."""
 
 
 class Command(NamedTuple):
@@ -174,3 +175,37 @@ def _version(program: str) -> tuple[int, ...]:
     done = subprocess.run([program, "--version"], stdin=subprocess.DEVNULL, capture_output=True)
     found = re.search(rb"(\d+)\.(\d+)", done.stdout)
     return tuple(map(int, found.groups())) if found else (1, 0)
+
+
+class Scratch(NamedTuple):
+    """The words that make the folders: some go before bubblewrap, and some among its arguments."""
+
+    before: list[str]
+    arguments: list[str]
+
+
+def scratch_folders(version: tuple[int, ...], sizes: dict[str, int]) -> Scratch:
+    """How this version of bubblewrap is to make these folders, of so many bytes each.
+
+    Before version 0.7 it can't limit their size. They are then mounted ahead of it, in a namespace
+    of their own, and it binds them.
+    """
+    arguments = []
+    if version >= (0, 7):
+        for folder, size in sizes.items():
+            arguments += ["--size", str(size), "--tmpfs", folder]
+        return Scratch([], arguments)
+
+    steps = [_mount(_STAGE, 2**16)]
+    for number, (folder, size) in enumerate(sizes.items()):
+        staged = f"{_STAGE}/{number}"
+        steps += [f"mkdir {staged}", _mount(staged, size)]
+        arguments += ["--bind", staged, folder]
+    script = " && ".join([*steps, 'exec "$@"'])
+    before = ["unshare", "--map-root-user", "--mount", "/bin/sh", "-c", script, "sh"]
+    return Scratch(before, [*arguments, "--uid", str(os.getuid()), "--gid", str(os.getgid())])
+
+
+def _mount(folder: str, size: int) -> str:
+    options = f"size={size},mode=755,nosuid,nodev"
+    return shlex.join(["mount", "-n", "-t", "tmpfs", "-o", options, "tmpfs", folder])

@@ -7,8 +7,7 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from twentynine.game.parts import Part
-from twentynine.game.view import Phase
+from twentynine.game.view import Part, Phase
 from twentynine.results.replay.walk import walk_deals
 from twentynine.results.stats.duplicate import TrialScorer
 from twentynine.results.stats.gains import gain_estimate, rounded

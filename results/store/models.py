@@ -6,9 +6,9 @@ from typing import Any, Literal, TypeVar
 from msgspec import Struct, json
 
 from twentynine.game.match import End
-from twentynine.game.parts import Part
 from twentynine.game.rules import Rules
 from twentynine.game.shuffle import pair_key
+from twentynine.game.view import Part
 from twentynine.protocol.faults import OnFault
 from twentynine.protocol.launch import Limits, Restart
 from twentynine.results.stats.bot_stats import BotStats

@@ -10,7 +10,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from support.changes import FLAWS, greedy
-from twentynine.game.parts import PARTS
+from twentynine.game.view import PARTS
 from twentynine.results.text.comparison import figures_of
 from twentynine.results.text.formats import Figure, render_table
 from twentynine.tournaments import run_comparison

@@ -1,8 +1,7 @@
 """Bots with numbers to tune, as functions."""
 
 from twentynine.bots import POINTS, house_bot, winning_place
-from twentynine.bots.greedy.bot import WITH_NOTHING, best_suit, held, worth
-from twentynine.bots.greedy.play import choose_card
+from twentynine.bots.greedy.bot import WITH_NOTHING, best_suit, choose_card, held, worth
 
 greedy = house_bot("greedy")
 

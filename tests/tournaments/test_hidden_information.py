@@ -11,7 +11,7 @@ from support.bots import tiny
 from support.command import records, twentynine, write_ladder
 from support.selfplay import any_rules, dealt, random_action
 from twentynine.game.deal import Deal
-from twentynine.game.marriage import marriage_holder
+from twentynine.game.scoring import marriage_holder
 from twentynine.game.shuffle import request_seeds
 from twentynine.protocol.launch import Limits
 from twentynine.protocol.messages import Act

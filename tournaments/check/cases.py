@@ -11,9 +11,8 @@ from twentynine.protocol.launch import Launch
 from twentynine.protocol.masking import Mask
 from twentynine.protocol.messages import MatchEnd
 from twentynine.protocol.notes import inform
-from twentynine.protocol.process.bot import BotProcess
+from twentynine.protocol.process.bot import BotProcess, retiring
 from twentynine.protocol.process.build import build
-from twentynine.protocol.process.retiring import retiring
 from twentynine.protocol.text import counted
 from twentynine.results.records.cases import Case
 from twentynine.results.text.formats import Cell, Figure, literal, render_json, render_table

@@ -8,9 +8,8 @@ from twentynine.protocol.faults import BotFault, Evidence
 from twentynine.protocol.launch import Launch
 from twentynine.protocol.masking import Mask
 from twentynine.protocol.notes import inform
-from twentynine.protocol.process.bot import BotProcess, retire
+from twentynine.protocol.process.bot import BotProcess, retire, retiring
 from twentynine.protocol.process.child import describe_status
-from twentynine.protocol.process.retiring import retiring
 from twentynine.protocol.text import clip
 from twentynine.tournaments.check.positions import POSITIONS
 from twentynine.tournaments.check.result import CheckResult, Failure, Step

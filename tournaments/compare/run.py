@@ -6,7 +6,7 @@ from typing import Any, Literal, Unpack, overload
 from msgspec import to_builtins
 from msgspec.structs import replace
 
-from twentynine.game.parts import PARTS
+from twentynine.game.view import PARTS
 from twentynine.protocol.errors import InputError
 from twentynine.protocol.notes import inform
 from twentynine.results.run import Row, Run

@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-from twentynine.game.parts import Part, part_of
 from twentynine.game.rules import Rules
-from twentynine.game.view import Phase, View, copy_view
+from twentynine.game.view import Part, Phase, View, copy_view, part_of
 from twentynine.protocol.faults import BotFault
 from twentynine.protocol.launch import Launch
 from twentynine.protocol.messages import Notice, Time

@@ -10,8 +10,8 @@ from support.selfplay import any_rules
 numba = pytest.importorskip("numba")
 
 from twentynine.bots.expert import network  # noqa: E402
-from twentynine.bots.expert import simulation as sim  # noqa: E402
-from twentynine.bots.expert.likelihood import likelihood  # noqa: E402
+from twentynine.bots.expert.policy import likelihood  # noqa: E402
+from twentynine.game.solver import simulation as sim  # noqa: E402
 from twentynine.game.solver.rules import legal_plays  # noqa: E402
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("network")]

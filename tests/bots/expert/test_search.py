@@ -11,7 +11,7 @@ from twentynine.bots import DECK, Deal, Rules, Turn, random_bot, resolve_rules
 from twentynine.bots.greedy.bot import Greedy
 from twentynine.bots.house import REVISIONS
 from twentynine.game.rules import PRESETS
-from twentynine.game.sampling.inference import known_cards, possible_holders
+from twentynine.game.sampling import known_cards, possible_holders
 
 # When the play changes, raise the number in REVISIONS and add a line here.
 DIGESTS = {1: "b6d982a33715", 2: "6f35d80b3c72"}

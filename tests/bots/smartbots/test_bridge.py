@@ -18,7 +18,7 @@ from support.bots import FOLDER, eventually, marked, tiny
 from support.command import records, twentynine, write_ladder
 from support.selfplay import dealt
 from twentynine.bots.smartbots.launch import bridged
-from twentynine.bots.smartbots.ports import Ports
+from twentynine.bots.smartbots.network import Ports
 from twentynine.game.deal import Deal
 from twentynine.game.rules import PRESETS
 from twentynine.protocol.errors import RunError

@@ -9,9 +9,8 @@ from msgspec.structs import replace
 
 from support.bots import FOLDER
 from support.selfplay import any_rules, dealt, random_action
-from twentynine.bots.smartbots import payloads
 from twentynine.bots.smartbots.launch import bridged
-from twentynine.bots.smartbots.translator import Translator
+from twentynine.bots.smartbots.translator import IDS, Translator, for_bid, for_play, time_remaining
 from twentynine.game.deal import Deal
 from twentynine.game.rules import PRESETS
 from twentynine.protocol.errors import InputError
@@ -60,8 +59,8 @@ def answer(deal, *replies):
 
 def duel(deal):
     """With the seats lettered in speaking order."""
-    state = payloads.for_bid(deal.view(deal.turn), TIME, deal.rules)["bidState"]
-    letter = {payloads.IDS[(deal.dealer + 1 + n) % 4]: "ABCD"[n] for n in range(4)}
+    state = for_bid(deal.view(deal.turn), TIME, deal.rules)["bidState"]
+    letter = {IDS[(deal.dealer + 1 + n) % 4]: "ABCD"[n] for n in range(4)}
     sides = ("defender", "challenger")
     return " ".join(f"{letter[state[side + 'Id']]}{state[side + 'Bid']}" for side in sides)
 
@@ -116,7 +115,7 @@ def test_a_play_request_has_the_whole_visible_state():
 
 
 def test_only_the_bidder_is_told_a_hidden_trump():
-    states = [payloads.for_play(after(VOID_BIDDER).view(seat), TIME) for seat in range(4)]
+    states = [for_play(after(VOID_BIDDER).view(seat), TIME) for seat in range(4)]
     assert [state["trumpSuit"] for state in states] == [False, False, "H", False]
     assert all(state["trumpRevealed"] is False for state in states)
 
@@ -134,7 +133,7 @@ def test_the_dealers_forced_bid_is_in_the_history():
     [(None, 1500, 1497), (1000, 1500, 1497), (None, 0, 1), (200, None, 197), (None, None, 1500)],
 )
 def test_time_remaining_allows_for_the_bridge_and_is_never_zero(move_ms, deal_ms, told):
-    assert payloads.time_remaining(Time(move_ms, deal_ms)) == told
+    assert time_remaining(Time(move_ms, deal_ms)) == told
 
 
 @pytest.mark.parametrize(
@@ -183,7 +182,7 @@ def test_under_standard_it_passes_on_doubles_and_declares_marriages_unasked():
     deal = after("pass 20 pass pass H pass pass 7S reveal 8H 7D 8S", STANDARD)
     assert answer(deal) == "marriage"
     deal.apply("marriage")
-    assert [team["bid"] for team in payloads.for_play(deal.view(1), TIME)["teams"]] == [0, 16]
+    assert [team["bid"] for team in for_play(deal.view(1), TIME)["teams"]] == [0, 16]
 
 
 @pytest.mark.parametrize(

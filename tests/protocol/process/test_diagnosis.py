@@ -7,7 +7,7 @@ from support.bots import FOLDER
 from support.causes import assert_cause, fault_of, in_and_out_of_the_sandbox
 from twentynine.protocol.launch import Launch, Limits
 from twentynine.protocol.messages import MatchEnd
-from twentynine.protocol.process import build, untimed
+from twentynine.protocol.process import build, diagnosis
 
 pytestmark = pytest.mark.usefixtures("fair_timeouts")
 
@@ -79,8 +79,8 @@ def test_an_exit_that_is_slow_to_show_is_not_taken_for_closing_stdout():
 
 @pytest.fixture
 def impatient(monkeypatch):
-    monkeypatch.setattr(untimed, "LOOK_SECONDS", 0.1)
-    monkeypatch.setattr(untimed, "WARNING_SECONDS", 0.3)
+    monkeypatch.setattr(diagnosis, "LOOK_SECONDS", 0.1)
+    monkeypatch.setattr(diagnosis, "WARNING_SECONDS", 0.3)
     monkeypatch.setattr(build, "UNTIMED_WARNING_SECONDS", 0.1)
 
 

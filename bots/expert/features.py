@@ -1,14 +1,129 @@
-"""What the seat to act knows once the cards are being played."""
+"""What the seat to act knows, as the rows of the network's weights that its features pick.
+
+The rows come in groups, each of which is added up. The `describe_call_` functions are for the turns
+before play: the auction, the choice of trump and the doubles. `describe_play_` is for the rest.
+"""
 
 from typing import Any
 
 import numpy as np
 
-from twentynine.bots.expert.call_features import auction_record
-from twentynine.bots.expert.picks import Picks, pick
-from twentynine.bots.expert.simulation import EVENT_KINDS, State, known_trump, own_cards
 from twentynine.game.solver.jit import count_bits, inlined
 from twentynine.game.solver.rules import NO_TRUMP, NOBODY, REVEAL, beats, card_points, suit_cards
+from twentynine.game.solver.simulation import (
+    BIDDING,
+    CALL,
+    EVENT_KINDS,
+    JOKER,
+    SEVENTH,
+    State,
+    known_trump,
+    own_cards,
+)
+
+MOST_ACTIONS = 9
+# The groups, in the order in which they are picked.
+SITUATION = 0
+"""The turn as a whole."""
+GATES = 1
+"""The facts that choose the output weights."""
+SUITS = 2
+"""Plus the suit."""
+ACTIONS = 6
+"""Plus the action's place among those weighed."""
+
+Picks = Any
+"""One record of `PICKS`."""
+PICKS = np.dtype(
+    [
+        ("count", "u8"),
+        ("next", "i8"),  # the first of the next feature's rows
+        ("groups", "u8"),
+        ("starts", "u8", (ACTIONS + MOST_ACTIONS + 1,)),  # each group's place in `rows`
+        ("rows", "u2", (192,)),
+    ],
+    align=True,
+)
+
+
+@inlined
+def pick(out: Picks, value: int, size: int) -> None:
+    """Give a feature the next `size` rows, and pick the one for its value."""
+    count, first = out.count, out.next
+    out.rows[count] = first + max(0, min(value, size - 1))
+    out.count, out.next = count + np.uint64(1), first + size
+
+
+@inlined
+def end_group(out: Picks) -> None:
+    """Make a group of the rows picked since the last."""
+    out.groups += np.uint64(1)
+    out.starts[out.groups] = out.count
+
+
+@inlined
+def level(bid: int) -> int:
+    """A bid as one of 8 steps, of which 0 is no bid."""
+    return max(1, min(bid - 14, 7)) if bid else 0
+
+
+@inlined
+def auction_record(s: State, seat: int) -> int:
+    """A seat's highest bid, the bid that it would not make, and whether it jumped: 128 values."""
+    return int((level(s.bids[seat]) * 8 + level(s.passes[seat])) * 2 + (s.jumped >> seat & 1))
+
+
+@inlined
+def _owner(s: State) -> int:
+    """Who has the bid, counted from the seat to act, or 4 for nobody."""
+    p = s.play
+    return 4 if p.bidder == NOBODY else int(p.bidder - p.turn & 3)
+
+
+@inlined
+def describe_call_situation(s: State, out: Picks) -> None:
+    p = s.play
+    seat, own = p.turn, own_cards(s)
+    bid = s.bid if s.phase else s.lowest
+    ours, theirs = s.standings[seat & 1] + 5, s.standings[~seat & 1] + 5
+    pick(out, bid - 12, 16)
+    pick(out, _owner(s) * 8 + level(bid), 40)
+    for step in range(4):
+        pick(out, auction_record(s, seat + step & 3), 128)
+    pick(out, (seat - s.dealer & 3) * 3 + s.hold + (s.hold and seat == s.earlier), 12)
+    pick(out, count_bits(own & 0x01010101) * 5 + count_bits(own & 0x02020202), 25)
+    pick(out, s.doubling * 6 + p.marriage * 2 + p.cancels, 18)
+    pick(out, s.seventh_card * 8 + s.joker * 4 + s.from_hand * 2 + s.all_tricks_bonus, 16)
+    pick(out, p.last_point * 4 + s.redeal * 2 + s.half_bid_penalty, 8)
+    pick(out, s.seventh * 5 + (4 if s.doubler == NOBODY else s.doubler - seat & 3), 10)
+    pick(out, ours * 3 + s.doubling, 33)
+    pick(out, theirs * 3 + s.doubling, 33)
+    pick(out, ours * 11 + theirs, 121)
+
+
+@inlined
+def describe_call_gates(s: State, out: Picks) -> None:
+    seat = s.play.turn
+    pick(out, _owner(s), 5)
+    pick(out, s.standings[seat & 1] + 5, 11)
+    pick(out, s.standings[~seat & 1] + 5, 11)
+
+
+@inlined
+def describe_call_suit(s: State, suit: int, out: Picks) -> None:
+    held, is_trump = own_cards(s) >> 8 * suit & 255, suit == known_trump(s)
+    pair = held & 48 == 48 and s.play.marriage != 0
+    pick(out, (min(count_bits(held), 6) * 4 + (held & 3)) * 2 + is_trump, 56)
+    pick(out, (((held & 15) * 5 + count_bits(held >> 4)) * 2 + pair) * 2 + is_trump, 320)
+
+
+@inlined
+def describe_call_action(s: State, action: int, out: Picks) -> None:
+    if s.phase == BIDDING:
+        pick(out, (action - CALL) * 8 + level(s.lowest), 24)
+        pick(out, ((action - CALL) * 5 + _owner(s)) * 2 + s.hold, 30)
+    else:
+        pick(out, (action == JOKER) + 2 * (action == SEVENTH), 3)
 
 
 def _honour_pattern(held: int, unseen: int) -> int:
@@ -54,7 +169,7 @@ def _needs(s: State) -> tuple[int, int]:
 
 
 @inlined
-def describe_situation(s: State, out: Picks) -> None:
+def describe_play_situation(s: State, out: Picks) -> None:
     p = s.play
     seat, own, trump, stage = p.turn, own_cards(s), known_trump(s), _stage(s)
     unseen = 0xFFFFFFFF & ~own & ~s.gone
@@ -95,7 +210,7 @@ def describe_situation(s: State, out: Picks) -> None:
 
 
 @inlined
-def describe_gates(s: State, out: Picks) -> None:
+def describe_play_gates(s: State, out: Picks) -> None:
     p = s.play
     ours, theirs = _needs(s)
     pick(out, ((p.turn - p.bidder & 3) * 4 + p.played) * 2 + p.revealed, 32)
@@ -103,7 +218,7 @@ def describe_gates(s: State, out: Picks) -> None:
 
 
 @inlined
-def describe_suit(s: State, suit: int, out: Picks) -> None:
+def describe_play_suit(s: State, suit: int, out: Picks) -> None:
     """Pick rows for the seat's cards in this suit, the unseen ones, and each that was played."""
     p = s.play
     seat, own = p.turn, own_cards(s)
@@ -147,7 +262,7 @@ def _describe_card(s: State, card: int, out: Picks) -> None:
 
 
 @inlined
-def describe_action(s: State, action: int, out: Picks) -> None:
+def describe_play_action(s: State, action: int, out: Picks) -> None:
     p = s.play
     if action == REVEAL:
         pick(out, ((p.turn - p.bidder & 3) * 4 + p.played) * 2 + (p.winner == p.turn ^ 2), 32)

@@ -11,8 +11,8 @@ from twentynine.game.deal import Deal
 
 numba = pytest.importorskip("numba")
 
-from twentynine.bots.expert import simulation as sim  # noqa: E402
 from twentynine.bots.expert.worlds import ACTIONS  # noqa: E402
+from twentynine.game.solver import simulation as sim  # noqa: E402
 
 pytestmark = pytest.mark.slow
 

@@ -1,7 +1,7 @@
-"""The public functions, which import NumPy or PettingZoo only when they are called."""
+"""The kit's functions that need NumPy, PettingZoo or Numba, which they import only when called."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from twentynine.bots.kit.bot import Turn
 from twentynine.game.rules import Rules, resolve_rules
@@ -12,7 +12,8 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
     from pettingzoo import AECEnv
 
-    from twentynine.bots.learn.table import Episode, Player
+    from twentynine.bots.learn.environment import Episode, Player
+    from twentynine.game.deal import Deal
 
 
 def encode(turn: Turn) -> "NDArray[np.float32]":
@@ -57,3 +58,15 @@ def env(
         raise MissingExtra.of("env", f"PettingZoo ({error})", "learn") from None
     rules = rules if isinstance(rules, Rules) else resolve_rules(rules)
     return OrderEnforcingWrapper(Environment(rules, episode, bots or {}, render_mode))
+
+
+def solve(deal: "Deal") -> Literal["made", "failed", "cancelled"]:
+    """How a deal in play ends if all four seats see every card and play perfectly.
+
+    It needs the extra `[expert]`, and compiles on first use. Raises ValueError before play begins.
+    """
+    try:
+        from twentynine.game.solver.solver import outcome
+    except ImportError as error:
+        raise MissingExtra.of("the solver", f"Numba ({error})", "expert") from None
+    return outcome(deal)

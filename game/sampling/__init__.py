@@ -1,1 +1,0 @@
-"""Drawing whole deals that agree with what one seat has seen."""
