@@ -16,16 +16,17 @@ from support.matches import columns_of
 from support.selfplay import dealt
 from twentynine.results.records.model import DealRecord
 from twentynine.results.stats.bot_stats import BotStats, tally
+from twentynine.results.stats.gate_tally import stored_gate
 from twentynine.results.store.codec import CODEC, pack, unpack
 from twentynine.results.store.reader import Store
 
-FORMAT_1 = Path(__file__).parents[2] / "data" / "store-format-1"
+DATA = Path(__file__).parents[2] / "data"
 
 
 @pytest.fixture
 def old_run(tmp_path):
     """Written by the first release. It is never made again: every later release must open it."""
-    return shutil.copytree(FORMAT_1, tmp_path / "old")
+    return shutil.copytree(DATA / "store-format-1", tmp_path / "old")
 
 
 def sql(folder, statement):
@@ -53,17 +54,31 @@ def test_a_format_1_store_gains_the_calls_of_its_forfeited_deals(old_run):
     assert stored[0][0] < sum(sum(each.contracts.values()) for each in expected.values())
 
 
-def test_a_format_1_store_opens_whole(old_run):
+@pytest.mark.parametrize("fixture", ["store-format-1", "store-format-2"])
+def test_a_released_ladder_opens_whole(tmp_path, fixture):
+    old_run = shutil.copytree(DATA / fixture, tmp_path / "old")
     expected = [json.loads(line) for line in (old_run / "records.jsonl").read_text().splitlines()]
     assert holds(records(old_run, "--history"), expected)
     assert any(record["faults"] for record in expected)
     assert any("info" in deal for record in expected for deal in record["deals"])
     current = records(old_run)
-    assert 0 < len(current) < len(expected)
+    assert current and (len(current) < len(expected)) == (fixture == "store-format-1")
     for name, row in standings(old_run).items():
         own = [record for record in current if name in record["teams"]]
         assert row["matches"] == len(own)
         assert row["wins"] == sum(r["winner"] == r["teams"].index(name) for r in own)
+
+
+def test_a_released_duplicate_gate_opens_whole(tmp_path):
+    gate = shutil.copytree(DATA / "store-format-2/gate", tmp_path / "gate")
+    expected = [json.loads(line) for line in (gate / "records.jsonl").read_text().splitlines()]
+    assert len(expected) == 6 and holds(records(gate, "--history"), expected)
+    verdict = json.loads((gate / "verdict.json").read_text())
+    with Store.open(gate) as store:
+        found = stored_gate(store)
+    assert (found.verdict, found.pairs) == (verdict["verdict"], verdict["pairs"])
+    assert found.llr == pytest.approx(verdict["llr"], abs=1e-3)
+    assert found.shadow_faults == 1
 
 
 @pytest.mark.slow
