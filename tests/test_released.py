@@ -1,4 +1,4 @@
-"""What the last release stored, and what was written against it, works in this one."""
+"""What each release stored, and what was written against it, works in this one."""
 
 import json
 import re
@@ -9,15 +9,11 @@ import pytest
 
 from support.bots import FOLDER, own
 from support.command import records, twentynine, untimed, write_ladder
-from support.released import RELEASED, install_released, is_in_history
+from support.released import RELEASES, install_released, is_in_history
 from support.sandbox import needs_bubblewrap
 from support.submissions import contest, submit
 
-pytestmark = [
-    pytest.mark.slow,
-    pytest.mark.xdist_group("released"),
-    pytest.mark.skipif(not is_in_history(), reason=f"needs {RELEASED} in git's history"),
-]
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("released")]
 
 FLAKY = """
 import good
@@ -28,9 +24,11 @@ for request in good.requests():
 """
 
 
-@pytest.fixture(scope="module")
-def released(tmp_path_factory):
-    return install_released(tmp_path_factory.mktemp("released"))
+@pytest.fixture(scope="module", params=RELEASES)
+def released(request, tmp_path_factory):
+    if not is_in_history(request.param):
+        pytest.skip(f"needs {request.param} in git's history")
+    return install_released(request.param, tmp_path_factory.mktemp("released"))
 
 
 @pytest.fixture
@@ -108,7 +106,7 @@ def test_its_gate_resumes_to_the_same_verdict_with_nothing_to_play(old, tmp_path
 
 def test_every_command_flag_and_kit_name_remains(old, released):
     commands = re.findall(r"(?m)^  ([a-z]+) ", old("--help"))
-    assert len(commands) == 16
+    assert len(commands) >= 16
     for command in commands:
         flags = set(re.findall(r"--[a-z][\w-]+", old(command, "--help")))
         assert flags <= set(re.findall(r"--[a-z][\w-]+", twentynine(command, "--help").stdout))

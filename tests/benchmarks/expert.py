@@ -12,7 +12,7 @@ import yaml
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from support.released import install_released
+from support.released import FIRST, install_released
 from twentynine.results.text.formats import render_table
 from twentynine.results.text.gate import elo_text
 from twentynine.tournaments import run_gate
@@ -58,7 +58,7 @@ def main(presets, scale, seed, out):
         folder = (out or Path(scratch)).resolve()
         released = folder / "released/venv/bin"
         if not released.exists():
-            install_released(folder / "released", "numba")
+            install_released(FIRST, folder / "released", "numba")
         config = write_config(folder, released)
         rows = [measure(config, each, round(TRIALS[each] * scale), seed) for each in presets]
     headers = [

@@ -20,7 +20,7 @@ from typing import NamedTuple
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from support.big_store import fill
-from support.released import RELEASED, install_released
+from support.released import FIRST, install_released
 from twentynine.bots.house import house_launch
 from twentynine.game.rules import Rules
 from twentynine.protocol.messages import Hello
@@ -151,9 +151,9 @@ def function():
 
 
 def released():
-    commands = COMMAND, install_released(Path("released").resolve()) / "twentynine"
+    commands = COMMAND, install_released(FIRST, Path("released").resolve()) / "twentynine"
     ours, theirs = (lambda c=c: decisions_a_second(INSTANT, 2000, command=c) for c in commands)
-    compare(f"one worker / that of {RELEASED}", "at least 0.9", "a second", ours, theirs)
+    compare(f"one worker / that of {FIRST}", "at least 0.9", "a second", ours, theirs)
 
 
 def start():
