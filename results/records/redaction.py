@@ -9,8 +9,8 @@ WITHHELD = "(withheld)"
 """What stands in place of a text that may quote a bot."""
 
 
-def without_rivals(record: MatchRecord, name: str) -> MatchRecord:
-    """The record with `info` only from this bot's or team's seats.
+def without_rivals(record: MatchRecord, name: str | None) -> MatchRecord:
+    """The record with `info` only from this bot's or team's seats, or from none.
 
     A fault of another seat keeps its kind and its place, but not its detail or evidence.
     """

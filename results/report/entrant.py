@@ -78,7 +78,7 @@ class EntrantFiles:
         return "".join(
             f"== {bot} ==\n" * (bot != name) + "".join(own_log(self._logs, bot, self._censor))
             for bot in self.bots_with_logs(name)
-            if bot not in self._withheld
+            if not self._is_withheld(bot)
         )
 
     def page(self, name: str, log: str, replays: float | None) -> str:
@@ -108,8 +108,11 @@ class EntrantFiles:
             selection=select(store, survey, ranked, wanted, 0, pack),
             log=log[-_LOG_ON_THE_PAGE:],
             log_is_cut=len(log) > _LOG_ON_THE_PAGE,
-            log_is_withheld=any(bot in self._withheld for bot in self.bots_with_logs(name)),
+            log_is_withheld=any(map(self._is_withheld, self.bots_with_logs(name))),
         )
+
+    def _is_withheld(self, bot: str) -> bool:
+        return bot in self._withheld or not self._censor.quotes_bots
 
 
 def _bots_by_owner(entrants: Iterable[Entrant]) -> dict[str, list[str]]:

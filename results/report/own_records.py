@@ -25,6 +25,8 @@ _LINES_AT_A_TIME = 2000
 
 def own_record(record: MatchRecord, name: str, censor: Censor) -> MatchRecord:
     """The record with nothing that a rival printed, and with the rest censored."""
+    if not censor.quotes_bots:
+        return without_rivals(record, None)
     record = without_rivals(record, name)
     deals = [
         replace(deal, info=[(turn, _censored_info(info, censor)) for turn, info in deal.info])

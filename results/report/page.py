@@ -1,7 +1,7 @@
 """Putting the report together."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import cache
 from importlib.metadata import version
 from typing import Any
@@ -57,18 +57,16 @@ def report(
     store: Store,
     wanted: Wanted,
     history: bool = False,
-    env_values: Iterable[str] = (),
     bot_output: bool = True,
     edition: Edition | None = None,
 ) -> Page:
     """Write a run's report. With `history`, it includes retired versions and removed bots.
 
-    `env_values` are secrets to mask, for a run that was recorded without masking them. Without
-    `bot_output`, nothing that a bot printed is on the page.
+    Without `bot_output`, nothing that a bot printed is on the page.
     """
     stats = store.bot_stats(history)
     found, survey = standings(store, history, stats), Survey(store, history)
-    censor = Censor(store, env_values, bot_output)
+    censor = Censor(store, quotes_bots=bot_output)
     page = template("report.html")
     facts = _facts(store, found, survey, stats) | {"censor": censor, "edition": edition}
     comparison = stored_comparison(store, "RUN")
@@ -90,7 +88,6 @@ def report(
     if wanted.replays is None and len(html.encode()) > PAGE_BYTES:
         bare = page.render(facts, selection=Selection({}, ""))
         html, selection = written(PAGE_BYTES - len(bare.encode()))
-    censor.warn_of_unmasked_env(history)
     return Page(html, found.matches_played, survey.matches_each * len(selection.replays))
 
 

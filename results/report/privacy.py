@@ -12,7 +12,7 @@ from twentynine.protocol import package
 from twentynine.protocol.faults import Evidence
 from twentynine.protocol.masking import MARK, Mask, option_secrets
 from twentynine.protocol.notes import warn
-from twentynine.protocol.text import clean, clip
+from twentynine.protocol.text import clean
 from twentynine.results.records.redaction import WITHHELD
 from twentynine.results.report.seeds import RequestSeeds
 from twentynine.results.store.models import Exclusion
@@ -33,16 +33,20 @@ class Quote(NamedTuple):
 class Censor:
     """Replaces secrets in a text with "…": `options`, local folders, and a secret run's seeds.
 
-    `env_values` are masked too. They are for a run that was recorded without masking them, and for
-    logs. Unless it `quotes_bots`, it withholds each text whole.
+    `env_values` are masked too, for logs, which are stored unmasked. Unless it `quotes_bots`, it
+    withholds each text whole. It never quotes those of a run that was recorded without masking.
     """
 
     def __init__(
         self, store: Store, env_values: Iterable[str] = (), quotes_bots: bool = True
     ) -> None:
-        self.quotes_bots = quotes_bots
         self._info = info = store.info()
-        self._has_quoted = False
+        self.quotes_bots = quotes_bots and info.env_masked
+        if quotes_bots and not info.env_masked:
+            warn(
+                "an older twentynine recorded this run without masking the values in `env`, so "
+                "what its bots printed is withheld. `twentynine matches --reports` shows it"
+            )
         self._seeds = RequestSeeds(store)
         options = [bot.options for each in store.entrants(history=True) for bot in each.bots]
         options += [bot.get("options") for bot in info.config.get("bots", ())]  # some never started
@@ -67,28 +71,14 @@ class Censor:
         )
 
     def __call__(self, text: str) -> str:
-        if not self.quotes_bots:
-            return WITHHELD
-        self._has_quoted = True
         return self._folders.sub(MARK, self.without_secrets(text))
 
     def without_secrets(self, text: str) -> str:
         """The text censored, but for the folders, which a bot's own author needs."""
+        if not self.quotes_bots:
+            return WITHHELD
         text = self._mask(clean(text))
         return self._seeds.mask(text) if self._info.secret_seed else text
-
-    def warn_of_unmasked_env(self, history: bool) -> None:
-        """Warn if the texts so far may hold `env` values. A retired version's names are unknown."""
-        names = sorted(
-            {name for bot in self._info.config.get("bots", ()) for name in bot.get("env", ())}
-        )
-        if self._has_quoted and not self._info.env_masked and (names or history):
-            which = f" ({clip(', '.join(names), 200)})" if names else ""
-            warn(
-                f"an older twentynine recorded this run without masking the values in `env`{which}."
-                " Only those that its config still has are masked. If a bot printed another, it is"
-                " there too: read the faults and `info` before you publish"
-            )
 
     def reason(self, exclusion: Exclusion) -> str:
         """Why someone was left out, censored. That of a bot that failed may quote it."""

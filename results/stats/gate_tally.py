@@ -58,8 +58,8 @@ class GateSettings(Struct, frozen=True):
     max_faults: int | None = None
     require_difference: bool = False
     on_inconclusive: str | None = None
-    timed: bool = True
-    """Whether it had a time limit. Release 0.1.0 didn't store this, so its gates may have."""
+    timed: bool = False
+    """Whether the gate had a time limit."""
     forgive_lone_timeout: bool = False
     allow_broken_baseline: bool = False
     remarks: tuple[str, ...] = ()

@@ -1,8 +1,6 @@
 """A fault as the store keeps it, which is a little more than a match record shows."""
 
-from typing import Any, Literal
-
-import msgspec
+from typing import Literal
 
 from twentynine.results.records.model import Fault
 
@@ -18,19 +16,3 @@ class StoredFault(Fault, frozen=True):
     def public(self) -> Fault:
         """The fault as records and JSON output show it."""
         return Fault(self.seat, self.deal, self.kind, self.detail, self.turn, self.evidence)
-
-
-def decode_faults(text: str) -> list[StoredFault]:
-    """A match's faults, from their JSON in the store."""
-    faults = msgspec.json.decode(text, type=list[dict[str, Any]])
-    for fault in faults:
-        if "when" not in fault:
-            fault["when"] = _when_from_wording(str(fault.get("detail")))
-    return msgspec.convert(faults, list[StoredFault])
-
-
-def _when_from_wording(detail: str) -> When:
-    """Release 0.1.0 stored no `when`, but began the detail of a failed start with these words."""
-    if detail.startswith("can't run "):
-        return "launch"
-    return "hello" if detail.startswith("at start, ") else "request"

@@ -12,6 +12,9 @@ from pathlib import Path
 WAIT_SECONDS = 30
 """How long a connection waits for another's lock."""
 
+_MOST_BYTES_IN_MEMORY = 64 * 2**20
+"""A copy of a larger store goes to the temporary folder."""
+
 # A rollback journal is safe on a disk too, so a file system that isn't named here gets one.
 _LOCAL = "apfs bcachefs btrfs ext2 ext3 ext4 f2fs hfs overlay ramfs tmpfs xfs zfs"
 
@@ -48,9 +51,22 @@ def connect_reader(path: Path, snapshot: bool) -> sqlite3.Connection:
     if not has_journal:
         return db
     with closing(db):
-        db.execute("PRAGMA schema_version")  # takes the lock, for which `backup` would wait forever
-        copy = _connect("")
+        return temporary_copy(db)
+
+
+def temporary_copy(db: sqlite3.Connection) -> sqlite3.Connection:
+    """Copy the store as this connection sees it. The copy is gone once it is closed."""
+    if not db.in_transaction:
+        db.execute("BEGIN")
+    # This query takes the lock, for which `backup` would wait forever.
+    query = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+    (size,) = db.execute(query).fetchone()
+    copy = _connect(":memory:" if size <= _MOST_BYTES_IN_MEMORY else "")
+    try:
         db.backup(copy)
+    except BaseException:
+        copy.close()
+        raise
     return copy
 
 

@@ -1,13 +1,22 @@
 """The number of the store's format, and bringing a file up to it.
 
-To change the tables, add a step to `_STEPS`; a released step never changes. Only the writer
-migrates. The reader opens a file read-only, so it must go on understanding every earlier format.
+To change the tables or the JSON in them, add a step to `_STEPS`; a released step never changes. The
+writer migrates the file itself, and a reader a temporary copy, so no other code knows an older
+format. A step therefore uses SQL, and never the `Store`.
 """
 
 import sqlite3
+from collections import defaultdict
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
+
+from msgspec import json
 
 from twentynine.protocol.errors import InputError
+from twentynine.results.stats.bot_stats import BotStats, tally_calls
+from twentynine.results.store.codec import unpack
+from twentynine.results.store.models import side_of
 from twentynine.results.store.schema import APPLICATION_ID, TABLES, TABLES_OF_FORMAT_2
 
 
@@ -18,6 +27,69 @@ def _create_format_1(db: sqlite3.Connection) -> None:
 
 def _add_format_2(db: sqlite3.Connection) -> None:
     _execute(db, TABLES_OF_FORMAT_2)
+    _count_forfeited_calls(db)
+
+
+def _add_format_3(db: sqlite3.Connection) -> None:
+    """Fill in what the first release left out, which a file of format 2 may still lack."""
+    _note_when_faults_came(db)
+    _complete_settings(db)
+
+
+def _count_forfeited_calls(db: sqlite3.Connection) -> None:
+    """Add to `figures` the calls of forfeited deals, which format 1 leaves out."""
+    forfeits = """
+        SELECT match, pairing, first.bots, second.bots, codec, blob FROM matches
+        JOIN pairs ON pairs.pair = (match + 1) / 2 JOIN deals USING (pair)
+        JOIN pairings ON pairings.id = pairing
+        JOIN entrants AS first ON first.id = pairings.first
+        JOIN entrants AS second ON second.id = pairings.second
+        WHERE ending = 'forfeit'"""
+    figures: dict[tuple[int, str], BotStats] = defaultdict(BotStats)
+    for pairing, bot, totals in db.execute("SELECT pairing, bot, totals FROM figures"):
+        figures[pairing, bot] = json.decode(totals, type=BotStats)
+    for match, pairing, first, second, codec, blob in db.execute(forfeits):
+        sides = json.decode(first), json.decode(second)
+        names = [sides[side_of(match, seat)][seat // 2]["name"] for seat in range(4)]
+        with suppress(ValueError):  # a damaged pair is named when it is read, and the rest opens
+            deals = unpack(codec, blob)[1 - match % 2]
+            last_deal = slice(deals.starts[-1], None)
+            seats = [figures[pairing, name] for name in names]
+            tally_calls(seats, deals.seats[last_deal], deals.actions[last_deal], None)
+    for (pairing, bot), stats in figures.items():
+        db.execute("REPLACE INTO figures VALUES (?, ?, ?)", (pairing, bot, _text(stats)))
+
+
+def _note_when_faults_came(db: sqlite3.Connection) -> None:
+    """The first release stored no `when`, but began a failed start's detail with set words."""
+    query = "SELECT match, faults FROM matches WHERE faults IS NOT NULL"
+    for match, text in db.execute(query).fetchall():
+        faults = json.decode(text, type=list[dict[str, Any]])
+        for fault in faults:
+            detail = str(fault.get("detail"))
+            if detail.startswith("can't run "):
+                fault.setdefault("when", "launch")
+            elif detail.startswith("at start, "):
+                fault.setdefault("when", "hello")
+            else:
+                fault.setdefault("when", "request")
+        db.execute("UPDATE matches SET faults = ? WHERE match = ?", (_text(faults), match))
+
+
+def _complete_settings(db: sqlite3.Connection) -> None:
+    """The first release had a single `challenger`, and didn't note whether a gate was `timed`."""
+    for (text,) in db.execute("SELECT info FROM run").fetchall():
+        info = json.decode(text, type=dict[str, Any])
+        config, gate = info.get("config"), info.get("gate")
+        if isinstance(config, dict) and (challenger := config.pop("challenger", None)):
+            config["challengers"] = [challenger]
+        if isinstance(gate, dict):
+            gate.setdefault("timed", True)  # it may have been
+        db.execute("UPDATE run SET info = ?", (_text(info),))
+
+
+def _text(value: object) -> str:
+    return json.encode(value).decode()
 
 
 def _execute(db: sqlite3.Connection, script: str) -> None:
@@ -25,7 +97,7 @@ def _execute(db: sqlite3.Connection, script: str) -> None:
         db.execute(statement)
 
 
-_STEPS = [_create_format_1, _add_format_2]
+_STEPS = [_create_format_1, _add_format_2, _add_format_3]
 """Step n takes a file from format n − 1 to format n. A blank file is in format 0."""
 
 STORE_FORMAT = len(_STEPS)

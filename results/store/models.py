@@ -124,7 +124,7 @@ class RunInfo(Struct, frozen=True):
     releases: tuple[str, ...] = ()
     """The releases of twentynine that have refereed in this run."""
     env_masked: bool = False
-    """Whether `env` values were masked in all its evidence and `info`. Release 0.1.0 kept them."""
+    """Whether `env` values were masked as it was recorded. If not, no bot's text is published."""
     shard: Shard | None = None
     """The part of the plan that the latest invocation played, if not all."""
     portable_versions: dict[str, str] = {}

@@ -5,21 +5,21 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from msgspec import json
 from msgspec.structs import asdict, replace
 
+from twentynine.game.match import End
 from twentynine.protocol.errors import InputError, RunError
 from twentynine.results.records.columns import MatchColumns
 from twentynine.results.records.model import FORMAT, DealRecord, MatchRecord, ShadowRecord
 from twentynine.results.stats.bot_stats import BotStats
 from twentynine.results.store.codec import unpack
 from twentynine.results.store.evidence import VersionEvidence
-from twentynine.results.store.faults import decode_faults
-from twentynine.results.store.forfeits import Figures, forfeited_calls
-from twentynine.results.store.journal import connect_reader
-from twentynine.results.store.migrations import stored_format
+from twentynine.results.store.faults import StoredFault
+from twentynine.results.store.journal import connect_reader, temporary_copy
+from twentynine.results.store.migrations import STORE_FORMAT, migrate, stored_format
 from twentynine.results.store.models import (
     BotVersion,
     Entrant,
@@ -34,6 +34,7 @@ from twentynine.results.store.schema import FILE_NAME, damaged, plain_errors
 from twentynine.results.store.stages import Draw, StoredContest
 
 _ids = json.Decoder(tuple[int, ...]).decode
+_faults = json.Decoder(list[StoredFault]).decode
 _shadow = json.Decoder(MatchSummary).decode
 _changes = json.Decoder(tuple[tuple[int, int], ...]).decode
 _COLUMNS = """match, pairing, pair_index, score0, score1, winner, ending, deals, faults, first_ids,
@@ -42,6 +43,25 @@ _MATCHES = f"SELECT {_COLUMNS} FROM matches CROSS JOIN pairs ON pair = (match + 
 _TRIALS = f"""
     SELECT {_COLUMNS}, shadow, changes FROM trials JOIN pairs USING (pair)
     CROSS JOIN matches ON match IN (2 * pair - 1, 2 * pair)"""
+
+
+class _MatchRow(NamedTuple):
+    """A row of `_MATCHES`, or of `_TRIALS`, which has the last two columns too."""
+
+    match: int
+    pairing: int
+    pair_index: int
+    score0: int
+    score1: int
+    winner: int | None
+    ending: End
+    deals: int
+    faults: str | None
+    first_ids: str
+    half_points: int
+    differed: int
+    shadow: str = ""
+    changes: str = ""
 
 
 class Store:
@@ -61,7 +81,8 @@ class Store:
     def open(cls, folder: Path, snapshot: bool = True) -> "Store":
         """The run as it stands now, even while it goes on.
 
-        A `snapshot` makes all that is read agree, but holds up a new run until it is closed.
+        A `snapshot` makes all that is read agree, but holds up a new run until it is closed. A
+        file in an older format is read from a migrated copy, which is always a snapshot.
         """
         path = folder / FILE_NAME
         nothing = InputError(f"no results in {folder}: nothing has been run there yet")
@@ -70,8 +91,14 @@ class Store:
         with plain_errors(path):
             connection = connect_reader(path, snapshot)
             try:
-                if stored_format(connection, path) == 0:
+                found = stored_format(connection, path)
+                if found == 0:
                     raise nothing
+                if found < STORE_FORMAT:
+                    with closing(connection):
+                        connection = temporary_copy(connection)
+                    # Without a snapshot, a run may have migrated the file just before the copy.
+                    migrate(connection, stored_format(connection, path))
             except BaseException:
                 connection.close()
                 raise
@@ -118,14 +145,28 @@ class Store:
         ):
             counts[pairing][half_points] = pairs
             draws[pairing] += drawn
-        found, each = [], 1 if self.has_trials() else 2
+        found, matches_each = [], 1 if self.has_trials() else 2
         for key, first, second in self._rows("SELECT id, first, second FROM pairings ORDER BY id"):
             if history or (entrants[first].current and entrants[second].current):
-                a, b, c, d, e = counts[key]
-                wins = ((b + 2 * c + 3 * d + 4 * e) * each // 2 - draws[key]) // 2
-                results = wins, draws[key], each * sum(counts[key]) - wins - draws[key]
-                sides = entrants[first], entrants[second]
-                found.append(Pairing(key, *sides, planned[key], (a, b, c, d, e), *results, each))
+                lost, mostly_lost, split, mostly_won, won = counts[key]
+                # A trial is counted as a pair whose matches both ended as its real one did.
+                half_points = (
+                    (mostly_lost + 2 * split + 3 * mostly_won + 4 * won) * matches_each // 2
+                )
+                wins = (half_points - draws[key]) // 2
+                found.append(
+                    Pairing(
+                        id=key,
+                        first=entrants[first],
+                        second=entrants[second],
+                        planned=planned[key],
+                        counts=(lost, mostly_lost, split, mostly_won, won),
+                        wins=wins,
+                        draws=draws[key],
+                        losses=matches_each * sum(counts[key]) - wins - draws[key],
+                        matches_each=matches_each,
+                    )
+                )
         return found
 
     def bot_stats(self, history: bool = False) -> dict[tuple[str, str], BotStats]:
@@ -140,15 +181,7 @@ class Store:
             for pairing, bot, text in self._rows("SELECT pairing, bot, totals FROM figures"):
                 if pairing in versions:
                     totals.setdefault((bot, versions[pairing][bot]), BotStats()).add(decode(text))
-            is_format_1 = stored_format(self._db, self.path) == 1
-        for (pairing, bot), calls in self._forfeited_calls(history).items() if is_format_1 else ():
-            totals.setdefault((bot, versions[pairing][bot]), BotStats()).add(calls)
         return totals
-
-    def _forfeited_calls(self, history: bool) -> Figures:
-        lost = [each for each in self.summaries(history) if each.end == "forfeit"]
-        pairings = (each.pairing for each in lost)
-        return forfeited_calls(zip(pairings, self.records_of(lost), strict=False))
 
     def faults(self, history: bool = False) -> dict[tuple[str, str], int]:
         """How many faults each entrant's bots made in its matches, by its name and version."""
@@ -178,15 +211,15 @@ class Store:
         """The matches without their deals, in order of match number."""
         wanted = {pairing.id for pairing in self.pairings(history)}
         with plain_errors(self.path):
-            for row in self._rows(f"{_MATCHES} ORDER BY match"):
-                if row[1] in wanted:
+            for row in self._match_rows(f"{_MATCHES} ORDER BY match"):
+                if row.pairing in wanted:
                     yield _summary(row)
 
     def summary(self, match: int) -> MatchSummary:
         """The match with this number, or the shadow table."""
         number = min(max(match, 0), 2**62)
         with plain_errors(self.path):
-            for row in self._rows(f"{_MATCHES} WHERE match = ?", number):
+            for row in self._match_rows(f"{_MATCHES} WHERE match = ?", number):
                 return _summary(row)
             if self.has_trials():
                 query = "SELECT shadow FROM trials WHERE pair = ?"
@@ -202,21 +235,20 @@ class Store:
         with plain_errors(self.path):
             if self.has_trials():
                 query = f"{_TRIALS} WHERE pairing = coalesce(?, pairing) ORDER BY pair"
-                yield from map(_trial, self._rows(query, pairing))
+                yield from map(_trial, self._match_rows(query, pairing))
                 return
             query = f"{_MATCHES} WHERE pairing = coalesce(?, pairing) ORDER BY match"
-            rows = self._rows(query, pairing)
+            rows = self._match_rows(query, pairing)
             for odd, even in zip(rows, rows, strict=True):
                 yield _pair(odd, even)
 
     def pair(self, number: int) -> PairSummary:
         """The stored pair or trial with this number."""
         with plain_errors(self.path):
-            if self._has_table("trials"):
-                for row in self._rows(f"{_TRIALS} WHERE pair = ?", number):
-                    return _trial(row)
+            for row in self._match_rows(f"{_TRIALS} WHERE pair = ?", number):
+                return _trial(row)
             query = f"{_MATCHES} WHERE match IN (?, ?) ORDER BY match"
-            return _pair(*self._rows(query, 2 * number - 1, 2 * number))
+            return _pair(*self._match_rows(query, 2 * number - 1, 2 * number))
 
     def pairing(self, pairing: int) -> Pairing:
         """The pairing with this id, to look up its entrants. Its counts may be out of date."""
@@ -254,24 +286,19 @@ class Store:
 
     def evidence(self, bot: str) -> list[VersionEvidence]:
         """What was seen of each of a bot's versions, starting with the one that ran last."""
-        if not self._has_table("evidence"):
-            return []
         query = "SELECT seen FROM evidence WHERE bot = ? ORDER BY rowid DESC"
         with plain_errors(self.path):
             return [json.decode(text, type=VersionEvidence) for (text,) in self._rows(query, bot)]
 
     def contest(self) -> StoredContest:
         """The run's stages, as far as they have got. A plain ladder has none."""
-        rows = self._rows("SELECT stages FROM contest") if self._has_table("contest") else ()
         with plain_errors(self.path):
-            for (text,) in rows:
+            for (text,) in self._rows("SELECT stages FROM contest"):
                 return json.decode(text, type=StoredContest)
         return StoredContest()
 
     def draws(self, stage: str) -> list[Draw]:
         """The draws of opponents that were made for a stage, starting with the one in force."""
-        if not self._has_table("draws"):
-            return []
         query = "SELECT draw FROM draws WHERE stage = ? ORDER BY rowid DESC"
         with plain_errors(self.path):
             return [json.decode(text, type=Draw) for (text,) in self._rows(query, stage)]
@@ -283,7 +310,7 @@ class Store:
     def faulted(self) -> Iterator[MatchSummary]:
         """The matches that have a fault, retired versions' too."""
         with plain_errors(self.path):
-            yield from map(_summary, self._rows(f"{_MATCHES} WHERE faults IS NOT NULL"))
+            yield from map(_summary, self._match_rows(f"{_MATCHES} WHERE faults IS NOT NULL"))
 
     def records(self, history: bool = False) -> Iterator[MatchRecord]:
         """Every match's record, in order of match number."""
@@ -306,15 +333,15 @@ class Store:
         self, info: RunInfo, summary: MatchSummary, halves: list[list[DealRecord]]
     ) -> MatchRecord:
         teams = summary.teams(self.pairing(summary.pairing))
-        a, b, c, d = seated(teams)
+        bots = seated(teams)
         record = MatchRecord(
             format=FORMAT,
             match=summary.match,
             pair=summary.pair,
             rules=info.rules,
             teams=(teams[0].name, teams[1].name),
-            seats=(a.name, b.name, c.name, d.name),
-            versions={each.name: each.version for each in (teams[0], teams[1], a, b, c, d)},
+            seats=(bots[0].name, bots[1].name, bots[2].name, bots[3].name),
+            versions=dict([team.key for team in teams] + [(bot.name, bot.version) for bot in bots]),
             deals=halves[1 - summary.match % 2],
             score=summary.score,
             winner=summary.winner,
@@ -348,9 +375,8 @@ class Store:
                 )
             }
 
-    def _has_table(self, name: str) -> bool:
-        """False for a table of a later format than the file's."""
-        return any(self._rows("SELECT 1 FROM sqlite_master WHERE name = ?", name))
+    def _match_rows(self, query: str, *values: object) -> Iterator[_MatchRow]:
+        return (_MatchRow(*row) for row in self._rows(query, *values))
 
     def _rows(self, query: str, *values: object) -> Iterator[Any]:
         with plain_errors(self.path):
@@ -371,20 +397,31 @@ def is_blank(folder: Path) -> bool:
     return False
 
 
-def _summary(row: Any) -> MatchSummary:
-    match, pairing, index, score0, score1, winner, end, deals, faults, first_ids = row[:10]
-    found = decode_faults(faults) if faults else []
+def _summary(row: _MatchRow) -> MatchSummary:
     return MatchSummary(
-        match, pairing, index, (score0, score1), winner, end, deals, found, _ids(first_ids)
+        match=row.match,
+        pairing=row.pairing,
+        index=row.pair_index,
+        score=(row.score0, row.score1),
+        winner=row.winner,
+        end=row.ending,
+        deals=row.deals,
+        faults=_faults(row.faults) if row.faults else [],
+        first_ids=_ids(row.first_ids),
     )
 
 
-def _pair(odd: Any, even: Any) -> PairSummary:
-    halves = (_summary(odd), _summary(even))
-    return PairSummary(even[0] // 2, odd[1], odd[2], odd[10], bool(odd[11]), halves)
+def _pair(odd: _MatchRow, even: _MatchRow) -> PairSummary:
+    return _pair_of(odd, (_summary(odd), _summary(even)))
 
 
-def _trial(row: Any) -> PairSummary:
-    real, shadow = replace(_summary(row), changes=_changes(row[13])), _shadow(row[12])
-    halves = (real, shadow) if real.match % 2 else (shadow, real)
-    return PairSummary(real.pair, real.pairing, real.index, row[10], bool(row[11]), halves)
+def _trial(row: _MatchRow) -> PairSummary:
+    real, shadow = replace(_summary(row), changes=_changes(row.changes)), _shadow(row.shadow)
+    return _pair_of(row, (real, shadow) if real.match % 2 else (shadow, real))
+
+
+def _pair_of(row: _MatchRow, matches: tuple[MatchSummary, MatchSummary]) -> PairSummary:
+    number = matches[0].pair
+    return PairSummary(
+        number, row.pairing, row.pair_index, row.half_points, bool(row.differed), matches
+    )

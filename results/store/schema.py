@@ -45,7 +45,7 @@ CREATE TABLE figures (
     PRIMARY KEY (pairing, bot));
 """
 
-# What format 2 adds. The reader takes each of these tables for empty in a file that lacks it.
+# What format 2 adds.
 #
 # `evidence` holds what was seen of each version of a bot, as JSON.
 #

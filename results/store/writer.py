@@ -11,7 +11,6 @@ from msgspec import json
 from twentynine.results.stats.bot_stats import BotStats
 from twentynine.results.store.codec import CODEC
 from twentynine.results.store.evidence import VersionEvidence
-from twentynine.results.store.forfeits import Figures
 from twentynine.results.store.journal import WAIT_SECONDS, begin_journal, end_journal
 from twentynine.results.store.migrations import migrate, stored_format
 from twentynine.results.store.models import Entrant, PlayedPair, RunInfo
@@ -45,8 +44,6 @@ class StoreWriter(Store):
                 db.execute("BEGIN IMMEDIATE")
                 migrate(db, found)
                 writer.pairings(history=True)  # so that damage is found before it is built on
-                if found == 1:
-                    writer._add_figures(writer._forfeited_calls(history=True))
             except BaseException:
                 db.close()
                 raise
@@ -109,7 +106,8 @@ class StoreWriter(Store):
         """Give numbers to this many pairs of each pairing, and return the pairings' ids."""
         self._begin_draft()
         entrants = {entrant.key: key for key, entrant in self._entrants_by_id().items()}
-        known = {(a, b): key for key, a, b in self._rows("SELECT id, first, second FROM pairings")}
+        rows = self._rows("SELECT id, first, second FROM pairings")
+        known = {(first, second): key for key, first, second in rows}
         planned = dict(self._rows("SELECT pairing, sum(pairs) FROM plan GROUP BY pairing"))
         next_pair = sum(planned.values()) + 1
         ids, new, spans = [], [], []
@@ -153,7 +151,7 @@ class StoreWriter(Store):
                         yield pair, first_index + pair - first_pair
 
     def add_pairs(self, pairs: Sequence[PlayedPair]) -> None:
-        figures: Figures = {}
+        figures: dict[tuple[int, str], BotStats] = {}
         with self._transaction() as db:
             for played in pairs:
                 pair = played.summary
@@ -178,7 +176,7 @@ class StoreWriter(Store):
                     figures.setdefault((pair.pairing, bot), BotStats()).add(more)
             self._add_figures(figures)
 
-    def _add_figures(self, figures: Figures) -> None:
+    def _add_figures(self, figures: dict[tuple[int, str], BotStats]) -> None:
         query = "SELECT totals FROM figures WHERE pairing = ? AND bot = ?"
         for key, more in figures.items():
             row = self._db.execute(query, key).fetchone()

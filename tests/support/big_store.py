@@ -58,9 +58,8 @@ def entrant(name, version="0123456789abcdef"):
 
 
 def run_info(rules=STANDARD, **more):
-    return replace(
-        RunInfo("Big ladder", "ladder", rules, "29", False, "forfeit", Limits(), False), **more
-    )
+    info = RunInfo("Big ladder", "ladder", rules, "29", False, "forfeit", Limits(), False)
+    return replace(info, **{"env_masked": True} | more)
 
 
 def play_pair(acts, rules, key, on_fault="forfeit"):

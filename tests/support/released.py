@@ -16,7 +16,7 @@ def is_in_history(release):
 
 
 def install_released(release, folder, *more):
-    """Install a release and any more packages in a new virtual environment, and return its `bin`."""
+    """Install a release and any more packages in a new environment, and return its `bin`."""
     source, venv = folder / "source", folder / "venv"
     source.mkdir(parents=True)
     archive = subprocess.check_output(["git", "-C", ROOT, "archive", release])

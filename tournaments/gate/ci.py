@@ -3,14 +3,13 @@
 import os
 from pathlib import Path
 
-from twentynine.protocol.masking import env_secrets, without_seeds
+from twentynine.protocol.masking import without_seeds
 from twentynine.protocol.notes import warn
 from twentynine.results.report.privacy import Censor
 from twentynine.results.report.seeds import RequestSeeds
 from twentynine.results.store.reader import Store
 from twentynine.results.text.formats import literal
 from twentynine.results.text.gate import GateResult, as_block, render_result
-from twentynine.tournaments.config.model import Config
 from twentynine.tournaments.junit import JUnitFile, JUnitTest
 
 _TO_GO_ON = 'If this job caches the run, "Re-run jobs" goes on where it stopped.'
@@ -42,13 +41,12 @@ class CiReports:
         _append_summary(f"**NO VERDICT:** {literal(headline, 'markdown')}\n\n{block}".rstrip())
 
 
-def censored(cause: str | None, folder: Path, config: Config) -> str | None:
-    """A gate's evidence without seeds, or the secrets that an older release left in its store."""
+def censored(cause: str | None, folder: Path) -> str | None:
+    """A gate's evidence without seeds, or the values of any `options`."""
     if not cause:
         return None
     with Store.open(folder) as store:
-        env_values = [value for bot in config.bots for value in env_secrets(bot.env)]
-        return without_seeds(Censor(store, env_values).without_secrets(cause))
+        return without_seeds(Censor(store).without_secrets(cause))
 
 
 def _append_summary(markdown: str) -> None:

@@ -183,9 +183,9 @@ def _play(
 def judged(tally: GateTally, folder: Path, config: Config, warnings: list[str]) -> GateRun:
     """The run of a gate that has stopped. Raises NoVerdict if it can't be judged by."""
     if why := why_no_verdict(tally):
-        cause = censored(fault_cause(tally), folder, config)
+        cause = censored(fault_cause(tally), folder)
         raise NoVerdict("\n\n".join(filter(None, [why, cause])), folder)
     result = gate_result(tally, str(folder))
-    result = replace(result, cause=censored(result.cause, folder, config))
+    result = replace(result, cause=censored(result.cause, folder))
     counts_as = inconclusive_as(tally) if result.verdict == "inconclusive" else result.verdict
     return GateRun(Run(folder, warnings), result, counts_as)

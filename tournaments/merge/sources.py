@@ -5,7 +5,6 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import msgspec
-from msgspec.structs import replace
 
 from twentynine.protocol.errors import InputError
 from twentynine.results.stats.gate_tally import GateSettings
@@ -40,8 +39,6 @@ class Source:
         with plain_errors(store.path):
             self.config = msgspec.convert(info.config, Config)
             self.gate = None if info.gate is None else msgspec.convert(info.gate, GateSettings)
-        if challenger := info.config.get("challenger"):  # as release 0.1.0 stored it
-            self.config = replace(self.config, challengers=(challenger,))
         self.draw = next(iter(store.draws("")), None) if self.config.opponents else None
         self.missing_shards = self.gate.missing_shards if self.gate else ()
 

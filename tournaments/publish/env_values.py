@@ -1,4 +1,4 @@
-"""The values of a run's `env`, to mask in what is published. Only the config has them."""
+"""The values of a run's `env`, to mask in its entrants' logs. Only the config has them."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -27,7 +27,7 @@ def env_values(store: Store, config: Path | None) -> EnvValues:
     """What this config holds today, or else the one that made the run, if that can be read."""
     info = store.info()
     stored = [bot for bot in info.config.get("bots", ()) if bot.get("env")]
-    today = _bots_today(store, config) if stored or not info.env_masked else {}
+    today = _bots_today(store, config) if stored else {}
     found = EnvValues(_secrets_of(today), [], [])
     for played in stored:
         name = played["name"]
@@ -44,11 +44,6 @@ def env_values(store: Store, config: Path | None) -> EnvValues:
     others |= {bot.name for entrant in store.entrants(history=True) for bot in entrant.bots}
     found.unknown.extend(sorted(others - listed))
     return found
-
-
-def recorded_secrets(store: Store, config: Path | None) -> list[str]:
-    """The `env` values that may be in the store, since an older release didn't mask them."""
-    return [] if store.info().env_masked else _secrets_of(_bots_today(store, config))
 
 
 def _digest(played: dict[str, object], env: dict[str, str]) -> str:

@@ -8,7 +8,6 @@ from twentynine.results.report.own_records import own_record
 from twentynine.results.report.privacy import Censor
 from twentynine.results.store.listing import check_name, find_matches
 from twentynine.results.store.reader import Store
-from twentynine.tournaments.publish.env_values import recorded_secrets
 
 
 def own_records(store: Store, name: str, history: bool) -> Iterator[MatchRecord]:
@@ -18,7 +17,6 @@ def own_records(store: Store, name: str, history: bool) -> Iterator[MatchRecord]
         inform(f"{name} was left out: {left_out[0].reason}")
     else:
         check_name(store, name, history)
-    censor = Censor(store, recorded_secrets(store, None))
+    censor = Censor(store)
     own = (store.summary(each.match) for each in find_matches(store, [name], history=history))
     yield from (own_record(record, name, censor) for record in store.records_of(own))
-    censor.warn_of_unmasked_env(history)

@@ -21,7 +21,7 @@ from twentynine.results.report.selection import Wanted, replay_count
 from twentynine.results.run import Run
 from twentynine.results.store.reader import Store, is_blank
 from twentynine.results.store.schema import FILE_NAME
-from twentynine.tournaments.publish.env_values import env_values, recorded_secrets
+from twentynine.tournaments.publish.env_values import env_values
 from twentynine.tournaments.publish.files import entrant_folders, page_file, replace_file
 from twentynine.tournaments.run.folder import LOGS
 
@@ -65,8 +65,7 @@ def publish(
 
 
 def _write_page(store: Store, order: Order, file: Path, edition: Edition | None) -> None:
-    secrets = recorded_secrets(store, order.config)
-    made = report(store, order.wanted, order.history, secrets, order.bot_output, edition)
+    made = report(store, order.wanted, order.history, order.bot_output, edition)
     data = made.html.encode()
     replace_file(file, [data])
     listed = counted(made.matches, "match", "matches")
@@ -92,7 +91,6 @@ def _write_entrants(
     )
     replace_file(parent / FOLDER_LIST, [listing.encode()], "--per-entrant")
     inform(f"{counted(len(names), 'entrant')}, each with a page, its records and its log")
-    censor.warn_of_unmasked_env(order.history)
     logged = {bot for name in names for bot in files.bots_with_logs(name)}
     _warn_of_logs(
         sorted(logged.intersection(env.unknown)), sorted(logged.intersection(env.changed))

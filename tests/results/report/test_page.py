@@ -176,7 +176,7 @@ def test_a_retired_version_is_in_the_history_of_its_bot_and_elsewhere_only_on_re
 
 @pytest.mark.parametrize(("pairs", "verdict"), [(0, "Inconclusive"), (120, "Fail")])
 def test_a_gate_shows_its_verdict_and_its_path_between_the_bounds(tmp_path, pairs, verdict):
-    gate = {"candidate": "a", "baseline": "b"}
+    gate = {"candidate": "a", "baseline": "b", "timed": True}
     acts = {"a": crashing, "b": greedy}
     page = page_of(add_pairs(tmp_path, acts, ["ab"], pairs, kind="gate", gate=gate), replays=0)
     text = text_of(page)

@@ -21,7 +21,6 @@ from twentynine.results.store.models import BotVersion, Entrant
 from twentynine.results.store.reader import Store
 from twentynine.results.store.writer import StoreWriter
 from twentynine.tournaments import InputError, RunError, run_gate, run_ladder
-from twentynine.tournaments.config.load import load_config
 from twentynine.tournaments.gate.ci import censored
 from twentynine.tournaments.submissions.copies import copies_folder
 
@@ -159,43 +158,44 @@ def test_check_masks_them_too(tmp_path):
 
 
 @pytest.mark.slow
-def test_an_older_run_is_masked_by_its_options_and_config_with_a_warning(tmp_path):
+def test_no_text_of_a_run_recorded_without_masking_is_published(tmp_path):
     def tells(turn):
-        return greedy(turn), json.dumps([KEY, TOKEN, "an-earlier-key"]).encode()
+        if turn.view.deal == 2:
+            raise BotFault("crash", f"it said {KEY}", Evidence(stderr=KEY, reply=KEY))
+        return greedy(turn), json.dumps([KEY, 271828]).encode()
 
-    config = write_ladder(tmp_path, [leaky(tmp_path), "greedy"])
-    stored = {"path": str(config), "bots": [{"env": {"API_KEY": ""}}]}
-    folder = tmp_path / "run"
-    retired = Entrant("a", "1", (BotVersion("a", "1", {"token": TOKEN}),) * 2)
-    folder.mkdir()
-    with StoreWriter.create(folder) as writer:
-        writer.enter([retired])
-        writer.commit()
-    add_pairs(folder, {"a": tells, "b": greedy}, ["ab"], 1, Rules(max_deals=1), config=stored)
-    assert "without masking the values in `env` (API_KEY)" in twentynine("report", folder).stderr
-    page = published((folder / "report.html").read_text())
-    assert "an-earlier-key" in page and not leaks(page)
+    acts = {"a": tells, "b": greedy}
+    folder = add_pairs(tmp_path / "run", acts, ["ab"], 1, Rules(max_deals=2), env_masked=False)
+    (folder / "logs").mkdir()
+    (folder / "logs/a.log").write_text(f"[seat 0] {KEY}\n")
+    assert leaks(twentynine("export", folder).stdout)
+    out = tmp_path / "out"
+    done = twentynine("report", folder, "--out", out / "page.html", "--per-entrant", out)
+    assert "what its bots printed is withheld" in done.stderr
+    texts = [published(file.read_text()) for file in out.rglob("*") if file.is_file()]
+    texts += [twentynine("export", folder, "--bot", "a").stdout, censored(KEY, folder)]
+    assert not leaks("".join(texts)) and "271828" not in "".join(texts)
+    assert "crash" in texts[-2]
 
 
 @pytest.mark.slow
-def test_an_older_run_that_is_resumed_is_still_warned_of(tmp_path, notes):
+def test_a_run_recorded_without_masking_stays_so_when_it_is_resumed(tmp_path, notes):
     config = write_ladder(tmp_path, [leaky(tmp_path), "greedy"], **ONE)
     folder = run_ladder(config).folder
     with StoreWriter.create(folder) as writer:
         writer.set_info(replace(writer.info(), env_masked=False))
         writer.commit()
     (tmp_path / "faulted").unlink()
-    page_of(run_ladder(config).folder)
-    assert "(API_KEY, PYTHONPATH)" in notes[0]
+    assert "123456789" not in published(page_of(run_ladder(config).folder))
+    assert "what its bots printed is withheld" in notes[0]
 
 
-def test_a_resumed_gate_masks_the_evidence_that_an_older_release_stored(tmp_path):
-    config = load_config(write_ladder(tmp_path, [leaky(tmp_path), "greedy"]))
+def test_a_gates_evidence_loses_the_options_of_any_version_but_keeps_its_folders(tmp_path):
     with StoreWriter.create(tmp_path) as writer:
         writer.set_info(run_info(Rules()))
         writer.enter([Entrant("a", "1", (BotVersion("a", "1", {"token": TOKEN}),) * 2)])
         writer.commit()
-    assert censored(f"{KEY} or {TOKEN} in {tmp_path}", tmp_path, config) == f"… or … in {tmp_path}"
+    assert censored(f"{TOKEN} in {tmp_path}", tmp_path) == f"… in {tmp_path}"
 
 
 @pytest.mark.parametrize("most_pairs", [5000, 1])

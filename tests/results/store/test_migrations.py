@@ -1,13 +1,21 @@
 import shutil
 import sqlite3
+import subprocess
 from contextlib import closing
 from pathlib import Path
 
-from twentynine.results.store import migrations
+import pytest
+
+from support.command import COMMAND
+from twentynine.results.store import journal, migrations
 from twentynine.results.store.reader import Store
 from twentynine.results.store.writer import StoreWriter
 
-FORMAT_1 = Path(__file__).parents[2] / "data" / "store-format-1" / "results.db"
+DATA = Path(__file__).parents[2] / "data"
+FORMAT_1 = DATA / "store-format-1/results.db"
+RELEASED = pytest.mark.parametrize(
+    "released", ["store-format-1", "store-format-2", "store-format-2/gate"]
+)
 
 
 def layout(file):
@@ -16,10 +24,11 @@ def layout(file):
         return marks, dict(db.execute("SELECT name, sql FROM sqlite_master"))
 
 
-def test_a_blank_file_and_a_released_one_end_in_the_same_layout(tmp_path):
+@RELEASED
+def test_a_blank_file_and_a_released_one_end_in_the_same_layout(tmp_path, released):
     for name in ("blank", "released"):
         (tmp_path / name).mkdir()
-    shutil.copy(FORMAT_1, tmp_path / "released")
+    shutil.copy(DATA / released / "results.db", tmp_path / "released")
     for name in ("blank", "released"):
         with StoreWriter.create(tmp_path / name) as writer:
             writer.commit()
@@ -44,15 +53,59 @@ def test_only_the_steps_that_a_file_lacks_are_run_and_only_a_commit_keeps_them(
     assert marks[1] == later and "later" in tables
 
 
-def test_a_file_in_format_1_is_read_unchanged_and_reads_the_same_once_migrated(tmp_path):
+@RELEASED
+@pytest.mark.parametrize(("snapshot", "in_memory"), [(True, 2**26), (False, 0)])
+def test_an_older_file_is_read_unchanged_and_reads_the_same_once_migrated(
+    tmp_path, monkeypatch, released, snapshot, in_memory
+):
     def contents():
-        with Store.open(tmp_path) as store:
+        with Store.open(tmp_path, snapshot) as store:
             return store.info(), store.pairings(True), list(store.records(True)), store.bot_stats()
 
-    file = Path(shutil.copy(FORMAT_1, tmp_path))
+    monkeypatch.setattr(journal, "_MOST_BYTES_IN_MEMORY", in_memory)
+    original = DATA / released / "results.db"
+    file = Path(shutil.copy(original, tmp_path))
     before = contents()
-    assert before[2] and file.read_bytes() == FORMAT_1.read_bytes()
+    assert before[2] and file.read_bytes() == original.read_bytes()
+    assert list(tmp_path.iterdir()) == [file]
     with StoreWriter.create(tmp_path) as writer:
         writer.commit()
-    assert layout(file)[0][1] == 2
+    assert layout(file)[0][1] == migrations.STORE_FORMAT
     assert contents() == before
+
+
+def test_a_reader_of_an_older_file_does_not_hold_up_the_run_that_migrates_it(tmp_path):
+    shutil.copy(FORMAT_1, tmp_path)
+    with Store.open(tmp_path) as store:
+        records = store.records(history=True)
+        next(records)
+        with StoreWriter.create(tmp_path) as writer:
+            writer.commit()
+        assert len(list(records)) == 19
+
+
+def test_an_older_file_is_read_while_its_release_writes_to_it(tmp_path):
+    file = shutil.copy(FORMAT_1, tmp_path)
+    with closing(sqlite3.connect(file, isolation_level=None)) as db:
+        db.execute("PRAGMA journal_mode = WAL")
+        for name in "first", "second":
+            db.execute("UPDATE run SET info = json_set(info, '$.name', ?)", [name])
+            with Store.open(tmp_path) as store:
+                assert store.info().name == name
+
+
+@RELEASED
+@pytest.mark.skipif(not shutil.which("bwrap"), reason="bubblewrap is not installed")
+def test_an_older_file_opens_where_nothing_can_be_written(released):
+    line = ["bwrap", "--ro-bind", "/", "/", "--dev", "/dev", COMMAND, "standings", DATA / released]
+    assert "greedy" in subprocess.run(line, capture_output=True, text=True, check=True).stdout
+
+
+def test_the_first_releases_settings_are_completed(tmp_path):
+    with closing(sqlite3.connect(shutil.copy(FORMAT_1, tmp_path))) as db, db:
+        changes = "'$.config.challenger', 'greedy', '$.gate', json_object('candidate', 'greedy')"
+        db.execute(f"UPDATE run SET info = json_set(info, {changes})")
+    with Store.open(tmp_path) as store:
+        info = store.info()
+    assert info.config["challengers"] == ["greedy"] and "challenger" not in info.config
+    assert info.gate == {"candidate": "greedy", "timed": True}

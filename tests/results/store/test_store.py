@@ -18,6 +18,7 @@ from twentynine.results.records.model import DealRecord
 from twentynine.results.stats.bot_stats import BotStats, tally
 from twentynine.results.stats.gate_tally import stored_gate
 from twentynine.results.store.codec import CODEC, pack, unpack
+from twentynine.results.store.migrations import STORE_FORMAT
 from twentynine.results.store.reader import Store
 
 DATA = Path(__file__).parents[2] / "data"
@@ -116,7 +117,7 @@ def test_a_match_that_is_cut_short_at_once_is_packed_whole(actions):
 def test_a_finished_run_is_one_file_that_opens_from_a_read_only_folder(tmp_path):
     twentynine("run", write_ladder(tmp_path, ["greedy", "random"]), "--out", tmp_path / "run")
     assert sql(tmp_path / "run", "PRAGMA journal_mode") == [("delete",)]
-    assert sql(tmp_path / "run", "PRAGMA user_version") == [(2,)]
+    assert sql(tmp_path / "run", "PRAGMA user_version") == [(STORE_FORMAT,)]
     with Store.open(tmp_path / "run") as store:
         assert store.info().releases == (twentynine("--version").stdout.split()[1],)
     if not shutil.which("bwrap"):
