@@ -28,7 +28,7 @@ from twentynine.protocol.text import counted
 from twentynine.results import Run
 from twentynine.results.store.reader import Store, is_blank
 from twentynine.results.store.schema import FILE_NAME
-from twentynine.results.text.wording import values_text
+from twentynine.results.text.formats import values_text
 from twentynine.tournaments import (
     BotProgress,
     Event,

@@ -11,8 +11,8 @@ from twentynine.game.shuffle import request_seeds, shuffled_hands
 from twentynine.protocol.faults import FAULTS_TO_FORFEIT, BotFault, OnFault
 from twentynine.protocol.messages import DealEnd, MatchEnd
 from twentynine.protocol.seat import Seat
-from twentynine.results.records.columns import MatchColumns
-from twentynine.results.store.faults import StoredFault, When
+from twentynine.results.records.model import MatchColumns
+from twentynine.results.store.models import StoredFault, When
 
 _BATCH = 8
 _Dealt = tuple[Hands, list[Sequence[int]]]

@@ -17,8 +17,8 @@ from twentynine.protocol.faults import FaultKind
 from twentynine.protocol.text import counted
 from twentynine.results.store.listing import RESULTS, Listed, ListedShadow, check_name, find_matches
 from twentynine.results.store.reader import Store
-from twentynine.results.text.fault_report import fault_report
 from twentynine.results.text.formats import Cell, render_table
+from twentynine.results.text.match import fault_report
 
 _SHOWN = 50
 _HEADERS = ["match", "team 0", "team 1", "score 0", "score 1", "winner", "end", "deals", "faults"]

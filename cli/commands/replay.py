@@ -14,11 +14,9 @@ from twentynine.protocol.text import counted
 from twentynine.protocol.wire import encode_line
 from twentynine.results.location import run_folder
 from twentynine.results.records.model import Fault, MatchRecord
-from twentynine.results.replay.messages import Traffic
-from twentynine.results.replay.saving import case_of
+from twentynine.results.replay.messages import Traffic, case_of
 from twentynine.results.store.reader import Store
-from twentynine.results.text.fault_report import fault_report, replay_command
-from twentynine.results.text.match import Replay
+from twentynine.results.text.match import Replay, fault_report, replay_command
 
 
 @click.command()

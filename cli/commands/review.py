@@ -16,8 +16,8 @@ from twentynine.protocol.text import clean, counted
 from twentynine.results.replay.review import BotReview, Mistake, Review, Solver, choose_matches
 from twentynine.results.store.listing import check_name
 from twentynine.results.store.reader import Store
-from twentynine.results.text.fault_report import replay_command
 from twentynine.results.text.formats import Cell, Figure, literal, render_json, render_table
+from twentynine.results.text.match import replay_command
 
 _CAVEAT = (
     "Plays are judged with open cards, which the bots didn't have. A mistake here may have "

@@ -2,7 +2,7 @@
 
 import re
 
-from twentynine.cli.human.cards import card_name
+from twentynine.cli.human.commentary import card_name
 from twentynine.game.cards import DECK, SUITS
 from twentynine.game.view import Phase, View
 from twentynine.results.text.wording import SUIT_NAMES

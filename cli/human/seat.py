@@ -7,8 +7,17 @@ from contextlib import suppress
 
 import click
 
-from twentynine.cli.human.cards import PLAIN, draw_card, draw_cards, draw_sixes, draw_suit
-from twentynine.cli.human.commentary import Commentary, draw_trick, draw_trump, who
+from twentynine.cli.human.commentary import (
+    PLAIN,
+    Commentary,
+    draw_card,
+    draw_cards,
+    draw_sixes,
+    draw_suit,
+    draw_trick,
+    draw_trump,
+    who,
+)
 from twentynine.cli.human.input import NotAnAnswer, read_answer
 from twentynine.cli.output.console import is_terminal, wants_colour
 from twentynine.game.cards import DECK, SUITS

@@ -8,10 +8,10 @@ import click
 from twentynine.protocol.errors import InputError
 from twentynine.protocol.text import clean, counted
 from twentynine.results.records.cases import WrittenCase, append_case
-from twentynine.results.replay.saving import requests_by_turn
+from twentynine.results.replay.messages import requests_by_turn
 from twentynine.results.store.reader import Store
-from twentynine.results.text.fault_report import replay_command
 from twentynine.results.text.formats import Cell, render_table
+from twentynine.results.text.match import replay_command
 
 
 def print_turns(store: Store, match: int, deal: int, seat: int | None, format: str) -> None:

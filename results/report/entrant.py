@@ -9,16 +9,14 @@ from msgspec import json
 
 from twentynine.game.spelling import suggest
 from twentynine.protocol.errors import InputError
-from twentynine.results.records.redaction import without_rivals
-from twentynine.results.report.names import name_parts
-from twentynine.results.report.own_records import log_files, own_log, own_record
+from twentynine.results.report.overview import MOST_EXAMPLES, MatchOverview
 from twentynine.results.report.page import common_facts
-from twentynine.results.report.privacy import Censor
+from twentynine.results.report.privacy import Censor, log_files, own_log, own_record, without_rivals
 from twentynine.results.report.profiles import profiles
 from twentynine.results.report.rendering import template
 from twentynine.results.report.replays import packed_pair
 from twentynine.results.report.selection import REPLAYS_EACH, Wanted, select
-from twentynine.results.report.survey import MOST_EXAMPLES, Survey
+from twentynine.results.report.wording import name_parts
 from twentynine.results.stats.standings import standings
 from twentynine.results.store.models import Entrant, MatchSummary
 from twentynine.results.store.reader import Store
@@ -41,14 +39,14 @@ class EntrantFiles:
     ) -> None:
         self._store, self._history, self._censor = store, history, censor
         self._logs, self._withheld = logs, withheld
-        stats, survey = store.bot_stats(history), Survey(store, history)
+        stats, overview = store.bot_stats(history), MatchOverview(store, history)
         self._found = found = standings(store, history, stats)
         self._facts: dict[str, Any] = common_facts(store, found) | {"censor": censor}
         entrants = store.entrants(history)
         self._excluded = {each.name: each for each in store.info().excluded}
         self._bots = {name: [name] for name in self._excluded} | _bots_by_owner(entrants)
         self.names = sorted(self._bots)
-        self._profiles = profiles(found, entrants, stats, survey, MOST_EXAMPLES)
+        self._profiles = profiles(found, entrants, stats, overview, MOST_EXAMPLES)
         self._matches: dict[str, list[MatchSummary]] = defaultdict(list)
         for summary in store.summaries(history):
             sides = store.pairing(summary.pairing).sides
@@ -83,7 +81,7 @@ class EntrantFiles:
 
     def page(self, name: str, log: str, replays: float | None) -> str:
         store, found, censor = self._store, self._found, self._censor
-        survey = Survey(store, self._history, self._matches[name])
+        overview = MatchOverview(store, self._history, self._matches[name])
 
         def pack(pair: int) -> tuple[str, int]:
             halves = store.records_of(map(store.summary, (2 * pair - 1, 2 * pair)))
@@ -91,7 +89,7 @@ class EntrantFiles:
 
         ranked = [(row.name, row.version) for row in found.standings]
         wanted = Wanted(REPLAYS_EACH if replays is None else replays)
-        met = {e.name for p in survey.pairings.values() for s in p.sides for e in (s, *s.bots)}
+        met = {e.name for p in overview.pairings.values() for s in p.sides for e in (s, *s.bots)}
         own = [each for each in self._profiles if each.bot.name in self._bots[name]]
         met |= {name, *self._bots[name], *(team.name for each in own for team in each.teams)}
         labels = {key: label for key, label in self._facts["labels"].items() if key[0] in met}
@@ -104,8 +102,8 @@ class EntrantFiles:
             profiles=own,
             labels=labels,
             name_parts=parts,
-            match_list=survey.match_list(labels) | {"name_parts": parts},
-            selection=select(store, survey, ranked, wanted, 0, pack),
+            match_list=overview.match_list(labels) | {"name_parts": parts},
+            selection=select(store, overview, ranked, wanted, 0, pack),
             log=log[-_LOG_ON_THE_PAGE:],
             log_is_cut=len(log) > _LOG_ON_THE_PAGE,
             log_is_withheld=any(map(self._is_withheld, self.bots_with_logs(name))),

@@ -9,18 +9,15 @@ from typing import Any
 from msgspec import Struct, structs
 
 from twentynine.game.rules import nearest_preset
-from twentynine.results.report.comparison import comparison_panel
-from twentynine.results.report.gate import gate_panel
-from twentynine.results.report.intervals import group_plots, version_plots
-from twentynine.results.report.names import name_parts
+from twentynine.results.report.overview import FAULT_KINDS, Key, MatchOverview
+from twentynine.results.report.panels import comparison_panel, gate_panel, tuning_panel
 from twentynine.results.report.privacy import Censor
 from twentynine.results.report.profiles import profiles
-from twentynine.results.report.progress import rating_charts
+from twentynine.results.report.ratings import group_plots, rating_charts, version_plots
 from twentynine.results.report.rendering import template
 from twentynine.results.report.replays import packed_pair
 from twentynine.results.report.selection import Highlights, Selection, Wanted, last_ties, select
-from twentynine.results.report.survey import FAULT_KINDS, Key, Survey
-from twentynine.results.report.tuning import tuning_panel
+from twentynine.results.report.wording import name_parts
 from twentynine.results.stats.bot_stats import BotStats
 from twentynine.results.stats.comparison import Comparison, stored_comparison
 from twentynine.results.stats.gate_tally import stored_gate
@@ -65,15 +62,15 @@ def report(
     Without `bot_output`, nothing that a bot printed is on the page.
     """
     stats = store.bot_stats(history)
-    found, survey = standings(store, history, stats), Survey(store, history)
+    found, overview = standings(store, history, stats), MatchOverview(store, history)
     censor = Censor(store, quotes_bots=bot_output)
     page = template("report.html")
-    facts = _facts(store, found, survey, stats) | {"censor": censor, "edition": edition}
+    facts = _facts(store, found, overview, stats) | {"censor": censor, "edition": edition}
     comparison = stored_comparison(store, "RUN")
     facts["comparison"] = comparison and comparison_panel(comparison)
     tuning = stored_tuning(store, "RUN")
     facts["tuning"] = tuning and tuning_panel(tuning)
-    highlights = _costliest(comparison) if comparison else last_ties(store, survey)
+    highlights = _costliest(comparison) if comparison else last_ties(store, overview)
     ranked = [(row.name, row.version) for row in found.standings]
 
     @cache
@@ -81,14 +78,14 @@ def report(
         return packed_pair(store.records_of(map(store.summary, (2 * pair - 1, 2 * pair))), censor)
 
     def written(room: int) -> tuple[str, Selection]:
-        selection = select(store, survey, ranked, wanted, room, pack, highlights)
+        selection = select(store, overview, ranked, wanted, room, pack, highlights)
         return page.render(facts, selection=selection), selection
 
     html, selection = written(REPLAY_BYTES)
     if wanted.replays is None and len(html.encode()) > PAGE_BYTES:
         bare = page.render(facts, selection=Selection({}, ""))
         html, selection = written(PAGE_BYTES - len(bare.encode()))
-    return Page(html, found.matches_played, survey.matches_each * len(selection.replays))
+    return Page(html, found.matches_played, overview.matches_each * len(selection.replays))
 
 
 def _costliest(comparison: Comparison) -> Highlights:
@@ -113,7 +110,7 @@ def common_facts(store: Store, found: Standings) -> dict[str, Any]:
 
 
 def _facts(
-    store: Store, found: Standings, survey: Survey, stats: Mapping[Key, BotStats]
+    store: Store, found: Standings, overview: MatchOverview, stats: Mapping[Key, BotStats]
 ) -> dict[str, Any]:
     """The values that the templates show.
 
@@ -136,10 +133,10 @@ def _facts(
             for row in found.standings
         },
         "versions": version_plots(past, [entrant.key for entrant in everyone]),
-        "progress": rating_charts(found, survey, info.anchor and info.anchor[1], labels),
+        "progress": rating_charts(found, overview, info.anchor and info.anchor[1], labels),
         "gate": gate and gate_panel(gate),
-        "profiles": profiles(found, entrants, stats, survey),
-        "match_list": survey.match_list(labels) | {"name_parts": parts},
+        "profiles": profiles(found, entrants, stats, overview),
+        "match_list": overview.match_list(labels) | {"name_parts": parts},
         "name_parts": parts,
         "shard": info.shard,
         "preset": preset,

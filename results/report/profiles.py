@@ -8,8 +8,14 @@ from itertools import islice
 from msgspec import Struct
 
 from twentynine.results.report.charts import Scale, Tick
+from twentynine.results.report.overview import (
+    FAULT_KINDS,
+    MOST_EXAMPLES,
+    Example,
+    Key,
+    MatchOverview,
+)
 from twentynine.results.report.selection import in_turn
-from twentynine.results.report.survey import FAULT_KINDS, MOST_EXAMPLES, Example, Key, Survey
 from twentynine.results.report.wording import duration
 from twentynine.results.stats.bot_stats import BotStats
 from twentynine.results.stats.rows import Opponent, Standing
@@ -53,7 +59,7 @@ def profiles(
     standings: Standings,
     entrants: Sequence[Entrant],
     stats: Mapping[Key, BotStats],
-    survey: Survey,
+    overview: MatchOverview,
     examples: int | None = None,
 ) -> list[Profile]:
     """A profile for each bot, in the order of the standings, with so many `examples` of faults.
@@ -64,7 +70,7 @@ def profiles(
     rows = {(row.name, row.version): row for row in standings.standings}
     times = [micros for each in stats.values() for micros in each.think_counts]
     span = min(times, default=0), max(times, default=0)
-    faulty = len({key for key, _ in survey.examples})
+    faulty = len({key for key, _ in overview.examples})
     examples = examples or min(MOST_EXAMPLES, max(2, _EXAMPLES_IN_ALL // max(1, faulty)))
     everyone, teams = BotStats(), defaultdict[Key, list[Standing]](list)
     for each in stats.values():
@@ -76,8 +82,8 @@ def profiles(
     for key in ((each.name, each.version) for each in standings.bots):
         own = stats.get(key, BotStats())
         met = rows[key].head_to_head if key in rows else []
-        faults = in_turn(survey.examples.get((key, kind), ()) for kind in FAULT_KINDS)
-        timeouts = survey.timeouts[key]
+        faults = in_turn(overview.examples.get((key, kind), ()) for kind in FAULT_KINDS)
+        timeouts = overview.timeouts[key]
         think = _histogram(own, timeouts, span, bots[key]) if own.decisions else None
         found.append(
             Profile(

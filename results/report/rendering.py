@@ -1,5 +1,6 @@
 """The templates that pages are written from, with their style and script."""
 
+import zlib
 from base64 import b64encode
 from functools import cache
 from hashlib import sha256
@@ -10,10 +11,13 @@ from msgspec import json
 
 from twentynine.protocol.text import clean, counted
 from twentynine.results.report import wording
-from twentynine.results.report.packing import packed
 from twentynine.results.report.profiles import share
-from twentynine.results.text.stages import describe_cut
-from twentynine.results.text.standings import MOST_FOR_A_GRID, chance_text, interval_text
+from twentynine.results.text.standings import (
+    MOST_FOR_A_GRID,
+    chance_text,
+    describe_cut,
+    interval_text,
+)
 
 _STYLES = ("theme", "layout", "charts", "contest", "table", "replay")
 _SCRIPTS = (
@@ -67,3 +71,8 @@ def _assets(environment: Environment) -> dict[str, str]:
     script = joined(_SCRIPTS, ".js")
     digest = b64encode(sha256(script.encode()).digest()).decode()
     return {"style": joined(_STYLES, ".css"), "script": script, "script_hash": digest}
+
+
+def packed(json: bytes) -> str:
+    """JSON, deflated and in base 64, which is small and can't end the element that holds it."""
+    return b64encode(zlib.compress(json)).decode()

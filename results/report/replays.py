@@ -17,8 +17,8 @@ from twentynine.game.rules import Rules
 from twentynine.results.records.model import Fault, MatchRecord, ShadowRecord
 from twentynine.results.replay.walk import StoredTurn, WalkedDeal, walk_deals
 from twentynine.results.report import narration
-from twentynine.results.report.packing import packed
 from twentynine.results.report.privacy import Censor, Quote
+from twentynine.results.report.rendering import packed
 from twentynine.results.report.wording import duration, signed
 
 Shown = dict[str, Any]

@@ -10,7 +10,7 @@ from msgspec import Struct
 from twentynine.game.spelling import suggest
 from twentynine.protocol.errors import InputError
 from twentynine.protocol.text import counted
-from twentynine.results.report.survey import Key, Survey
+from twentynine.results.report.overview import Key, MatchOverview
 from twentynine.results.store.models import Pairing
 from twentynine.results.store.reader import Store
 
@@ -56,13 +56,13 @@ class Highlights(NamedTuple):
 _NO_HIGHLIGHTS = Highlights()
 
 
-def last_ties(store: Store, survey: Survey) -> Highlights:
+def last_ties(store: Store, overview: MatchOverview) -> Highlights:
     """The first match of each tie in a knockout's last rounds, starting from the final."""
     rounds = [each for stage in store.contest().stages for each in stage.rounds]
     spans = (tie.spans[0] for each in reversed(rounds) for tie in each if tie.spans)
     pairs = {
-        (p.first.name, p.second.name): survey.pairs[p.id]
-        for p in survey.pairings.values()
+        (p.first.name, p.second.name): overview.pairs[p.id]
+        for p in overview.pairings.values()
         if p.first.current and p.second.current
     }
     begun = (pairs.get((each.first, each.second), [])[each.start :] for each in spans)
@@ -81,7 +81,7 @@ def replay_count(text: str) -> float:
 
 def select(
     store: Store,
-    survey: Survey,
+    overview: MatchOverview,
     ranked: Sequence[Key],
     wanted: Wanted,
     room: int,
@@ -93,20 +93,20 @@ def select(
     `ranked` is the order of the standings. `pack` gives a pair's replay and the bytes that it
     takes. `room` limits those bytes, unless the user asked for a number of replays.
     """
-    named = [_pair_of(store, survey, match) for match in wanted.matches]
-    pairings = _pairings(store, survey, ranked, wanted.bots)
+    named = [_pair_of(store, overview, match) for match in wanted.matches]
+    pairings = _pairings(store, overview, ranked, wanted.bots)
     kept = {pairing.id for pairing in pairings}
     examples = dict.fromkeys(
         each.pair for each in map(store.summary, highlights.matches) if each.pairing in kept
     )
     faulted = dict.fromkeys(
-        pair for pairing, pair in in_turn(survey.faulted.values()) if pairing in kept
+        pair for pairing, pair in in_turn(overview.faulted.values()) if pairing in kept
     )
-    spread = (pair for pair, _ in in_turn(survey.pairs[each.id] for each in pairings))
+    spread = (pair for pair, _ in in_turn(overview.pairs[each.id] for each in pairings))
     clean = (pair for pair in spread if pair not in faulted)
 
     default = wanted.replays is None
-    places = (DEFAULT_REPLAYS if wanted.replays is None else wanted.replays) / survey.matches_each
+    places = (DEFAULT_REPLAYS if wanted.replays is None else wanted.replays) / overview.matches_each
     replays = {pair: pack(pair)[0] for pair in dict.fromkeys(named)}
     asked, size = len(replays), 0
     for pairs, share in ((examples, 1), (faulted, _FAULTS_SHARE), (clean, 1), (faulted, 1)):
@@ -120,7 +120,7 @@ def select(
                 replays[pair] = replay
                 size += takes
 
-    total = len(survey.columns["gap"])
+    total = len(overview.columns["gap"])
     shown = len(faulted.keys() & replays.keys())
     others = len(replays.keys() - faulted.keys() - examples.keys() - set(named))
     parts = []
@@ -136,7 +136,7 @@ def select(
     firsts = (store.summary(2 * pair - 1) for pair in sorted(replays, key=faulted.__contains__))
     opening = (each.mirror if each.is_shadow else each.match for each in firsts)
     featured = next(chain(wanted.matches, opening), 0)
-    embedded = survey.matches_each * len(replays)
+    embedded = overview.matches_each * len(replays)
     return Selection(replays, _statement(embedded, total, parts, wanted.bots), featured)
 
 
@@ -155,9 +155,9 @@ def _statement(embedded: int, total: int, parts: list[str], bots: tuple[str, ...
     return f"{embedded:,} of {matches} have a replay: {', then '.join(parts)}.{among}"
 
 
-def _pair_of(store: Store, survey: Survey, match: int) -> int:
+def _pair_of(store: Store, overview: MatchOverview, match: int) -> int:
     summary = store.summary(match)
-    if summary.pairing not in survey.pairings:
+    if summary.pairing not in overview.pairings:
         is_tried = any(side.is_variant for side in store.pairing(summary.pairing).sides)
         who = "a setting that the tuning tried" if is_tried else "a retired version"
         raise InputError(f"match {match} was played by {who}; add --history to show it")
@@ -165,7 +165,7 @@ def _pair_of(store: Store, survey: Survey, match: int) -> int:
 
 
 def _pairings(
-    store: Store, survey: Survey, ranked: Sequence[Key], bots: tuple[str, ...]
+    store: Store, overview: MatchOverview, ranked: Sequence[Key], bots: tuple[str, ...]
 ) -> list[Pairing]:
     """The pairings of these bots, or all of them.
 
@@ -180,10 +180,10 @@ def _pairings(
         return abs(one - other), min(one, other)
 
     place = {key: at for at, key in enumerate(ranked)}
-    known = sorted({name for pairing in survey.pairings.values() for name in names(pairing)})
+    known = sorted({name for pairing in overview.pairings.values() for name in names(pairing)})
     for bot in bots:
         if bot not in known:
             advice = suggest(bot, known, "it has")
             raise InputError(f'no bot "{bot}" in {store.path.parent}; {advice}')
-    chosen = (p for p in survey.pairings.values() if not bots or names(p).intersection(bots))
+    chosen = (p for p in overview.pairings.values() if not bots or names(p).intersection(bots))
     return sorted(chosen, key=distance)

@@ -7,8 +7,7 @@ from typing import TypeVar
 
 from msgspec import Struct
 
-from twentynine.results.records.columns import MatchColumns
-from twentynine.results.records.model import Fault
+from twentynine.results.records.model import Fault, MatchColumns
 
 _Key = TypeVar("_Key")
 _CALLS = frozenset({"single_hand", "double", "redouble", "marriage"})

@@ -9,12 +9,11 @@ from msgspec.structs import asdict
 
 from twentynine.game.view import Part, Phase
 from twentynine.results.replay.walk import walk_deals
-from twentynine.results.stats.duplicate import TrialScorer
-from twentynine.results.stats.gains import gain_estimate, rounded
+from twentynine.results.stats.duplicate import TrialScorer, gain_estimate, rounded_estimate
 from twentynine.results.stats.sprt import Estimate
 from twentynine.results.store.models import PairSummary
 from twentynine.results.store.reader import Store
-from twentynine.results.text.fault_report import replay_command
+from twentynine.results.text.match import replay_command
 
 EXAMPLES = 3
 
@@ -102,7 +101,7 @@ def _gain_of(store: Store, bot: str, other: str) -> tuple[Gain, list[_Deal]]:
         shadowed += shadow.deals
         faults += sum(len(table.faults) for table in trial.matches)
     found = gain_estimate(scores) if deals or not scores else Estimate(0, 0, 0)
-    elo, low, high = asdict(rounded(found)).values()
+    elo, low, high = asdict(rounded_estimate(found)).values()
     return Gain(elo, low, high, round(len(deals) / max(1, shadowed), 4), len(scores), faults), deals
 
 

@@ -19,11 +19,9 @@ from twentynine.results.stats.sprt import (
     estimate,
     llr,
 )
-from twentynine.results.store.faults import StoredFault
-from twentynine.results.store.models import PairSummary, Scoring, side_of
+from twentynine.results.store.models import PairSummary, Scoring, Shard, StoredFault, side_of
 from twentynine.results.store.reader import Store
 from twentynine.results.store.schema import plain_errors
-from twentynine.results.store.shard import Shard
 
 Stop = Literal["llr", "max_faults", "max_pairs", "baseline_faults"]
 Reason = Literal["unchanged", "baseline_missing", "baseline_start", "baseline_faults"]

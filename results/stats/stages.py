@@ -1,14 +1,15 @@
 """A contest's stages, as data. The fields here are the keys of `stages` in `--format json`."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from statistics import fmean, variance
 from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from twentynine.results.stats.rows import Key, Standing, standing_rows
-from twentynine.results.stats.selection_bias import selection_bias, widened
+from twentynine.results.stats.sprt import Z95
 from twentynine.results.store.models import Pairing, side_of
 from twentynine.results.store.reader import Store
 from twentynine.results.store.stages import (
@@ -213,4 +214,30 @@ def _bracket(stage: StoredStage, results: _Results) -> list[KnockoutRound]:
     return [
         KnockoutRound(round_name(len(ties), stage.advance), list(map(shown, ties)))
         for ties in stage.rounds
+    ]
+
+
+def selection_bias(advanced: Collection[str], rows: list[Standing]) -> float:
+    """The Elo by which those who advanced from this table are likely overrated, on average.
+
+    They were chosen for their results, and later stages can't put that right, because in those they
+    meet only one another. The bias is their lead over the table's mean, times the share of the
+    ratings' variance that is error.
+    """
+    elos = {row.name: row.elo for row in rows if row.elo is not None}
+    errors = [(r.high - r.low) / 2 / Z95 for r in rows if r.high is not None and r.low is not None]
+    leaders = [elos[name] for name in advanced if name in elos]
+    if not leaders or not errors or not (spread := variance(elos.values())):
+        return 0.0
+    share = min(1.0, fmean(error**2 for error in errors) / spread)
+    return max(0.0, share * (fmean(leaders) - fmean(elos.values())))
+
+
+def widened(rows: list[Standing], bias: Mapping[str, float]) -> list[Standing]:
+    """The rows, with each interval reaching lower by its entrant's bias. An anchor's stays."""
+    return [
+        replace(row, low=round(row.low - bias[row.name], 2))
+        if row.current and row.name in bias and row.low is not None and row.low != row.high
+        else row
+        for row in rows
     ]

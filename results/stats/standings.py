@@ -1,5 +1,6 @@
 """A run's standings, as data. The fields here are the keys of `--format json`."""
 
+from collections.abc import Sequence
 from typing import get_args
 
 from msgspec import Struct
@@ -7,13 +8,38 @@ from msgspec import Struct
 from twentynine.protocol.faults import FaultKind
 from twentynine.results.stats.bot_stats import BotStats
 from twentynine.results.stats.gate_tally import stored_gate
-from twentynine.results.stats.lead import Lead, lead_of
 from twentynine.results.stats.rows import Standing, rounded, standing_rows
-from twentynine.results.stats.selection_bias import widened
-from twentynine.results.stats.stages import StageStandings, pairs_left, stage_standings
+from twentynine.results.stats.stages import StageStandings, pairs_left, stage_standings, widened
 from twentynine.results.store.models import Entrant, Pairing
 from twentynine.results.store.reader import Store
 from twentynine.results.store.stages import StoredContest
+
+
+class Lead(Struct, frozen=True):
+    """The first entrant's Elo less the second's, with its 95% interval; null where unbounded."""
+
+    name: str
+    over: str
+    elo: float
+    low: float | None
+    high: float | None
+
+
+def lead_of(rows: Sequence[Standing]) -> Lead | None:
+    """The lead, if there are just two entrants and they have met. They come best first."""
+    if len(rows) != 2:
+        return None
+    first, second = rows
+    if (elo := _gap(first.elo, second.elo)) is None:
+        return None
+    # Each rating's error mirrors the other's, or one is the anchor, so the margins add up.
+    return Lead(
+        first.name, second.name, elo, _gap(first.low, second.high), _gap(first.high, second.low)
+    )
+
+
+def _gap(upper: float | None, lower: float | None) -> float | None:
+    return None if upper is None or lower is None else round(upper - lower, 2) + 0.0
 
 
 class BotSummary(Struct, frozen=True):

@@ -9,8 +9,7 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
-from twentynine.results.stats.duplicate import TrialScorer
-from twentynine.results.stats.gains import gain_estimate, gain_over
+from twentynine.results.stats.duplicate import TrialScorer, gain_estimate, gain_over
 from twentynine.results.stats.sprt import Estimate
 from twentynine.results.stats.spsa import Spsa
 from twentynine.results.store.models import PairSummary, RunInfo, Variant, side_of

@@ -12,7 +12,7 @@ import msgspec
 
 from twentynine.game.cards import DECK
 from twentynine.game.view import Result
-from twentynine.results.records.columns import MatchColumns
+from twentynine.results.records.model import MatchColumns
 
 CODEC = 1
 

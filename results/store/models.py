@@ -11,16 +11,41 @@ from twentynine.game.shuffle import pair_key
 from twentynine.game.view import Part
 from twentynine.protocol.faults import OnFault
 from twentynine.protocol.launch import Limits, Restart
+from twentynine.results.records.model import Fault
 from twentynine.results.stats.bot_stats import BotStats
-from twentynine.results.store.faults import StoredFault
-from twentynine.results.store.shard import Shard
 from twentynine.results.store.tuning import Tuning
 
+When = Literal["launch", "hello", "request"]
+"""When a fault came: the program could not be run, it failed to greet, or it failed a request."""
 _Side = TypeVar("_Side")
 
 RunKind = Literal["ladder", "gate", "comparison", "tuning"]
 Scoring = Literal["matches", "duplicate"]
 """Under `duplicate`, a trial takes the place of each pair: a real match and its shadow."""
+
+
+class StoredFault(Fault, frozen=True):
+    """A fault and when it came, from which a replay tells what the bot had been sent."""
+
+    when: When = "request"
+
+    def public(self) -> Fault:
+        """The fault as records and JSON output show it."""
+        return Fault(self.seat, self.deal, self.kind, self.detail, self.turn, self.evidence)
+
+
+class Shard(Struct, frozen=True, order=True):
+    """Every `count`th pair of a plan, from the `number`th. The default has them all."""
+
+    number: int = 1
+    count: int = 1
+
+    def __str__(self) -> str:
+        return f"{self.number}/{self.count}"
+
+    def share(self, indexes: range, before: int = 0) -> range:
+        """Its own among a pairing's pairs, which have so many pairs `before` them in the plan."""
+        return indexes[(self.number - 1 - before) % self.count :: self.count]
 
 
 class BotVersion(Struct, frozen=True):

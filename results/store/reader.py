@@ -12,13 +12,16 @@ from msgspec.structs import asdict, replace
 
 from twentynine.game.match import End
 from twentynine.protocol.errors import InputError, RunError
-from twentynine.results.records.columns import MatchColumns
-from twentynine.results.records.model import FORMAT, DealRecord, MatchRecord, ShadowRecord
+from twentynine.results.records.model import (
+    FORMAT,
+    DealRecord,
+    MatchColumns,
+    MatchRecord,
+    ShadowRecord,
+)
 from twentynine.results.stats.bot_stats import BotStats
 from twentynine.results.store.codec import unpack
 from twentynine.results.store.evidence import VersionEvidence
-from twentynine.results.store.faults import StoredFault
-from twentynine.results.store.journal import connect_reader, temporary_copy
 from twentynine.results.store.migrations import STORE_FORMAT, migrate, stored_format
 from twentynine.results.store.models import (
     BotVersion,
@@ -27,10 +30,17 @@ from twentynine.results.store.models import (
     Pairing,
     PairSummary,
     RunInfo,
+    StoredFault,
     seated,
     side_of,
 )
-from twentynine.results.store.schema import FILE_NAME, damaged, plain_errors
+from twentynine.results.store.schema import (
+    FILE_NAME,
+    connect_reader,
+    damaged,
+    plain_errors,
+    temporary_copy,
+)
 from twentynine.results.store.stages import Draw, StoredContest
 
 _ids = json.Decoder(tuple[int, ...]).decode

@@ -11,11 +11,16 @@ from msgspec import json
 from twentynine.results.stats.bot_stats import BotStats
 from twentynine.results.store.codec import CODEC
 from twentynine.results.store.evidence import VersionEvidence
-from twentynine.results.store.journal import WAIT_SECONDS, begin_journal, end_journal
 from twentynine.results.store.migrations import migrate, stored_format
 from twentynine.results.store.models import Entrant, PlayedPair, RunInfo
 from twentynine.results.store.reader import Store
-from twentynine.results.store.schema import FILE_NAME, plain_errors
+from twentynine.results.store.schema import (
+    FILE_NAME,
+    WAIT_SECONDS,
+    begin_journal,
+    end_journal,
+    plain_errors,
+)
 from twentynine.results.store.stages import Draw, StoredContest
 
 _LOOK_AHEAD = 64

@@ -70,6 +70,11 @@ def preformatted(text: str) -> str:
     return "<pre>{}</pre>".format("\n".join(literal(line, "html") for line in text.split("\n")))
 
 
+def values_text(values: dict[str, int | float]) -> str:
+    """Options as `--option` takes them."""
+    return " ".join(f"{name}={value}" for name, value in values.items())
+
+
 def _shown(cell: Cell, format: str) -> str:
     if isinstance(cell, str) and not isinstance(cell, Figure):
         return literal(cell, format)

@@ -13,8 +13,14 @@ from twentynine.results.stats.gate_tally import GateTally, PlacedFault, Reason, 
 from twentynine.results.stats.sprt import Estimate, Verdict
 from twentynine.results.store.models import Scoring
 from twentynine.results.text.formats import Cell, literal, render_json, render_table
-from twentynine.results.text.gate_budget import pairs_taken, within_reach
-from twentynine.results.text.shards import lacks_shards, named_shards, shard_notes, shard_sentence
+from twentynine.results.text.gate_notes import (
+    lacks_shards,
+    named_shards,
+    pairs_taken,
+    shard_notes,
+    shard_sentence,
+    within_reach,
+)
 
 _SAME_CODE = (
     "Both sides may be running the same code, as with a stale build or an editable install."

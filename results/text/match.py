@@ -1,11 +1,14 @@
 """A stored match as text: a column for each seat, and a row for each round of calls or trick."""
 
+import shlex
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from twentynine.game.cards import POINTS, in_order
 from twentynine.game.rules import describe_rules
 from twentynine.game.view import Phase, View
+from twentynine.protocol.faults import describe_fault
 from twentynine.results.records.model import Fault, MatchRecord, ShadowRecord
 from twentynine.results.replay.walk import StoredTurn, WalkedDeal, walk_deals
 from twentynine.results.text.formats import literal
@@ -243,3 +246,18 @@ def _time_taken(turn: StoredTurn) -> str:
         return ""
     ms = turn.think_us / 1000
     return f"{ms:.2f}" if ms < 10 else f"{ms:.0f}"
+
+
+def fault_report(folder: Path, match: int, bot: str, fault: Fault) -> str:
+    """What went wrong and where, with the command that gives the bot's input again."""
+    return (
+        f"{bot}, in seat {fault.seat} of match {match}, deal {fault.deal}: "
+        f"{describe_fault(fault.kind, fault.detail, fault.evidence)}\n"
+        "  The lines that it was sent, to pipe into it under a debugger:\n"
+        f"    {replay_command(folder, match)} --seat {fault.seat} --lines"
+    )
+
+
+def replay_command(folder: Path | str, match: int, deal: int | None = None) -> str:
+    """The command line that shows a match, or one of its deals."""
+    return f"twentynine replay {shlex.quote(str(folder))} {match}" + f" --deal {deal}" * bool(deal)

@@ -1,12 +1,16 @@
-"""The standings, written out in each format."""
+"""The standings and a contest's stages, written out in each format."""
 
 from collections import Counter
+from collections.abc import Callable
 from typing import get_args
 
+from msgspec.structs import replace
+
 from twentynine.protocol.faults import FaultKind
-from twentynine.results.stats.lead import Lead
+from twentynine.protocol.text import counted
 from twentynine.results.stats.rows import Opponent, Standing
-from twentynine.results.stats.standings import BotSummary, Standings
+from twentynine.results.stats.stages import Cut, StageStandings, Tie
+from twentynine.results.stats.standings import BotSummary, Lead, Standings
 from twentynine.results.text.formats import (
     Cell,
     Figure,
@@ -15,8 +19,6 @@ from twentynine.results.text.formats import (
     render_json,
     render_table,
 )
-from twentynine.results.text.stages import render_stages
-from twentynine.results.text.top import top_note, top_of
 
 _Labels = dict[tuple[str, str], str]
 
@@ -24,6 +26,12 @@ _MOST_FOR_SCORES = 8
 _COLUMNS_TO_A_BLOCK = 14
 MOST_FOR_A_GRID = 60
 """A table of everyone against everyone is of no use to a reader past this many entrants."""
+_ROWS_BELOW_THE_CUT = 8
+_HOW_IT_ENDED = {
+    "bye": "a bye",
+    "extra pairs": "after extra pairs",
+    "seeding": "as the higher seed",
+}
 
 
 def render_standings(standings: Standings, format: str, top: int | None = None) -> str:
@@ -225,3 +233,92 @@ def _csv(standings: Standings, labels: _Labels) -> str:
     headers = [*own, *figures, *(f"faults_{kind}" for kind in kinds)]
     headers += [f"{name} vs {labels[key]}" for key in keys for name in results]
     return render_table(headers, cells, "csv")
+
+
+def top_of(standings: Standings, count: int) -> Standings:
+    """The first `count` entrants and their bots, with the figures that the whole field gave."""
+    rows = standings.standings[:count]
+    seated = {name for row in rows for name in row.bots}
+    left_out = {(row.name, row.version) for row in standings.standings[count:]}
+    in_teams = {name for row in rows for name in row.bots if name != row.name}
+    bots = [
+        bot
+        for bot in standings.bots
+        if bot.name in in_teams or (bot.name in seated and (bot.name, bot.version) not in left_out)
+    ]
+    stages = [replace(stage, standings=stage.standings[:count]) for stage in standings.stages]
+    return replace(standings, standings=rows, bots=bots, stages=stages)
+
+
+def top_note(standings: Standings, count: int) -> str | None:
+    """What the first `count` rows leave out, if anything. A cut through a shared place says so."""
+    rows = standings.standings
+    if count >= len(rows):
+        return None
+    last = rows[count - 1]
+    level = sum((row.group, row.rank) == (last.group, last.rank) for row in rows[count:])
+    note = f"The first {count:,} of {len(rows):,} entrants."
+    if level and last.rank:
+        note += f" Place {last.rank} is shared with {level:,} more."
+    return note
+
+
+def render_stages(
+    standings: Standings, ratings_table: Callable[[list[Standing]], str], format: str
+) -> list[str]:
+    """The paragraphs for each stage in turn, and then for the winner. A ladder has none."""
+    parts = []
+    for stage in standings.stages:
+        state = {"waiting": " (not begun)", "playing": " (unfinished)"}.get(stage.state, "")
+        parts.append(heading(f"Stage: {stage.name}{state}", format))
+        if stage.bracket:
+            parts.append(_bracket(stage, format))
+        elif stage.standings:
+            rows = stage.standings[: stage.advance + _ROWS_BELOW_THE_CUT]
+            parts.append(ratings_table(rows))
+            notes = [_who_goes_on(stage), *(describe_cut(stage.cut) if stage.cut else ())]
+            if bias := round(stage.selection_bias):
+                notes.append(f"Intervals reach {bias} Elo lower, for the luck of passing a cut.")
+            if len(rows) < stage.entrants:
+                notes.append("The rows further down are in --format json.")
+            parts.append("\n".join(literal(note, format) for note in notes))
+    if standings.winner:
+        parts.append(heading(f"Winner: {standings.winner}", format, "##"))
+    return parts
+
+
+def describe_cut(cut: Cut) -> list[str]:
+    """Sentences on how a cut was settled, and how sure it is."""
+    notes = []
+    if cut.level:
+        how = "and then a draw from the seed " * (cut.settled_by == "lot")
+        notes.append(f"{len(cut.level):,} were level at the cut. A play-off {how}settled it.")
+    if cut.within_error:
+        notes.append(
+            f"The cut is within the error: the chance that {cut.last_in} is stronger than "
+            f"{cut.first_out} is {int(100 * cut.chance)}%."
+        )
+    return notes
+
+
+def _who_goes_on(stage: StageStandings) -> str:
+    field = counted(stage.entrants, "entrant")
+    if stage.advance == 1:
+        return f"The first of {field} wins."
+    if stage.advance >= stage.entrants:
+        return f"All {field} go on."
+    return f"The first {stage.advance:,} of {field} go on."
+
+
+def _bracket(stage: StageStandings, format: str) -> str:
+    rows = [[round.name, *_tie(tie)] for round in stage.bracket for tie in round.ties]
+    return render_table(["round", "(seed) name", "score", "against", "won by"], rows, format)
+
+
+def _tie(tie: Tie) -> list[Cell]:
+    names = [f"({seed}) {name}" for seed, name in zip(tie.seeds, tie.names, strict=True)]
+    won_by = ", ".join(filter(None, [tie.winner, _HOW_IT_ENDED.get(tie.decided_by or "")]))
+    if len(names) == 1:
+        return [names[0], None, None, won_by]
+    score = Figure("–".join(str(points).removesuffix(".0") for points in tie.points))
+    return [names[0], score, names[1], won_by]

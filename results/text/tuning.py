@@ -4,9 +4,15 @@ import yaml
 
 from twentynine.protocol.text import counted
 from twentynine.results.stats.tuning import TunedParameter, TuningResult
-from twentynine.results.text.fault_report import replay_command
-from twentynine.results.text.formats import Cell, Figure, literal, render_json, render_table
-from twentynine.results.text.wording import values_text
+from twentynine.results.text.formats import (
+    Cell,
+    Figure,
+    literal,
+    render_json,
+    render_table,
+    values_text,
+)
+from twentynine.results.text.match import replay_command
 
 _MOST_FAULTY = 5
 _CSV_KEYS = ("name", "low", "high", "start", "value", "on_bound", "idle")

@@ -50,8 +50,3 @@ def describe_result(view: View, result: Result) -> str:
         {0: "with no tricks", 8: "with all eight tricks"}.get(won),
     ]
     return f"{outcome}: {', '.join(filter(None, details))}"
-
-
-def values_text(values: dict[str, int | float]) -> str:
-    """Options as `--option` takes them."""
-    return " ".join(f"{name}={value}" for name, value in values.items())

@@ -12,10 +12,9 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from msgspec.structs import replace
 
 from support.tunable import like_greedy, reseeded
-from twentynine.results.stats.duplicate import TrialScorer
-from twentynine.results.stats.gains import gain_estimate
+from twentynine.results.stats.duplicate import TrialScorer, gain_estimate
 from twentynine.results.store.reader import Store
-from twentynine.results.text.wording import values_text
+from twentynine.results.text.formats import values_text
 from twentynine.tournaments import run_tuning
 from twentynine.tournaments.config.load import load_config
 from twentynine.tournaments.pairing.league import RoundRobin

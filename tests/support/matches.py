@@ -1,8 +1,7 @@
 """Match records made in process, under any rules."""
 
 from support.big_store import FunctionSeat
-from twentynine.results.records.columns import MatchColumns
-from twentynine.results.records.model import MatchRecord
+from twentynine.results.records.model import MatchColumns, MatchRecord
 from twentynine.tournaments.referee import Referee
 
 

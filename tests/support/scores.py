@@ -4,9 +4,8 @@ from twentynine.game.match import Match
 from twentynine.game.rules import Rules
 from twentynine.game.view import Result
 from twentynine.protocol.launch import Limits
-from twentynine.results.records.columns import MatchColumns
+from twentynine.results.records.model import MatchColumns
 from twentynine.results.stats.bot_stats import BotStats, tally
-from twentynine.results.store.faults import StoredFault
 from twentynine.results.store.models import (
     BotVersion,
     Entrant,
@@ -14,6 +13,7 @@ from twentynine.results.store.models import (
     PairSummary,
     PlayedPair,
     RunInfo,
+    StoredFault,
     seated,
 )
 from twentynine.results.store.writer import StoreWriter

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from twentynine.protocol.errors import InputError
 from twentynine.protocol.notes import warn
 from twentynine.protocol.text import clean
-from twentynine.results.store.shard import Shard
+from twentynine.results.store.models import Shard
 from twentynine.tournaments.config.document import Node, checked_text, compose, node_of, quoted
 from twentynine.tournaments.config.forms import json_value
 from twentynine.tournaments.config.model import Config, unused_name

@@ -10,8 +10,7 @@ from msgspec.structs import replace
 from twentynine.game.rules import Rules
 from twentynine.protocol.faults import OnFault
 from twentynine.protocol.launch import Limits, PackedBot, Restart, Sandbox
-from twentynine.results.store.models import Exclusion, Hybrid, Scoring
-from twentynine.results.store.shard import Shard
+from twentynine.results.store.models import Exclusion, Hybrid, Scoring, Shard
 from twentynine.results.store.stages import StageFormat
 from twentynine.results.store.tuning import Tuning
 

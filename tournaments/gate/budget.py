@@ -8,7 +8,7 @@ from twentynine.protocol.notes import inform, warn
 from twentynine.protocol.text import counted
 from twentynine.results.stats.gate_forecast import pairs_of_equals
 from twentynine.results.stats.gate_tally import GateTally
-from twentynine.results.text.gate_budget import is_too_small, pairs_taken, within_reach
+from twentynine.results.text.gate_notes import is_too_small, pairs_taken, within_reach
 from twentynine.tournaments.run.events import Workload
 
 

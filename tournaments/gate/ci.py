@@ -5,8 +5,7 @@ from pathlib import Path
 
 from twentynine.protocol.masking import without_seeds
 from twentynine.protocol.notes import warn
-from twentynine.results.report.privacy import Censor
-from twentynine.results.report.seeds import RequestSeeds
+from twentynine.results.report.privacy import Censor, RequestSeeds
 from twentynine.results.store.reader import Store
 from twentynine.results.text.formats import literal
 from twentynine.results.text.gate import GateResult, as_block, render_result

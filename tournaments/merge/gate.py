@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from twentynine.results.stats.gate_tally import GateTally, Settlement
-from twentynine.results.store.shard import Shard
+from twentynine.results.store.models import Shard
 from twentynine.results.text.gate import fault_cause
 from twentynine.tournaments.merge.pairs import MergedPairs
 

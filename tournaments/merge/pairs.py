@@ -10,8 +10,7 @@ from twentynine.protocol.notes import warn
 from twentynine.protocol.text import counted
 from twentynine.results.stats.bot_stats import BotStats, tally
 from twentynine.results.store.codec import pack
-from twentynine.results.store.models import PairSummary, PlayedPair, as_teams, seated
-from twentynine.results.store.shard import Shard
+from twentynine.results.store.models import PairSummary, PlayedPair, Shard, as_teams, seated
 from twentynine.tournaments.merge.sources import Names, Source
 
 

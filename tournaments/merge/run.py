@@ -16,7 +16,7 @@ from twentynine.results.location import run_folder
 from twentynine.results.run import Run
 from twentynine.results.store.reader import Store, is_blank
 from twentynine.results.store.schema import FILE_NAME
-from twentynine.results.text.shards import named_shards
+from twentynine.results.text.gate_notes import named_shards
 from twentynine.tournaments.gate.ci import CiReports
 from twentynine.tournaments.gate.run import GateRun, judged
 from twentynine.tournaments.merge.agreement import refuse_differences

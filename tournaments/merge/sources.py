@@ -9,10 +9,9 @@ import msgspec
 from twentynine.protocol.errors import InputError
 from twentynine.results.stats.gate_tally import GateSettings
 from twentynine.results.store.evidence import VersionEvidence
-from twentynine.results.store.models import Pairing
+from twentynine.results.store.models import Pairing, Shard
 from twentynine.results.store.reader import Store
 from twentynine.results.store.schema import plain_errors
-from twentynine.results.store.shard import Shard
 from twentynine.tournaments.config.model import Config
 
 Names = tuple[str, str]

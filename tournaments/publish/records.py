@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from twentynine.protocol.notes import inform
 from twentynine.results.records.model import MatchRecord
-from twentynine.results.report.own_records import own_record
-from twentynine.results.report.privacy import Censor
+from twentynine.results.report.privacy import Censor, own_record
 from twentynine.results.store.listing import check_name, find_matches
 from twentynine.results.store.reader import Store
 

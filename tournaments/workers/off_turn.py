@@ -8,7 +8,7 @@ from twentynine.protocol.notes import warn
 from twentynine.protocol.process.bot import BotProcess
 from twentynine.protocol.process.child import Child
 from twentynine.protocol.seat import BotSeat
-from twentynine.results.records.columns import MatchColumns
+from twentynine.results.records.model import MatchColumns
 from twentynine.tournaments.workers.machine import allowed_cores
 
 _WINDOW_SECONDS = 0.2

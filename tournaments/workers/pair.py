@@ -14,7 +14,7 @@ from twentynine.protocol.launch import Launch
 from twentynine.protocol.masking import Mask, env_secrets, option_secrets
 from twentynine.protocol.process.bot import BotProcess, retire
 from twentynine.protocol.seat import BotSeat
-from twentynine.results.records.columns import MatchColumns
+from twentynine.results.records.model import MatchColumns
 from twentynine.results.stats.bot_stats import BotStats, tally
 from twentynine.results.store.codec import pack
 from twentynine.results.store.models import MatchSummary, PairSummary, PlayedPair, as_teams

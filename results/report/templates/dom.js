@@ -30,7 +30,7 @@ const setDisabled = (id, disabled) => byId(id).setAttribute("aria-disabled", dis
 const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
 const grouped = (number) => number.toLocaleString("en");
 
-/** Reads what packing.py wrote. */
+/** Reads what `packed` in rendering.py wrote. */
 async function unpack(holder) {
   const text = atob(holder.textContent);
   const bytes = new Uint8Array(text.length);

@@ -22,7 +22,7 @@ async function loadMatches() {
   }
 }
 
-/** A name for a box that may be too narrow. Each of its parts, from names.py, is shortened by itself. */
+/** A name for a box that may be too narrow. Each of its parts, from wording.py, is shortened by itself. */
 function fitted(name) {
   if (!Object.hasOwn(matchList.name_parts, name)) return element("bdi.name", { title: name }, name);
   return element("bdi.name.split", { title: name }, matchList.name_parts[name].map((part) => element("span", {}, part)));

@@ -10,7 +10,7 @@ from support.big_store import FunctionSeat
 from support.matches import lively
 from support.selfplay import any_rules, dealt
 from twentynine.bots import Turn
-from twentynine.cli.human.cards import card_name, draw_sixes
+from twentynine.cli.human.commentary import card_name, draw_sixes
 from twentynine.cli.human.input import NotAnAnswer, read_answer
 from twentynine.cli.human.seat import Person
 from twentynine.game.deal import Deal

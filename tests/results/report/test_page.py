@@ -14,10 +14,9 @@ from twentynine.game.rules import Rules
 from twentynine.protocol.errors import InputError
 from twentynine.protocol.faults import BotFault, Evidence
 from twentynine.results.report import page as assembly
-from twentynine.results.report.names import name_parts
-from twentynine.results.report.progress import rating_charts
-from twentynine.results.report.survey import Survey
-from twentynine.results.report.wording import duration, percent
+from twentynine.results.report.overview import MatchOverview
+from twentynine.results.report.ratings import rating_charts
+from twentynine.results.report.wording import duration, name_parts, percent
 from twentynine.results.stats.standings import standings
 from twentynine.results.store.reader import Store
 from twentynine.results.text.standings import version_labels
@@ -83,7 +82,7 @@ def test_the_default_selection_stops_at_the_size_limit_and_a_number_does_not(lad
 def test_the_ratings_over_time_end_at_the_standings(ladder):
     with Store.open(ladder) as store:
         found = standings(store)
-        chart = rating_charts(found, Survey(store, False), None, version_labels(found))[1]
+        chart = rating_charts(found, MatchOverview(store, False), None, version_labels(found))[1]
     (low_at, low), *_, (high_at, high) = chart.up
     for line, row in zip(chart.lines, found.standings, strict=True):
         elo = int(low) + (line.end - low_at) * (int(high) - int(low)) / (high_at - low_at)
@@ -93,7 +92,7 @@ def test_the_ratings_over_time_end_at_the_standings(ladder):
 def test_each_line_of_a_dozen_has_a_label_in_order_with_room(tmp_path):
     with Store.open(fill(tmp_path, 660, 12, SHORT)) as store:
         found = standings(store)
-        chart = rating_charts(found, Survey(store, False), None, version_labels(found))[1]
+        chart = rating_charts(found, MatchOverview(store, False), None, version_labels(found))[1]
     heights = [line.label_at for line in chart.lines if line.labelled]
     assert len(heights) == 12 and heights[0] <= 100 and heights[-1] >= 0
     assert all(above - below > 6 for above, below in pairwise(heights))

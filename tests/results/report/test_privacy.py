@@ -15,7 +15,7 @@ from support.library import QUICK, faults_of
 from support.report_runs import add_pairs, greedy, page_of, replays_in
 from twentynine.game.rules import Rules
 from twentynine.protocol.faults import BotFault, Evidence
-from twentynine.results.report import seeds
+from twentynine.results.report import privacy
 from twentynine.results.report.privacy import Censor
 from twentynine.results.store.models import BotVersion, Entrant
 from twentynine.results.store.reader import Store
@@ -200,7 +200,7 @@ def test_a_gates_evidence_loses_the_options_of_any_version_but_keeps_its_folders
 
 @pytest.mark.parametrize("most_pairs", [5000, 1])
 def test_a_seed_is_masked_by_its_value_even_matches_later(tmp_path, monkeypatch, most_pairs):
-    monkeypatch.setattr(seeds, "MOST_PAIRS", most_pairs)
+    monkeypatch.setattr(privacy, "MOST_PAIRS", most_pairs)
     seen = []
 
     def tells(turn):

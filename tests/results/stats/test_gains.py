@@ -2,7 +2,7 @@ from random import Random
 
 import pytest
 
-from twentynine.results.stats.gains import gain_estimate, gain_over
+from twentynine.results.stats.duplicate import gain_estimate, gain_over
 from twentynine.results.stats.sprt import Estimate, expected_score
 
 

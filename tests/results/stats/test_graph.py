@@ -2,7 +2,7 @@ from random import Random
 
 import numpy as np
 
-from twentynine.results.stats.graph import Graph
+from twentynine.results.stats.ratings import Graph
 
 
 def test_paths_and_components_are_those_that_matrix_powers_give():

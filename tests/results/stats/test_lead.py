@@ -1,8 +1,8 @@
 import pytest
 
-from twentynine.results.stats.lead import lead_of
 from twentynine.results.stats.ratings import rate
 from twentynine.results.stats.rows import Standing
+from twentynine.results.stats.standings import lead_of
 
 
 def rows(counts, anchor=None):

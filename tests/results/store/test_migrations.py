@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from support.command import COMMAND
-from twentynine.results.store import journal, migrations
+from twentynine.results.store import migrations, schema
 from twentynine.results.store.reader import Store
 from twentynine.results.store.writer import StoreWriter
 
@@ -62,7 +62,7 @@ def test_an_older_file_is_read_unchanged_and_reads_the_same_once_migrated(
         with Store.open(tmp_path, snapshot) as store:
             return store.info(), store.pairings(True), list(store.records(True)), store.bot_stats()
 
-    monkeypatch.setattr(journal, "_MOST_BYTES_IN_MEMORY", in_memory)
+    monkeypatch.setattr(schema, "_MOST_BYTES_IN_MEMORY", in_memory)
     original = DATA / released / "results.db"
     file = Path(shutil.copy(original, tmp_path))
     before = contents()

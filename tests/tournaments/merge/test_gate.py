@@ -12,7 +12,7 @@ from support.command import twentynine
 from support.library import first_legal, plays
 from support.repos import contents
 from support.shards import SHORT, figures, gate_shards, said
-from twentynine.results.report.gate import gate_panel
+from twentynine.results.report.panels import gate_panel
 from twentynine.results.stats.gate_tally import stored_gate
 from twentynine.results.store.reader import Store
 from twentynine.tournaments import InputError, NoVerdict, Progress, merge_runs, run_gate

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from twentynine.protocol.notes import warn
 from twentynine.results.store.models import Entrant, PairSummary, as_teams, seated
-from twentynine.results.text.fault_report import fault_report
+from twentynine.results.text.match import fault_report
 
 FAILING_STREAK = 4
 """A bot counts as failing once it has forfeited this many matches in a row."""

@@ -1,10 +1,12 @@
-"""Charts of the ratings as matches accumulate."""
+"""Ratings drawn as bars with their intervals, and as lines while matches accumulate."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
-from twentynine.results.report.charts import Line, LineChart, Scale, path, spread_labels
-from twentynine.results.report.survey import Key, Survey
+from msgspec import Struct
+
+from twentynine.results.report.charts import Line, LineChart, Scale, Tick, path, spread_labels
+from twentynine.results.report.overview import Key, MatchOverview
 from twentynine.results.stats.ratings import Rating, rate
 from twentynine.results.stats.rows import Standing
 from twentynine.results.stats.standings import Standings
@@ -19,8 +21,64 @@ _GOLDEN = 0.6180339887
 _Trail = list[tuple[int, Rating]]
 
 
+class Bar(Struct, frozen=True):
+    """A rating and its interval, as places on an axis. An end with no bound runs to the edge."""
+
+    row: Standing
+    low: float = 0
+    elo: float = 0
+    high: float = 0
+
+
+class Plot(Struct, frozen=True):
+    """Bars that share an axis."""
+
+    bars: list[Bar]
+    ticks: list[Tick]
+
+
+def group_plots(standings: Standings) -> dict[int | None, Plot]:
+    """A plot for each group of the standings, since groups can't be compared."""
+    rows = standings.standings
+    return {
+        group: _plot([row for row in rows if row.group == group])
+        for group in dict.fromkeys(row.group for row in rows)
+    }
+
+
+def version_plots(history: Standings, entered: Sequence[tuple[str, str]]) -> dict[str, Plot]:
+    """A plot for each entrant that has had several versions, in the order that they `entered`."""
+    order = {key: at for at, key in enumerate(entered)}
+    versions: dict[str, list[Standing]] = {}
+    for row in history.standings:
+        if (row.name, row.version) in order:  # the settings that a tuning tried are left out
+            versions.setdefault(row.name, []).append(row)
+    return {
+        name: _plot(sorted(rows, key=lambda row: order[row.name, row.version]))
+        for name, rows in versions.items()
+        if len(rows) > 1
+    }
+
+
+def _plot(rows: list[Standing]) -> Plot:
+    values = [each for row in rows for each in (row.low, row.elo, row.high) if each is not None]
+    scale = Scale.around(values, 100)
+    bars = [
+        Bar(row)
+        if row.elo is None
+        else Bar(
+            row,
+            0 if row.low is None else scale(row.low),
+            scale(row.elo),
+            100 if row.high is None else scale(row.high),
+        )
+        for row in rows
+    ]
+    return Plot(bars, scale.ticks(7) if values else [])
+
+
 def rating_charts(
-    standings: Standings, survey: Survey, anchor: float | None, labels: Mapping[Key, str]
+    standings: Standings, overview: MatchOverview, anchor: float | None, labels: Mapping[Key, str]
 ) -> dict[int, LineChart]:
     """For each group, a chart of its ratings as matches accumulate, if it has enough of them."""
     groups: dict[int, list[Standing]] = defaultdict(list)
@@ -33,13 +91,15 @@ def rating_charts(
         fixed = None
         if named and anchor is not None and named[-1].elo == round(anchor, 2):
             fixed = ((named[-1].name, named[-1].version), anchor)
-        trails = _trails([(row.name, row.version) for row in rows], survey, fixed)
+        trails = _trails([(row.name, row.version) for row in rows], overview, fixed)
         if len(next(iter(trails.values()))) > 1:
             charts[number] = _chart(trails, labels)
     return charts
 
 
-def _trails(keys: list[Key], survey: Survey, anchor: tuple[Key, float] | None) -> dict[Key, _Trail]:
+def _trails(
+    keys: list[Key], overview: MatchOverview, anchor: tuple[Key, float] | None
+) -> dict[Key, _Trail]:
     """Each entrant's rating at each checkpoint, from the first at which matches link them all.
 
     The pairings advance together, as in play. Each is offset within a round by a multiple of the
@@ -47,11 +107,11 @@ def _trails(keys: list[Key], survey: Survey, anchor: tuple[Key, float] | None) -
     few entrants are followed.
     """
     members, is_big = set(keys), len(keys) > MOST_FOR_A_GRID
-    pairings = {key: p for key, p in survey.pairings.items() if p.first.key in members}
+    pairings = {key: p for key, p in overview.pairings.items() if p.first.key in members}
     pairs = sorted(
         (index + key * _GOLDEN % 1, key, half_points)
         for key in pairings
-        for index, (_, half_points) in enumerate(survey.pairs[key])
+        for index, (_, half_points) in enumerate(overview.pairs[key])
     )
     checkpoints = _CHECKPOINTS_OF_A_BIG_FIELD if is_big else _CHECKPOINTS
     stops = {-(-len(pairs) * at // checkpoints) for at in range(1, checkpoints + 1)}
@@ -64,7 +124,7 @@ def _trails(keys: list[Key], survey: Survey, anchor: tuple[Key, float] | None) -
             ratings = rate(keys, met, anchor)
             if all(rating.group == 1 for rating in ratings.values()):
                 for entrant, trail in trails.items():
-                    trail.append((survey.matches_each * played, ratings[entrant]))
+                    trail.append((overview.matches_each * played, ratings[entrant]))
     return trails
 
 

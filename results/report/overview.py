@@ -26,7 +26,7 @@ class Example(NamedTuple):
     fault: Fault
 
 
-class Survey:
+class MatchOverview:
     """What the report needs of every match, read from the summaries without any deal.
 
     It may be given `only` some of the matches, in whole pairs and in order.
