@@ -1,22 +1,26 @@
 """Copying a function or a `Bot` to the workers, as it stands at the call."""
 
 import functools
+import io
 import os
+import pickle
 import site
 import sys
 import sysconfig
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from pathlib import Path
 from types import ModuleType
 
 from twentynine.bots.kit.bot import Bot, Turn
 from twentynine.protocol.errors import InputError
 from twentynine.protocol.launch import PackedBot
-from twentynine.protocol.notes import warn
 from twentynine.protocol.text import clean
+
+_REMEDY = "A file, a lock or the like can be opened in a Bot's `start`, which runs there"
 
 
 def is_function(bot: object) -> bool:
-    """Whether it plays inside the workers: a function, or a `Bot`."""
+    """Whether a player is a function or a `Bot`, and so plays inside the workers."""
     return callable(bot) or isinstance(bot, Bot)
 
 
@@ -27,7 +31,7 @@ def name_of(bot: object) -> str:
 
 
 def pack(bot: object, name: str) -> PackedBot:
-    """Pickle it with the caller's own modules, so that their globals count as they are now."""
+    """Pickle a bot with the caller's own modules, whose globals count as they are now."""
     if isinstance(bot, type):
         raise InputError(f"{name} is a class; give a bot made from it, as in {bot.__name__}()")
     if not is_function(bot):
@@ -37,43 +41,84 @@ def pack(bot: object, name: str) -> PackedBot:
         )
     from twentynine.tournaments.functions.pickler import pickled  # only a function pays for it
 
-    search_path = tuple(map(os.path.abspath, sys.path))
-    try:
-        return PackedBot(pickled(bot, _own_modules()), search_path)
-    except Exception as error:
-        cause = error
-    try:
-        by_name = pickled(bot, [])
-    except Exception as error:
-        raise InputError(
-            f"{name} can't be copied to the workers: {error}. A file, a lock or the like can be "
-            "opened in a Bot's `start`, which runs there"
-        ) from None
-    warn(
-        f"a module of {name}'s can't be copied to the workers ({cause}), so they import its "
-        "modules afresh. They won't see a global that was changed since, and seats share the rest"
-    )
-    return PackedBot(by_name, search_path)
+    while True:
+        modules = _own_modules()
+        try:
+            data = pickled(bot, modules)
+        except pickle.PicklingError as error:
+            raise InputError(f"{name} can't be copied to the workers: {error}. {_REMEDY}") from None
+        if _own_modules() == modules:  # or else a `lazy import` has loaded more
+            return PackedBot(data, tuple(map(os.path.abspath, sys.path)))
 
 
-def unpack(packed: PackedBot) -> tuple[Bot | Callable[[Turn], str | int], dict[str, ModuleType]]:
-    """A new copy of the bot, and the modules to put in `sys.modules` while it runs."""
-    from twentynine.tournaments.functions.pickler import unpickled
-
-    sys.path[:] = dict.fromkeys([*packed.search_path, *sys.path])
-    return unpickled(packed.pickled)
+class NotCopied(BaseException):
+    """Raised in a bot that imports a module which the script had loaded, and its copy lacks."""
 
 
-def _own_modules() -> list[ModuleType]:
+class _ImportGuard:
+    """An import hook. A fresh import would lose whatever the script has set in the module."""
+
+    def __init__(self) -> None:
+        self.missing: Mapping[str, str | None] = {}
+        """The modules to refuse, each with the reason that it couldn't be copied, if any."""
+
+    def find_spec(self, name: str, path: object, target: object = None) -> None:
+        if name not in self.missing:
+            return
+        if cause := self.missing[name]:
+            raise NotCopied(f"{name}, which can't be copied to the workers: {cause}. {_REMEDY}")
+        raise NotCopied(
+            f"{name} in a way that can't be foreseen, so the workers have no copy of that module "
+            f"as the script left it. Add `import {name}` inside the function"
+        )
+
+
+_guard = _ImportGuard()
+
+
+class BotCopy:
+    """A new copy of a packed bot, in a worker, with its own copies of the caller's modules."""
+
+    def __init__(self, packed: PackedBot) -> None:
+        sys.path[:] = dict.fromkeys([*packed.search_path, *sys.path])
+        if _guard not in sys.meta_path:
+            sys.meta_path.insert(0, _guard)
+        _guard.missing = {}  # a Struct class or a compiled module is imported with its package
+        load = pickle.Unpickler(io.BytesIO(packed.pickled)).load
+        self.bot: Bot | Callable[[Turn], str | int] = load()
+        while isinstance(loaded := load(), ModuleType):
+            pass
+        self._modules, self._missing, compiled = loaded
+        self._missing.pop("__main__", None)  # the worker has its own
+        for function, signatures in compiled:
+            for signature in signatures:
+                function.compile(signature)  # now, and not on the clock of its first move
+
+    def activate(self) -> None:
+        """Point `import` at this copy's modules."""
+        _guard.missing = self._missing
+        for name in self._missing:
+            sys.modules.pop(name, None)
+        sys.modules.update(self._modules)
+
+
+def _own_modules() -> dict[str, ModuleType]:
     """The loaded modules that the caller wrote: not Python's, an installed package's or ours."""
     places = {sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages()}
     installed = tuple(os.path.join(place, "") for place in places)
-    return [
-        module
+    installed_elsewhere = {  # as by Nix, or `pip install --target`
+        os.path.join(place, line.partition(",")[0])
+        for place in set(map(os.path.abspath, sys.path)) - places
+        for record in Path(place).glob("*.dist-info/RECORD")
+        for line in record.read_text(errors="replace").splitlines()
+    }
+    return {
+        name: module
         for name, module in sys.modules.copy().items()
         if type(module) is ModuleType
         and module.__name__ == name
         and name.partition(".")[0] != "twentynine"
         and (file := vars(module).get("__file__") or "").endswith(".py")
         and not file.startswith(installed)
-    ]
+        and file not in installed_elsewhere
+    }

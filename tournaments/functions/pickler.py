@@ -1,138 +1,239 @@
 """cloudpickle, set up so that each copy of a bot behaves as a process of its own would."""
 
-import dis
 import enum
 import functools
 import io
 import marshal
 import pickle
 import random
+import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
+import types
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from types import CodeType, ModuleType
-from typing import Any
+from importlib import import_module
+from importlib.machinery import ExtensionFileLoader
+from types import CellType, CodeType, FunctionType, ModuleType
+from typing import Any, ForwardRef
 
 import cloudpickle
 import msgspec
 
 _CACHED_FUNCTION = type(functools.cache(len))
-_LEFT_BEHIND = ("__builtins__", "__loader__", "__spec__")
+_LAZY_IMPORT = getattr(types, "LazyImportType", None)  # from Python 3.15
+_NOT_COPIED = ("__builtins__", "__loader__", "__spec__", "__annotate__")
+_MODULE_IDENTITY = ("__package__", "__path__", "__file__")
 _registry = threading.Lock()
 
 
-def pickled(bot: object, modules: Sequence[ModuleType]) -> bytes:
-    """The bot with the code and globals that it uses from `modules`. Others are only named."""
+def pickled(bot: object, modules: Mapping[str, ModuleType]) -> bytes:
+    """Pickle the bot with what it uses from `modules`, for `BotCopy`. Others are only named.
+
+    A function may import a module when it runs, so one whose name is in the code is copied whole.
+    Raises PicklingError, naming the object that can't be copied.
+    """
     stream = io.BytesIO()
     with _registered(modules):
         pickler = _Pickler(stream, modules)
-        pickler.dump(bot)
-        while late := pickler.take_imported_late():
-            pickler.dump(late)
-        pickler.dump(None)
-        pickler.dump(pickler.compiled[:])
+        pickler.dump_or_explain(bot)
+        causes: dict[str, str] = {}
+        while names := pickler.named_modules() - pickler.copied.keys() - causes.keys():
+            name = min(names)
+            try:  # apart at first, since the name may be no import but an attribute's
+                _Pickler(io.BytesIO(), modules).dump_or_explain(modules[name])
+            except pickle.PicklingError as error:
+                causes[name] = str(error)
+            else:
+                pickler.dump(modules[name])
+        missing = {name: causes.get(name) for name in modules if name not in pickler.copied}
+        pickler.dump((pickler.copied, missing, pickler.compiled))
     return stream.getvalue()
 
 
-def unpickled(data: bytes) -> tuple[Any, dict[str, ModuleType]]:
-    """A new copy of the bot, and its copies of the modules that it imports inside functions."""
-    # cloudpickle would use an earlier copy's classes again, and rebind them to this one's globals.
-    cloudpickle.cloudpickle._DYNAMIC_CLASS_TRACKER_BY_ID.clear()
-    load = pickle.Unpickler(io.BytesIO(data)).load
-    bot, modules = load(), {}
-    while late := load():
-        modules.update(late)
-    for function, signatures in load():
-        for signature in signatures:
-            function.compile(signature)  # now, and not on the clock of its first move
-    return bot, modules
-
-
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-    def __init__(self, stream: io.BytesIO, modules: Sequence[ModuleType]) -> None:
+    def __init__(self, stream: io.BytesIO, modules: Mapping[str, ModuleType]) -> None:
         super().__init__(stream)
+        self.copied: dict[str, ModuleType] = {}
+        """The modules that have been copied whole."""
         self.compiled: list[tuple[Any, list[Any]]] = []
         """Each Numba function met so far, with the types that it has been compiled for."""
-        self._not_taken = {module.__name__: module for module in modules}
-        self._imported_words: set[str] = set()
-        self._blanks = {name: _BlankModule(name) for name in self._not_taken}
-        # cloudpickle would give a module and its functions a set of globals each.
-        for module in modules:
-            self.globals_ref[id(vars(module))] = _GlobalsOf(self._blanks[module.__name__])
+        self._modules = modules
+        self._names_in_code: set[str] = set()
+        self._blanks: dict[int, _BlankModule] = {}  # by the id of the globals that each stands for
+        self._latest: object = None
 
-    def take_imported_late(self) -> dict[str, ModuleType]:
-        """The further modules that an `import` in the code so far may mean, with their packages."""
-        named = [n for n in self._not_taken if n.rpartition(".")[2] in self._imported_words]
-        needed = [
-            n for n in self._not_taken if any(f"{each}.".startswith(f"{n}.") for each in named)
-        ]
-        return {name: self._not_taken.pop(name) for name in needed}
+    def dump_or_explain(self, value: object) -> None:
+        try:
+            self.dump(value)
+        except Exception as error:
+            holder = self._global_holding(self._latest)
+            raise pickle.PicklingError(f"{error}, in {holder}" if holder else str(error)) from None
+
+    def named_modules(self) -> set[str]:
+        """The modules that an `import` in the code so far could mean, with their packages."""
+        named = [name for name in self._modules if name.rpartition(".")[2] in self._names_in_code]
+        return {name for name in self._modules for each in named if _is_within(each, name)}
 
     def reducer_override(self, value: Any) -> Any:
-        kind = type(value)
+        self._latest, kind = value, type(value)
         if kind is CodeType:  # cloudpickle would drop the file's name, which tracebacks need
-            self._imported_words.update(_imported_words(value))
+            self._names_in_code.update(_names_in(value))
             return marshal.loads, (marshal.dumps(value),)
-        if kind is ModuleType and value.__name__ in self._blanks:
-            contents = {k: v for k, v in vars(value).items() if k not in _LEFT_BEHIND}
-            return _same, (self._blanks[value.__name__],), contents
-        if kind is _CACHED_FUNCTION and self._is_copied(value):
+        if kind is FunctionType:
+            return self._reduce_function(value)
+        if issubclass(kind, type):
+            return self._reduce_class(value)
+        if kind is ModuleType and value in self._modules.values():
+            self.copied[value.__name__] = value
+            contents = {k: v for k, v in vars(value).items() if k not in _NOT_COPIED}
+            return _same, (self._blank_for(vars(value)),), contents
+        if kind is ModuleType and _is_extension(value.__name__):
+            return import_module, (value.__name__,)
+        if kind is _LAZY_IMPORT:
+            return _same, (value.resolve(),)
+        if kind is ForwardRef:  # from Python 3.14 it holds its whole module, to be evaluated in
+            return kind, (value.__forward_arg__,)
+        if kind is _CACHED_FUNCTION and self._is_own(value):
             # Pickle would look it up by name, and not find one that was typed into a notebook.
             return _cached, (value.__wrapped__, *value.cache_parameters().values())
         if kind is functools.cached_property:  # it holds a lock, before Python 3.12
             return kind, (value.func,), {"attrname": value.attrname}
         if value is vars(random)["_inst"]:  # behind `from random import choice`
             return getattr, (random, "_inst")
-        if isinstance(value, type) and _breaks_when_copied(value) and self._is_copied(value):
-            raise pickle.PicklingError(
-                f"the class {value.__qualname__} must be imported, so define it at the top of a "
-                "module of its own"
-            )
         if kind.__module__.startswith("numba.") and getattr(value, "signatures", None):
             self.compiled.append((value, value.signatures))
         return super().reducer_override(value)
 
-    def _is_copied(self, value: Any) -> bool:
-        return value.__module__ in ("__main__", *self._blanks) or "<locals>" in value.__qualname__
+    def _reduce_function(self, function: FunctionType) -> Any:
+        """Make the copy in its module's globals. cloudpickle would give it a set of its own."""
+        try:
+            reduced = super().reducer_override(function)
+        except NameError:  # from Python 3.14, for an annotation's name under TYPE_CHECKING
+            reduced = super().reducer_override(_without_annotations(function))
+        if reduced is NotImplemented:
+            return reduced
+        module = self._blank_for(function.__globals__)
+        return _new_function, (function.__code__, module), *reduced[2:]
 
+    def _reduce_class(self, kind: type) -> Any:
+        """Make a new class for each copy. cloudpickle would have a worker's seats share one."""
+        if _is_extension(kind.__module__):
+            return NotImplemented
+        if issubclass(kind, msgspec.Struct) and self._is_own(kind):
+            _check_importable(kind)
+            return NotImplemented
+        reduced = super().reducer_override(kind)
+        if reduced is NotImplemented or len(reduced) == 2:  # an imported or a built-in class
+            return reduced
+        _, _, state, _, _, set_state = reduced
+        members = list(kind) if issubclass(kind, enum.Enum) else []
+        body = {"__module__": kind.__module__} | {each.name: each.value for each in members}
+        if isinstance(vars(kind).get("__dict__"), property):  # it can't be set later
+            body["__dict__"] = vars(kind)["__dict__"]
+        bases = vars(kind).get("__orig_bases__", kind.__bases__)
+        attributes = [
+            (member, {k: v for k, v in vars(member).items() if not k.endswith("_")})
+            for member in members
+        ]
+        arguments = (type(kind), kind.__name__, bases, body)
+        return _new_class, arguments, (set_state, state, attributes), None, None, _fill_class
 
-def _imported_words(code: CodeType) -> Iterator[str]:
-    for instruction in dis.get_instructions(code):
-        if instruction.opname in ("IMPORT_NAME", "IMPORT_FROM"):
-            yield from instruction.argval.split(".")
-        elif isinstance(instruction.argval, CodeType):
-            yield from _imported_words(instruction.argval)
+    def _blank_for(self, namespace: dict[str, Any]) -> "_BlankModule":
+        return self._blanks.setdefault(id(namespace), _BlankModule(namespace))
 
+    def _is_own(self, value: Any) -> bool:
+        return value.__module__ in ("__main__", *self._modules) or "<locals>" in value.__qualname__
 
-def _breaks_when_copied(kind: type) -> bool:
-    """cloudpickle makes an empty class and fills it in, too late for a struct or such an enum."""
-    if issubclass(kind, enum.Enum):
-        return any(name[0] != "_" for member in kind for name in vars(member))  # its own attributes
-    return issubclass(kind, msgspec.Struct)
+    def _global_holding(self, culprit: object) -> str | None:
+        """The name of a variable, in the modules met so far, that fails to pickle at `culprit`."""
+        for blank in self._blanks.values():
+            for name, value in blank.original.copy().items():
+                if name.startswith("__") or isinstance(value, FunctionType | ModuleType):
+                    continue
+                alone = _Pickler(io.BytesIO(), self._modules)
+                try:
+                    alone.dump(value)
+                except Exception:
+                    if alone._latest is culprit:
+                        return f"{blank.name}.{name}"
+        return None
 
 
 class _BlankModule:
-    """Unpickles as a new, empty module."""
+    """Unpickles as a new, empty module, which stands for the one that has these globals."""
 
-    def __init__(self, name: str) -> None:
-        self._name = name
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return ModuleType, (self._name,)
-
-
-class _GlobalsOf(dict[str, Any]):
-    """Unpickles as the globals of that module, with these items added."""
-
-    def __init__(self, module: _BlankModule) -> None:
-        self._module = module
+    def __init__(self, original: dict[str, Any]) -> None:
+        self.original = original
+        self.name = str(original.get("__name__"))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return vars, (self._module,), None, None, iter(self.items())
+        identity = {key: self.original[key] for key in _MODULE_IDENTITY if key in self.original}
+        return ModuleType, (self.name,), identity
 
 
-def _same(module: ModuleType) -> ModuleType:
-    return module
+def _names_in(code: CodeType) -> Iterator[str]:
+    for name in code.co_names:
+        yield from name.split(".")
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _names_in(constant)
+
+
+def _is_within(module: str, package: str) -> bool:
+    return module == package or module.startswith(f"{package}.")
+
+
+def _is_extension(module: str) -> bool:
+    """Whether a module is compiled. cloudpickle would try to copy one in the caller's package."""
+    loader = getattr(sys.modules.get(module), "__loader__", None)
+    return isinstance(loader, ExtensionFileLoader)
+
+
+def _check_importable(struct: type[msgspec.Struct]) -> None:
+    """A Struct class can't be copied, and an imported one would miss what the script has set."""
+    name = struct.__qualname__
+    if struct.__module__ == "__main__" or "<locals>" in name:
+        raise pickle.PicklingError(
+            f"the class {name} must be imported, so define it at the top of a module of its own"
+        )
+    for owner in struct.__mro__[: struct.__mro__.index(msgspec.Struct)]:
+        for key, value in vars(owner).items():
+            is_field = key in struct.__struct_fields__
+            is_special = key.startswith("__") and (
+                key == "__annotate_func__" or not callable(value)
+            )
+            if not is_field and not is_special:
+                raise pickle.PicklingError(
+                    f"the msgspec Struct {name} has more than fields ({key}); make it a dataclass"
+                )
+
+
+def _without_annotations(function: FunctionType) -> FunctionType:
+    code, closure = function.__code__, function.__closure__
+    bare = FunctionType(code, function.__globals__, None, function.__defaults__, closure)
+    for key in "__name__", "__qualname__", "__module__", "__doc__", "__kwdefaults__", "__dict__":
+        setattr(bare, key, getattr(function, key))
+    return bare
+
+
+def _new_function(code: CodeType, module: ModuleType) -> FunctionType:
+    return FunctionType(code, vars(module), closure=tuple(CellType() for _ in code.co_freevars))
+
+
+def _new_class(metaclass: type, name: str, bases: tuple[type, ...], body: dict[str, Any]) -> type:
+    return types.new_class(name, bases, {"metaclass": metaclass}, lambda empty: empty.update(body))
+
+
+def _fill_class(kind: type, contents: tuple[Any, ...]) -> None:
+    """Fill a class in as cloudpickle does, and give an enum's members their attributes too."""
+    set_state, state, attributes = contents
+    set_state(kind, state)
+    for member, values in attributes:
+        vars(member).update(values)
+
+
+def _same(value: object) -> object:
+    return value
 
 
 def _cached(function: Callable[..., Any], maxsize: int | None, typed: bool) -> Callable[..., Any]:
@@ -140,11 +241,11 @@ def _cached(function: Callable[..., Any], maxsize: int | None, typed: bool) -> C
 
 
 @contextmanager
-def _registered(modules: Sequence[ModuleType]) -> Iterator[None]:
+def _registered(modules: Mapping[str, ModuleType]) -> Iterator[None]:
     """Have cloudpickle copy these modules' functions and classes, and then forget that."""
     with _registry:
         already = cloudpickle.list_registry_pickle_by_value()
-        added = [module for module in modules if module.__name__ not in already]
+        added = [module for name, module in modules.items() if name not in already]
         for module in added:
             cloudpickle.register_pickle_by_value(module)
         try:

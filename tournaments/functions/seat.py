@@ -6,7 +6,6 @@ import traceback
 from collections.abc import Callable
 from copy import deepcopy
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from msgspec.structs import replace
@@ -16,6 +15,7 @@ from twentynine.bots.kit.wire import encode_reply
 from twentynine.game.rules import Rules
 from twentynine.game.view import Phase, View, copy_view
 from twentynine.protocol import replies
+from twentynine.protocol.errors import InputError
 from twentynine.protocol.faults import AT_HELLO, BotFault, Evidence
 from twentynine.protocol.launch import Launch, PackedBot
 from twentynine.protocol.messages import Act, DealEnd, Notice, Time
@@ -24,7 +24,7 @@ from twentynine.protocol.process.log import BotLog, log_path
 from twentynine.protocol.seat import Answer
 from twentynine.protocol.text import clip
 from twentynine.protocol.wire import encode_line
-from twentynine.tournaments.functions.packing import unpack
+from twentynine.tournaments.functions.packing import BotCopy, NotCopied
 from twentynine.tournaments.functions.watchdog import OutOfTime, watchdog
 
 
@@ -49,7 +49,7 @@ _stdout = io.TextIOWrapper(_printed, "utf-8", "backslashreplace", write_through=
 
 
 class FunctionSeat:
-    """Has its own copy of the bot, and makes a new one after a fault. For a worker only."""
+    """A seat with its own copy of the bot, which is replaced after a fault. For a worker only."""
 
     def __init__(
         self, packed: PackedBot, launch: Launch, seat: int, rules: Rules, logs: Path | None
@@ -67,7 +67,7 @@ class FunctionSeat:
         self._act: Callable[[Turn], object] | None = None
         self._bot: Bot | None = None
         self._options: dict[str, Any] = {}
-        self._modules: dict[str, ModuleType] = {}
+        self._copy: BotCopy | None = None
         self._notices: list[Notice] = []
         sys.stdout = sys.stderr = _stdout
 
@@ -114,7 +114,7 @@ class FunctionSeat:
         raise self._ended_by(fault, Act(self.last_id, phase, legal, seed, time, view))
 
     def tell(self, notice: Notice) -> None:
-        """Hold it until the next request, on whose clock a process would read it too."""
+        """Hold a notice until the next request, on whose clock a process would read it too."""
         if self._bot is not None:
             if isinstance(notice, DealEnd):
                 notice = DealEnd(copy_view(notice.view), notice.result)
@@ -133,11 +133,12 @@ class FunctionSeat:
     def _enter(self) -> None:
         """Point `print` and `import` at this seat's own log and modules."""
         _printed.log = self._log
-        if self._modules:
-            sys.modules.update(self._modules)
+        if self._copy:
+            self._copy.activate()
 
     def _unpack(self, packed: PackedBot) -> None:
-        bot, self._modules = unpack(packed)
+        self._copy = BotCopy(packed)
+        bot = self._copy.bot
         self._enter()
         self._options = deepcopy(self._launch.options)
         if isinstance(bot, Bot):
@@ -177,6 +178,8 @@ class FunctionSeat:
 
     def _fault_for(self, error: BaseException, limit: str) -> BotFault:
         """The fault for an exception. Its traceback goes to the log, without our own frames."""
+        if isinstance(error, NotCopied):
+            raise InputError(f"{self.name} imports {error}") from None
         trace = traceback.TracebackException.from_exception(error)
         ours = Path(__file__).parent
         trace.stack[:] = [frame for frame in trace.stack if Path(frame.filename).parent != ours]

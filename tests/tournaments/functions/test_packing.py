@@ -109,28 +109,118 @@ def test_a_numba_function_that_was_compiled_is_ready_before_the_first_move():
     assert infos(run_match(choose, first_legal, **QUICK)) == {(1,)}
 
 
-CLASSES = {
-    "struct": "import msgspec\nclass Jack(msgspec.Struct): points: int = 3\nJACK = Jack()",
-    "enum": """if True:
-        import enum
-        class Rank(enum.Enum):
-            J = 3, 7
-            def __init__(self, points, strength): self.points = points
-        JACK = Rank.J""",
-}
+STRUCT = "import msgspec\nclass Jack(msgspec.Struct):\n    points: int = 3\n{}\nJACK = Jack()"
+ENUM = """
+import enum
+class Rank(enum.Enum):
+    J = 3, 7
+    def __init__(self, points, strength): self.points = points
+JACK = Rank.J"""
 USES_JACK = "\ndef choose(turn):\n    turn.info = [JACK.points]\n    return turn.legal[0]"
 
 
-@pytest.mark.parametrize("kind", CLASSES)
-def test_a_class_that_a_copy_would_break_is_imported_or_refused(kind, tmp_path, monkeypatch):
-    (tmp_path / f"my_{kind}.py").write_text(CLASSES[kind] + USES_JACK)
+@pytest.fixture
+def write_module(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
-    imported = importlib.import_module(f"my_{kind}")
-    assert infos(run_match(imported.choose, first_legal, **QUICK)) == {(3,)}
-    typed_in = {"__name__": "__main__"}
-    exec(CLASSES[kind] + USES_JACK, typed_in)
+    written = []
+
+    def write(name, text):
+        written.append(name)
+        (tmp_path / f"{name}.py").write_text(text)
+        importlib.invalidate_caches()
+
+    yield write
+    for name in written:
+        sys.modules.pop(name, None)
+
+
+def typed_in(text):
+    namespace = {"__name__": "__main__"}
+    exec(text, namespace)
+    return namespace["choose"]
+
+
+def test_an_enums_members_keep_their_attributes():
+    assert infos(run_match(typed_in(ENUM + USES_JACK), first_legal, **QUICK)) == {(3,)}
+
+
+def test_a_struct_of_fields_is_imported_and_its_instances_are_copied(write_module):
+    write_module("my_struct", STRUCT.format("") + USES_JACK)
+    module = importlib.import_module("my_struct")
+    module.JACK.points = 4
+    assert infos(run_match(module.choose, first_legal, **QUICK)) == {(4,)}
+
+
+def test_a_struct_that_an_import_would_not_give_as_it_stands_is_refused(write_module):
+    write_module("my_struct", STRUCT.format("    def worth(self): return LEVEL") + USES_JACK)
+    with pytest.raises(InputError, match=r"Jack has more than fields \(worth\)"):
+        run_match(importlib.import_module("my_struct").choose, first_legal)
     with pytest.raises(InputError, match="define it at the top of a module of its own"):
-        run_match(typed_in["choose"], first_legal)
+        run_match(typed_in(STRUCT.format("") + USES_JACK), first_legal)
+
+
+ANNOTATED = """
+import dataclasses, typing
+if typing.TYPE_CHECKING:
+    from twentynine.bots import Turn
+
+@dataclasses.dataclass
+class Memory:
+    last: Turn | None = None
+
+def choose(turn: Turn, *, level: int = 2) -> str:
+    turn.info = [level, Memory(turn).last is turn]
+    return turn.legal[0]
+"""
+
+
+@pytest.mark.skipif(sys.version_info < (3, 14), reason="annotations are lazy from Python 3.14")
+def test_an_annotation_may_name_what_only_a_type_checker_imports(write_module):
+    write_module("my_typed", ANNOTATED)
+    choose = importlib.import_module("my_typed").choose
+    assert infos(run_match(choose, first_legal, **QUICK)) == {(2, True)}
+
+
+@pytest.mark.skipif(sys.version_info < (3, 15), reason="`lazy import` needs Python 3.15")
+def test_a_lazy_import_finds_the_modules_as_they_stand(mine, write_module):
+    write_module("my_late", "from my_bot import choose as inner")
+    write_module("my_lazy", "lazy import my_late\ndef choose(turn): return my_late.inner(turn)")
+    mine.LEVEL = 5
+    choose = importlib.import_module("my_lazy").choose
+    assert infos(run_match(choose, first_legal, **QUICK)) == {(10, 0, 1)}
+
+
+KINDS = """
+import abc, collections, dataclasses, enum, typing
+T = typing.TypeVar("T")
+class Base(abc.ABC, typing.Generic[T]):
+    @abc.abstractmethod
+    def level(self): return LEVEL
+class Child(Base[int]):
+    __slots__ = ("own",)
+    def level(self): return super().level() + self.own
+@dataclasses.dataclass(frozen=True, slots=True)
+class Frozen:
+    items: list = dataclasses.field(default_factory=list)
+class Point(typing.NamedTuple):
+    x: int = 4
+class Suit(enum.IntFlag):
+    S = 1
+    H = 2
+Pair = collections.namedtuple("Pair", "a b")
+LEVEL, child, frozen, point, both = 1, Child(), Frozen([3]), Point(), Suit.S | Suit.H
+child.own = 1
+def choose(turn):
+    same = type(point) is Point and Frozen([3]) == frozen and Suit.H in both
+    turn.info = [child.level(), frozen.items[0], point.x, Pair(5, 6).a, same]
+    return turn.legal[0]
+"""
+
+
+def test_classes_of_every_common_kind_are_copied(write_module):
+    write_module("my_kinds", KINDS)
+    for choose in importlib.import_module("my_kinds").choose, typed_in(KINDS):
+        assert infos(run_match(choose, first_legal, **QUICK)) == {(2, 3, 4, 5, True)}
 
 
 def test_a_packed_bot_crosses_to_a_worker_only_once():
@@ -140,11 +230,52 @@ def test_a_packed_bot_crosses_to_a_worker_only_once():
     assert len(sent[0]) > 10**6 > 100 > len(sent[1])
 
 
-def test_a_module_that_cannot_be_copied_is_imported_afresh_with_a_warning(mine):
-    mine.LEVEL, mine.my_helper.LOCK = 4, threading.Lock()
-    run = run_match(mine.choose, first_legal, **QUICK)
-    assert {info[0] for info in infos(run)} == {2}
-    assert "import its modules afresh" in run.warnings[0]
+@pytest.mark.parametrize("held", [threading.Lock(), {"deep": [threading.Lock()]}])
+def test_a_global_that_cannot_be_copied_is_refused_by_name(mine, held):
+    mine.my_helper.HELD = held
+    with pytest.raises(InputError, match=r"'_thread.lock' object, in my_helper.HELD\. A file"):
+        run_match(mine.choose, first_legal, **QUICK)
+
+
+def test_a_module_that_cannot_be_copied_is_refused_only_if_it_is_imported(mine):
+    def imports(turn):
+        import my_helper
+
+        return turn.legal[my_helper.BONUS]
+
+    def only_names(turn):
+        return turn.my_helper if turn is None else turn.legal[0]
+
+    mine.my_helper.LOCK = threading.Lock()
+    with pytest.raises(InputError, match=r"imports my_helper, which can't be .* my_helper.LOCK"):
+        run_match(imports, first_legal, **QUICK)
+    assert not faults_of(run_match(only_names, first_legal, **QUICK))
+
+
+def test_an_import_that_would_lose_the_scripts_setting_is_refused_with_its_remedy(
+    mine, write_module
+):
+    write_module("my_late", "from my_bot import choose")
+
+    def indirect(turn):
+        return importlib.import_module("my_late").choose(turn)
+
+    def choose(turn):
+        import my_bot  # noqa: F401
+
+        return indirect(turn)
+
+    mine.LEVEL = 5
+    with pytest.raises(InputError, match="Add `import my_bot` inside the function"):
+        run_match(indirect, first_legal, **QUICK)
+    assert {info[0] for info in infos(run_match(choose, first_legal, **QUICK))} == {10}
+
+
+def test_a_package_that_is_installed_outside_site_packages_is_imported(mine, tmp_path):
+    (tmp_path / "my_bot-1.0.dist-info").mkdir()
+    (tmp_path / "my_bot-1.0.dist-info/RECORD").write_text("my_bot.py,,\nmy_helper.py,,\n")
+    mine.my_helper.LOCK = threading.Lock()
+    assert {info[0] for info in infos(run_match(mine.choose, first_legal, **QUICK))} == {2}
 
 
 def test_a_partial_plays_under_its_functions_name():
