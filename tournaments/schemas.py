@@ -9,15 +9,16 @@ from twentynine.protocol.messages import ActReply, HelloReply, Message
 from twentynine.results.records.cases import WrittenCase
 from twentynine.results.records.decisions import Decision
 from twentynine.results.records.model import LoneDeal, MatchRecord
-from twentynine.tournaments.config.written import config_schema
+from twentynine.tournaments.config.forms import Schema
+from twentynine.tournaments.config.written import CONFIG
 
-Schema = dict[str, Any]
+_DIALECT = "https://json-schema.org/draft/2020-12/schema"
 
 
 def _any_of(title: str, *types: Any) -> Schema:
     choices, definitions = msgspec.json.schema_components(types)
     return {
-        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "$schema": _DIALECT,
         "title": title,
         **(choices[0] if len(choices) == 1 else {"anyOf": list(choices)}),
         "$defs": definitions,
@@ -37,5 +38,5 @@ SCHEMAS: dict[str, Callable[[], Schema]] = {
     "record": lambda: _any_of("A line that export writes or verify reads", MatchRecord, LoneDeal),
     "decision": lambda: _any_of("A line that export --views writes", Decision),
     "case": lambda: _any_of("A line that check --cases reads", WrittenCase),
-    "config": config_schema,
+    "config": lambda: {"$schema": _DIALECT, "title": "A twentynine ladder", **CONFIG.schema},
 }

@@ -5,7 +5,7 @@ from twentynine.game.rules import describe_rules
 from twentynine.protocol.text import counted
 from twentynine.tournaments import Workload
 from twentynine.tournaments.config.units import format_size, format_time
-from twentynine.tournaments.pairing.league import Outlook, outlook
+from twentynine.tournaments.pairing.league import StageSize, stage_sizes
 
 
 def print_plan(workload: Workload, extent: dict[str, str]) -> None:
@@ -52,7 +52,7 @@ def ladder_extent(workload: Workload) -> dict[str, str]:
 
 
 def _contest_extent(workload: Workload) -> dict[str, str]:
-    sizes = outlook(workload.plan.config, set(workload.plan.entrants))
+    sizes = stage_sizes(workload.plan.config, set(workload.plan.entrants))
     total = workload.matches_before + workload.matches + workload.matches_ahead
     left = workload.matches_left + workload.matches_ahead
     stored = f"; {total - left:,} stored, {left:,} to play" * (left < total)
@@ -63,7 +63,7 @@ def _contest_extent(workload: Workload) -> dict[str, str]:
     return rows | {"next": workload.round} if left else rows
 
 
-def _stage(size: Outlook) -> str:
+def _stage(size: StageSize) -> str:
     stage = size.stage
     if stage.opponents and stage.opponents < size.entrants - 1:
         format = f"{stage.opponents:,} opponents each"

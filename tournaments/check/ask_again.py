@@ -20,7 +20,7 @@ class NewAnswer(NamedTuple):
 
     @property
     def differs(self) -> bool:
-        """Whether it differs from the stored answer. A fault, then or now, always counts."""
+        """Whether the answer differs from the stored one. A fault, then or now, counts."""
         return bool(self.sent.fault) or not self.sent.turn or self.action != self.sent.turn.action
 
 

@@ -42,10 +42,6 @@ class CaseResult(Struct):
     def unanswered(cls, case: Case) -> "CaseResult":
         return cls(case.line, case.name, case.deal.turn, case.deal.phase, case.expect, case.avoid)
 
-    def answered(self, action: str, passed: bool, took_us: int, info: bytes | None) -> None:
-        self.action, self.passed, self.ms = action, passed, took_us / 1000
-        self.info = Raw(info) if info else None
-
     @property
     def wanted(self) -> str:
         return " ".join(self.expect) or f"not {' '.join(self.avoid)}"
@@ -79,13 +75,13 @@ def render_cases(result: CasesResult, format: str) -> str:
     parts = [render_table(headers, list(map(_row, result.cases)), format)]
     for case in result.cases:
         if not case.passed and (case.failure or case.info):
-            parts += _told(f"Line {case.line}, {case.detail}", case.failure, format)
+            parts += _paragraphs(f"Line {case.line}, {case.detail}", case.failure, format)
     if result.failure:
-        parts += _told(f"{result.bot} can't start: {result.failure.detail}", result.failure, format)
-    failed, cases = (
-        sum(not case.passed for case in result.cases),
-        counted(len(result.cases), "case"),
-    )
+        parts += _paragraphs(
+            f"{result.bot} can't start: {result.failure.detail}", result.failure, format
+        )
+    failed = sum(not case.passed for case in result.cases)
+    cases = counted(len(result.cases), "case")
     verdict = f"failed {failed:,} of {cases}" if failed else f"passed {cases}"
     return "\n\n".join([*parts, literal(f"{result.bot} {verdict}.", format)])
 
@@ -103,9 +99,11 @@ def junit_tests(result: CasesResult) -> list[JUnitTest]:
     return tests
 
 
-def _told(headline: str, failure: Failure | None, format: str) -> list[str]:
-    evidence = evidence_lines(failure) if failure else []
-    return [literal(headline, format), *[as_block("\n".join(evidence), format)] * bool(evidence)]
+def _paragraphs(headline: str, failure: Failure | None, format: str) -> list[str]:
+    paragraphs = [literal(headline, format)]
+    if failure and (evidence := evidence_lines(failure)):
+        paragraphs.append(as_block("\n".join(evidence), format))
+    return paragraphs
 
 
 def _row(case: CaseResult) -> list[Cell]:
@@ -144,7 +142,7 @@ def check_cases(launch_for: Callable[[Rules], Launch], cases: Sequence[Case]) ->
                     bot.start()
                     _ask(bot, case, results[case.line], mask)
     except BotFault as fault:
-        failure = _failure(fault, mask)
+        failure = Failure.of(fault, mask)
     found = list(results.values())
     return CasesResult(launch.name, all(each.passed for each in found), found, failure)
 
@@ -154,12 +152,9 @@ def _ask(bot: BotProcess, case: Case, result: CaseResult, mask: Mask) -> None:
     try:
         action, took_us, info = bot.ask(deal.phase, deal.legal, case.seed, bot.limits.time(0), view)
     except BotFault as fault:
-        result.failure = _failure(fault, mask)
+        result.failure = Failure.of(fault, mask)
     else:
-        result.answered(action, case.accepts(action), took_us, info and mask.info(info))
+        result.action, result.passed, result.ms = action, case.accepts(action), took_us / 1000
+        result.info = Raw(mask.info(info)) if info else None
         # As after an opponent's forfeit, so that the bot drops its notes before the next case.
         bot.tell(MatchEnd(view.score, bot.seat % 2))
-
-
-def _failure(fault: BotFault, mask: Mask) -> Failure:
-    return Failure.of(BotFault(fault.kind, mask(fault.detail), mask.evidence(fault.evidence)), [])

@@ -1,11 +1,13 @@
 """What the check found, and how it is printed."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import astuple
 
 from twentynine.protocol.faults import BotFault, FaultKind
+from twentynine.protocol.masking import Mask
 from twentynine.results.text.formats import Cell, Figure, literal, render_json, render_table
 from twentynine.tournaments.junit import JUnitTest
 
@@ -47,12 +49,12 @@ class Failure(Struct):
     fixes: list[str]
 
     @classmethod
-    def of(cls, fault: BotFault, hints: list[str]) -> "Failure":
-        seen = fault.evidence
-        fixes = [seen.cause, *hints] if seen.cause else hints
-        return cls(
-            fault.kind, fault.detail, seen.request, seen.reply, seen.exit, seen.stderr, fixes
-        )
+    def of(cls, fault: BotFault, mask: Mask, hints: Sequence[str] = ()) -> "Failure":
+        """Describe a fault, with the bot's secrets masked."""
+        seen = mask.evidence(fault.evidence)
+        fixes = [seen.cause, *hints] if seen.cause else list(hints)
+        detail = mask(fault.detail)
+        return cls(fault.kind, detail, seen.request, seen.reply, seen.exit, seen.stderr, fixes)
 
 
 class CheckResult(Struct):

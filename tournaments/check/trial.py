@@ -1,9 +1,8 @@
 """Real deals with the bot in one seat, and careless players in the other three."""
 
-import json
 from collections.abc import Callable
 from random import Random
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -25,8 +24,6 @@ from twentynine.tournaments.check.positions import (
     fresh_deal,
 )
 
-UNKNOWN_NOTICE = b'{"type":"later_notice","later_key":[1,null,{"a":"b"}]}\n'
-
 
 class Request(NamedTuple):
     """A request as it goes on the wire, with what is needed to judge the reply."""
@@ -39,13 +36,6 @@ class Request(NamedTuple):
     """Whether one of the notices is a `match_end`."""
 
 
-def greet(bot: BotProcess, unknown_keys: bool = False) -> None:
-    """Start the bot, perhaps with keys in `hello` that a later release might add."""
-    hello = encode_line(bot.hello)
-    bot.holds_warnings = True  # the check lists them at its end
-    bot.start_raw(with_unknown_keys(hello) if unknown_keys else hello)
-
-
 def send_request(bot: BotProcess, request: Request) -> tuple[str, int]:
     """Return the bot's action, and the microseconds that it took. Raises BotFault."""
     try:
@@ -56,19 +46,6 @@ def send_request(bot: BotProcess, request: Request) -> tuple[str, int]:
         fault.evidence = replace(fault.evidence, request=sent)
         raise
     return action, took_us
-
-
-def with_unknown_keys(lines: bytes) -> bytes:
-    """The messages with a new key in every object, the bot's own options aside."""
-
-    def grown(value: Any) -> Any:
-        if isinstance(value, dict):
-            old = {key: item if key == "options" else grown(item) for key, item in value.items()}
-            return {**old, "later_key": [1, None, {"a": "b"}]}
-        return list(map(grown, value)) if isinstance(value, list) else value
-
-    messages = (grown(json.loads(line)) for line in lines.splitlines())
-    return "".join(json.dumps(each, separators=(",", ":")) + "\n" for each in messages).encode()
 
 
 class TrialMatch:

@@ -1,7 +1,9 @@
 """The steps of the check, in order. It stops at the first failure."""
 
+import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from typing import Any
 
 from twentynine.game.rules import Rules
 from twentynine.protocol.faults import BotFault, Evidence
@@ -11,17 +13,13 @@ from twentynine.protocol.notes import inform
 from twentynine.protocol.process.bot import BotProcess, retire, retiring
 from twentynine.protocol.process.child import describe_status
 from twentynine.protocol.text import clip
+from twentynine.protocol.wire import encode_line
 from twentynine.tournaments.check.positions import POSITIONS
 from twentynine.tournaments.check.result import CheckResult, Failure, Step
-from twentynine.tournaments.check.trial import (
-    UNKNOWN_NOTICE,
-    TrialMatch,
-    greet,
-    send_request,
-    with_unknown_keys,
-)
+from twentynine.tournaments.check.trial import TrialMatch, send_request
 from twentynine.tournaments.submissions.building import ensure_built
 
+_UNKNOWN_NOTICE = b'{"type":"later_notice","later_key":[1,null,{"a":"b"}]}\n'
 _MORE_DEALS = 100
 _MORE_THINKING_US = 3_000_000
 
@@ -91,11 +89,11 @@ class _Walk:
             trial = TrialMatch(self._start(0, rules, unknown_keys=True), rules)
             step.timed([trial.bot.startup_us])
         with self._step("unknown keys", trial, hint):
-            trial.edit = with_unknown_keys
+            trial.edit = _with_unknown_keys
             trial.play_deals(2)
         hint = "ignore a message that has no `id`, whatever its `type` and keys"
         with self._step("unknown notices", trial, hint):
-            trial.edit = lambda lines: UNKNOWN_NOTICE + lines
+            trial.edit = lambda lines: _UNKNOWN_NOTICE + lines
             trial.play_deals(1)
         retire([trial.bot])
 
@@ -120,8 +118,11 @@ class _Walk:
         retire([bot])
 
     def _start(self, seat: int, rules: Rules, unknown_keys: bool = False) -> BotProcess:
+        """Start the bot, perhaps with keys in `hello` that a later release might add."""
         self.started.append(bot := BotProcess(self._launch, seat, rules))
-        greet(bot, unknown_keys)
+        hello = encode_line(bot.hello)
+        bot.holds_warnings = True  # the check lists them at its end
+        bot.start_raw(_with_unknown_keys(hello) if unknown_keys else hello)
         return bot
 
     @contextmanager
@@ -133,17 +134,29 @@ class _Walk:
         try:
             yield step
         except BotFault as fault:
-            fault.detail, fault.evidence = mask(fault.detail), mask.evidence(fault.evidence)
             step.result, step.detail = "failed", fault.detail
             hints = [hint] if hint else []
             if trial and not hint and fault.kind in ("crash", "illegal", "protocol"):
                 hints = trial.hints()
-            self.result.failure = Failure.of(fault, hints)
+            self.result.failure = Failure.of(fault, mask, hints)
             raise
         finally:
             step.detail = step.detail and mask(step.detail)
             if trial:
                 step.timed([took_us for _, _, took_us in trial.answers[before:]])
+
+
+def _with_unknown_keys(lines: bytes) -> bytes:
+    """The messages with a new key in every object, the bot's own options aside."""
+
+    def grown(value: Any) -> Any:
+        if isinstance(value, dict):
+            old = {key: item if key == "options" else grown(item) for key, item in value.items()}
+            return {**old, "later_key": [1, None, {"a": "b"}]}
+        return list(map(grown, value)) if isinstance(value, list) else value
+
+    messages = (grown(json.loads(line)) for line in lines.splitlines())
+    return "".join(json.dumps(each, separators=(",", ":")) + "\n" for each in messages).encode()
 
 
 def _end_input(trial: TrialMatch, step: Step) -> None:
@@ -162,7 +175,8 @@ def _end_input(trial: TrialMatch, step: Step) -> None:
         raise BotFault("timeout", f"it was still running {waited} after end of input", evidence)
     if status:
         step.result = "note"
-        last_words = "".join(f" ({line})" for line in (bot.log.tail() or "").splitlines()[-1:])
+        printed = (bot.log.tail() or "").splitlines()
+        last_words = f" ({printed[-1]})" if printed else ""
         step.detail = (
             f"it ended with {describe_status(status)}{clip(last_words, 200)}. That costs no match, "
             "but end of input just means quit"

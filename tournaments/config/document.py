@@ -6,7 +6,6 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from datetime import timedelta
-from json import detect_encoding
 from pathlib import Path
 
 import yaml
@@ -17,16 +16,16 @@ from twentynine.game.rules import Rules
 from twentynine.protocol.errors import InputError
 from twentynine.protocol.text import clean, clip
 
+MAX_BYTES = 256 * 1024
 MAX_DEPTH = 32
 MAX_VALUES = 20_000
 MAX_CHARACTERS = 4_000_000
 """Limits on a config, in which an alias counts as all that it stands for."""
 
+_TOO_DEEP = f"nested over {MAX_DEPTH} levels deep, the limit; flatten it"
 _TAG = "tag:yaml.org,2002:"
 _PLAIN_TAGS = {_TAG + name for name in ("int", "float", "bool", "null")}
 _TAGS = {None, "!", _TAG + "str", _TAG + "seq", _TAG + "map", *_PLAIN_TAGS}
-
-MAX_BYTES = 256 * 1024
 
 
 class Node(Struct):
@@ -68,12 +67,15 @@ class Node(Struct):
 
 
 def quoted(text: str) -> str:
-    return json.dumps(text[:80], ensure_ascii=False) + "…" * (len(text) > 80)
+    """The text in double quotes, for a message. Over 80 characters are cut short."""
+    start = json.dumps(text[:80], ensure_ascii=False)
+    return f"{start}…" if len(text) > 80 else start
 
 
-def read_document(path: Path) -> Node:
-    file = clean(str(path))
-    return compose(file, read_text(path, file))
+def read_document(path: Path, file: str | None = None) -> Node:
+    """The tree of a YAML file. Errors call the file `file`, or else by its path."""
+    file = file or clean(str(path))
+    return compose(file, _read_text(path, file))
 
 
 def compose(file: str, text: str) -> Node:
@@ -86,9 +88,7 @@ def compose(file: str, text: str) -> Node:
         character = f"U+{ord(text[error.position]):04X}"
         raise InputError(f"{file}:{line}: a control character, {character}; remove it") from None
     except yaml.MarkedYAMLError as error:
-        if "'\\t'" in (error.problem or "") and (spaced := without_spacing_tabs(text)) != text:
-            return compose(file, spaced)
-        raise syntax_error(file, text, error) from None
+        raise _syntax_error(file, error) from None
     except (ValueError, OverflowError):  # PyYAML lets these out of chr() and int()
         raise InputError(f"{file}: not valid YAML: a \\U escape or number is too large") from None
 
@@ -140,9 +140,8 @@ class _Composer:
         return node
 
     def _children(self, node: Node, depth: int) -> list[Node]:
-        too_deep = f"nested over {MAX_DEPTH} levels deep, the limit; flatten it"
         if depth > MAX_DEPTH:
-            raise node.error(too_deep)
+            raise node.error(_TOO_DEEP)
         children = []
         node.depth = 1
         while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
@@ -151,7 +150,7 @@ class _Composer:
             node.values += child.values
             node.characters += child.characters
             if node.depth + depth - 1 > MAX_DEPTH:
-                raise node.error(too_deep)
+                raise node.error(_TOO_DEEP)
             if node.values > MAX_VALUES or node.characters > MAX_CHARACTERS:
                 raise node.error(
                     f"with its aliases expanded, this is over the limit of {MAX_VALUES:,} values "
@@ -192,7 +191,7 @@ def _fill_mapping(node: Node, children: list[Node]) -> None:
                 entries[name], node.keys[name] = value, source.keys[name]
 
 
-def read_text(path: Path, file: str) -> str:
+def _read_text(path: Path, file: str) -> str:
     """A config's text, with `\\n` for every line ending. Errors call it `file`."""
     try:
         with path.open("rb") as stream:
@@ -207,7 +206,7 @@ def read_text(path: Path, file: str) -> str:
             "keep large data in a file that the bot reads"
         )
     try:
-        text = data.decode(detect_encoding(data))
+        text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
         encoding = error.encoding.upper()
         line = error.object[: error.start].decode(encoding, "replace").count("\n") + 1
@@ -217,47 +216,22 @@ def read_text(path: Path, file: str) -> str:
     return re.sub(r"\r\r?\n|\r", "\n", text)
 
 
-def syntax_error(file: str, text: str, error: yaml.MarkedYAMLError) -> InputError:
-    """PyYAML's error in plain words, with advice. Its message is all that tells the cause."""
-    problem, context = error.problem or "", error.context or ""
-    mark = error.problem_mark
-    if "quoted scalar" in context and "escape" not in problem + context:
-        mark, cause = error.context_mark, "a quote is never closed; close it"
-    elif mark and text.startswith("```", mark.index):
-        cause = "a Markdown fence; remove the ``` lines"
-    elif "'\\t'" in problem:
-        cause = "a tab, which YAML doesn't allow here; indent with spaces"
-    elif "escape" in problem or "escape" in context or "hexadecimal" in problem:
-        cause = "a backslash in double quotes starts an escape; use single quotes"
-    elif "mapping values are not allowed" in problem:
-        cause = 'a ": " that YAML can\'t place; check the indentation, or quote the value'
-    elif "simple key" in context:
-        mark, cause = error.context_mark, 'expected "key: value", with a space after the colon'
-    elif "flow" in context and error.context_mark:
-        mark = error.context_mark
-        cause = f"{problem}; close the [ or {{, and quote values that hold any of , [ ] {{ }} : ?"
-    elif "block" in context or "<document start>" in problem:
-        cause = (
-            "this doesn't fit with the lines above; check its indentation, "
-            "and that a value that starts with a quote ends with it"
-        )
-    else:
-        cause = f"{problem or context}; quote a value that starts with any of * & ! % @ ` | >"
-    line = mark.line + 1 if mark else 1
-    return InputError(clean(f"{file}:{line}: not valid YAML: {clip(cause, 300)}"))
-
-
-def without_spacing_tabs(text: str) -> str:
-    """The text with spaces for the tabs that YAML allows but PyYAML refuses.
-
-    Those are after a colon or a dash, before a comment and at the end of a line.
-    """
-    spacing = r"^ *(?:- )*(?:[\w-]+:|-)[ \t]+|(?<![ \t])[ \t]+(?:#|$)"
-    return re.sub(spacing, lambda found: found[0].replace("\t", " "), text, flags=re.M)
+def _syntax_error(file: str, error: yaml.MarkedYAMLError) -> InputError:
+    """PyYAML's message, without its excerpt of the line, which may hold a secret."""
+    line = error.problem_mark.line + 1 if error.problem_mark else 1
+    cause = clip(error.problem or "", 300)
+    if "'\\t'" in cause:
+        cause = "a tab, which isn't allowed here; indent with spaces, and put spaces between words"
+    elif error.context and error.context_mark:
+        cause += f", {clip(error.context, 100)} that starts on line {error.context_mark.line + 1}"
+    return InputError(clean(f"{file}:{line}: not valid YAML: {cause}"))
 
 
 def node_of(value: object, place: str = "", depth: int = 0) -> Node:
-    """`place` is how an error names the value, such as `config["bots"][0]`; it may be empty."""
+    """A Python value as the tree that YAML would give, so that one set of checks reads both.
+
+    `place` is how an error names the value, such as `config["bots"][0]`. It may be empty.
+    """
     node = Node(place, None, "")
     value = _simplified(value)
     if isinstance(value, str):
@@ -267,7 +241,7 @@ def node_of(value: object, place: str = "", depth: int = 0) -> Node:
     elif not isinstance(value, Mapping | list | tuple):
         raise node.error(f"{value!r:.60} can't stand in a config; give text, numbers or lists")
     elif depth == MAX_DEPTH:
-        raise node.error(f"nested over {MAX_DEPTH} levels deep, the limit; flatten it")
+        raise node.error(_TOO_DEEP)
     elif isinstance(value, Mapping):
         node.value = {str(key): _child(node, item, key, depth) for key, item in value.items()}
         node.keys = {key: Node(place, None, key) for key in node.value}
@@ -298,7 +272,7 @@ def _simplified(value: object) -> object:
 
 
 def _spelled(value: bool | float | None) -> str:
-    """As YAML writes it."""
+    """A scalar as YAML writes it."""
     if isinstance(value, float) and not math.isfinite(value):
         return ".nan" if math.isnan(value) else ".inf"
     return "null" if value is None else str(value).lower()

@@ -29,7 +29,7 @@ ShardKeyword = str | tuple[int, int] | None
 
 
 class Overrides:
-    """Takes those of `keywords` that a config has too. Raises InputError for a bad value."""
+    """The keywords that replace a config's settings. Raises InputError for a bad value."""
 
     def __init__(self, keywords: Mapping[str, Any]) -> None:
         given = {key: keywords[key] for key in _NONE_IS_A_VALUE if key in keywords}
@@ -48,7 +48,7 @@ class Overrides:
 
 
 def read_time(keyword: str, value: object) -> int | None:
-    """Milliseconds, or None for no limit."""
+    """Read a keyword's time as milliseconds, or as None for no limit."""
     milliseconds: int | None = TIME.read(node_of(value), keyword)
     return milliseconds
 
@@ -77,14 +77,14 @@ class BotOptions(NamedTuple):
 
     @classmethod
     def read(cls, keywords: Mapping[str, Any]) -> Self:
-        """Raises InputError for a bad value."""
+        """Read `option` and `both_option`. Raises InputError for a bad value."""
         return cls(
             options_of("--option", keywords.get("option")),
             options_of("--both-option", keywords.get("both_option")),
         )
 
     def apply(self, config: Config) -> Config:
-        """Set them in a config from `config_for`, whose `only` has the first bot first."""
+        """Set the options in a config from `config_for`, whose `only` has the first bot first."""
         entrants = config.only or ()
         for entrant in entrants:
             config = with_options(config, entrant, self.both)
@@ -143,7 +143,7 @@ def sharded(config: Config, shard: object) -> Config:
     """The config, to play only this shard, if there is one. Raises InputError if it can't."""
     if shard is None:
         return config
-    found = _read(shard)
+    found = _read_shard(shard)
     if config.stages and not config.only:
         raise InputError(
             "--shard doesn't go with `stages` or a knockout, since who plays next depends on all "
@@ -163,7 +163,7 @@ def sharded(config: Config, shard: object) -> Config:
     return replace(config, shard=found)
 
 
-def _read(value: object) -> Shard:
+def _read_shard(value: object) -> Shard:
     text = "/".join(map(str, value)) if isinstance(value, tuple | list) else str(value)
     if found := re.fullmatch(r"\s*(\d{1,9})\s*/\s*(\d{1,9})\s*", text):
         shard = Shard(int(found[1]), int(found[2]))

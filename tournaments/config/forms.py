@@ -115,7 +115,9 @@ def whole(least: int, most: int, or_word: str | None = None) -> Form:
             return None
         digits = re.fullmatch(r"\+?([0-9]{1,18}(?:_[0-9]{3}){0,5})(?:\.0{1,2})?", text)
         if not digits or not least <= int(digits[1]) <= most:
-            takes = f"a whole number from {least} to {most}" + f", or {or_word}" * bool(or_word)
+            takes = f"a whole number from {least} to {most}"
+            if or_word:
+                takes += f", or {or_word}"
             raise node.error(f"{key} can't be {quoted(text)}; it takes {takes}")
         return int(digits[1])
 
@@ -235,7 +237,7 @@ BOOLEAN = Form(_boolean, {"anyOf": [{"type": "boolean"}, _words_schema(_BOOLEANS
 
 
 def split_command(text: str) -> tuple[str, ...]:
-    """The words of a command. Raises ValueError, with advice, for what only a shell can do."""
+    """Split a command as a shell would. Raises ValueError for what only a shell can run."""
     if "\0" in text:
         raise ValueError("the command has a NUL character; remove it")
     pieces = _pieces(text)

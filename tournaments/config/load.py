@@ -22,7 +22,7 @@ from twentynine.tournaments.config.model import (
     TeamConfig,
     unused_name,
 )
-from twentynine.tournaments.config.submissions import Roster, Submissions, program
+from twentynine.tournaments.config.submissions import Roster, Submissions, program_config
 from twentynine.tournaments.config.written import CONFIG, WrittenBot, WrittenConfig, WrittenStage
 from twentynine.tournaments.functions.packing import is_function, name_of, pack
 
@@ -104,7 +104,7 @@ def team_without(team: str, bot: str) -> Exclusion:
 
 
 def as_anchor(exclusion: Exclusion) -> Exclusion:
-    """The exclusion, marked as the anchor's. It warns, since every rating moves."""
+    """Mark an exclusion as the anchor's, and warn, since every rating moves."""
     warn(f"the anchor {quoted(exclusion.name)} was left out, so the mean is 1500")
     return replace(exclusion, was_anchor=True)
 
@@ -155,7 +155,7 @@ class _Entrants:
             found = [bot] if bot else self.submissions.enter(written.each or "", node.at("each"))
             limits = written.limits.by_field() if written.limits else {}
             bots += [replace(one, limits=limits) for one in found]
-        self.submissions.note_those_lacking_a_file(bots)
+        self.submissions.exclude_folders_without_a_file(bots)
         broken = self.submissions.errors
         if broken and self._written.on_start_failure == "abort":
             broken.append("To play on without broken submissions, set on_start_failure: exclude.")
@@ -194,7 +194,7 @@ class _Entrants:
             raise node.at("dir").error(
                 f"there is no folder {folder:.300}; write dir relative to the config{slashes}"
             )
-        return program(written, written.name, folder)
+        return program_config(written, written.name, folder)
 
     def teams(self) -> tuple[TeamConfig, ...]:
         names = [team.name or "+".join(team.bots) for team in self._written.teams]
@@ -224,7 +224,7 @@ class _Entrants:
         return anchor
 
     def excluded(self) -> tuple[Exclusion, ...]:
-        """Those that are left out. Call it last."""
+        """The entrants that are left out. Call this last, once every name has been claimed."""
         for name in self.roster.disqualified:  # a slip in one would let that entrant play on
             self.roster.plays(name, self._root.at("disqualify", name))
         return tuple(self.roster.excluded.values())

@@ -26,7 +26,7 @@ class BotConfig(Struct, frozen=True):
     env: dict[str, str] = {}
     options: dict[str, Any] = {}
     limits: dict[str, int | None] = {}
-    """Only those that this bot sets for itself, by the field names of `Limits`."""
+    """Only the limits that this bot sets for itself, by the field names of `Limits`."""
     watch: tuple[str, ...] | None = None
     protocol: Literal["jsonl", "smartbots"] = "jsonl"
     submission: str | None = None
@@ -55,7 +55,7 @@ class Config(Struct, frozen=True):
     name: str
     bots: tuple[BotConfig, ...]
     path: str | None = None
-    """The file that it came from, if any."""
+    """The config's file, if it has one."""
     teams: tuple[TeamConfig, ...] = ()
     rules: Rules = Rules()
     challengers: tuple[str, ...] = ()

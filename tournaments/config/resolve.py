@@ -26,7 +26,7 @@ _LADDER = Path("ladder.yaml")
 
 
 def config_for(players: Sequence[Player], source: ConfigSource | None) -> tuple[Config, list[str]]:
-    """A config in which only these play, and their names in it. A repeat gets `-2`."""
+    """A config in which only these players play, and their names. A repeat gets `-2`."""
     loaded = _ladder_naming(players) if source is None else load_config(source)
     config = loaded or Config("", ())
     bots = {bot.name: bot for bot in config.bots}

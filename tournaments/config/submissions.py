@@ -14,7 +14,7 @@ from twentynine.protocol.errors import InputError
 from twentynine.protocol.notes import inform, warn
 from twentynine.protocol.text import one_line, visible
 from twentynine.results.store.models import Exclusion
-from twentynine.tournaments.config.document import Node, compose, quoted, read_text
+from twentynine.tournaments.config.document import Node, quoted, read_document
 from twentynine.tournaments.config.model import BotConfig, unused_name
 from twentynine.tournaments.config.patterns import find, split_pattern
 from twentynine.tournaments.config.written import SUBMISSION, WrittenSubmission, checked_name
@@ -35,7 +35,7 @@ class Roster:
         return name in self._places
 
     def claim(self, name: str, node: Node) -> None:
-        """Raises InputError if the name is taken."""
+        """Give a name to the entrant at this node. Raises InputError if the name is taken."""
         if name in self._places:
             raise node.error(
                 f"duplicate name {quoted(name)}, first used at {self._places[name]}; "
@@ -44,18 +44,18 @@ class Roster:
         self._places[name] = node.where
 
     def exclude(self, exclusion: Exclusion) -> None:
-        """The organiser's reason stands before any other."""
+        """Leave an entrant out. If it is disqualified too, the organiser's reason is kept."""
         self._places.setdefault(exclusion.name, "")
         self.excluded.setdefault(exclusion.name, exclusion)
 
     def plays(self, name: str, node: Node) -> bool:
-        """Whether it enters, and wasn't left out. A name that nobody has is an error."""
+        """Return False if this entrant was left out. Raises InputError for an unknown name."""
         if name not in self._places:
             raise node.error(f"no entrant is named {quoted(name)}; {suggest(name, self._places)}")
         return name not in self.excluded
 
 
-def program(written: WrittenSubmission, name: str, folder: str) -> BotConfig:
+def program_config(written: WrittenSubmission, name: str, folder: str) -> BotConfig:
     """The config of a bot that is started by a command, in this folder."""
     return BotConfig(
         name,
@@ -107,19 +107,20 @@ class Submissions:
                     self.errors.append(str(error))
         return bots
 
-    def note_those_lacking_a_file(self, bots: Sequence[BotConfig]) -> None:
+    def exclude_folders_without_a_file(self, bots: Sequence[BotConfig]) -> None:
         """Leave out the folders that no pattern found a file in, unless a bot is listed there."""
         used = {Path(folder) for folder in (*self.folders, *(bot.dir for bot in bots)) if folder}
         used |= {above for folder in used for above in folder.parents}
         for folder, file_name in self._lacking.items():
             if folder.is_symlink() or (real := Path(os.path.realpath(folder))) not in used:
-                self.folders += [] if folder.is_symlink() else [str(real)]
-                lack = _lack(folder, file_name)
+                if not folder.is_symlink():
+                    self.folders.append(str(real))
+                lack = _describe_missing(folder, file_name)
                 if self._exclude(folder, f"its folder {lack}") not in self._roster.disqualified:
                     warn(f"{_shown(folder)} {lack}, so it doesn't enter")
 
     def _exclude(self, folder: Path, reason: str) -> str:
-        """Returns its name on the roster, which has the folder above in it if its own is taken."""
+        """Leave a folder out, and return its name, which is `parent/name` if `name` is taken."""
         folder = Path(os.path.abspath(folder))
         try:
             name = checked_name(folder.name)
@@ -159,13 +160,15 @@ def _find(pattern: str, base: Path, node: Node) -> tuple[Path, tuple[str, ...], 
 
 def _folders_without(files: list[Path], start: Path, parts: tuple[str, ...]) -> list[Path]:
     """The folders in which the pattern looked for a file, and found none."""
-    above = [*takewhile(lambda part: part != "**", parts[:-1])] or ["*"] * (parts[0] == "**")
+    above = [*takewhile(lambda part: part != "**", parts[:-1])]
+    if parts[0] == "**":
+        above = ["*"]
     holding = {folder for file in files for folder in file.parents}
     found = find(start, above) if above else []
     return [folder for folder in found if folder not in holding and os.path.isdir(folder)]
 
 
-def _lack(folder: Path, file_name: str) -> str:
+def _describe_missing(folder: Path, file_name: str) -> str:
     """What is wrong with a folder in which no file was found, and what it has in its place."""
     try:
         names = sorted(os.listdir(folder))
@@ -176,7 +179,8 @@ def _lack(folder: Path, file_name: str) -> str:
         return f"has a link that leads nowhere for its {file_name}"
     alike = [name for name in names if name.lower().startswith(f"{Path(file_name).stem}.y")]
     alike += [f"{name}/{file_name}" for name in names if os.path.isfile(folder / name / file_name)]
-    return f"has no {file_name}" + "".join(f", only {_shown(Path(name))}" for name in alike[:1])
+    only = f", only {_shown(Path(alike[0]))}" if alike else ""
+    return f"has no {file_name}{only}"
 
 
 def _is_named_exactly(folder: Path) -> bool:
@@ -206,7 +210,7 @@ def _read(file: Path, found_in: Path) -> BotConfig:
     if not _inside(folder, file.name) or not os.path.isfile(file):
         raise _refusal(file, "it must be a plain file in its own folder; replace the link")
 
-    root = compose(_shown(file), read_text(file, _shown(file)))
+    root = read_document(file, _shown(file))
     for key in ("limits", "builtin", "each"):
         if key in root.keys:
             raise root.keys[key].error(f"a submission can't set {key}; remove it")
@@ -225,7 +229,7 @@ def _read(file: Path, found_in: Path) -> BotConfig:
             raise root.at(key).error(f"{key} can't leave the bot's folder, as {quoted(path)} does")
     if not os.path.isdir(start):
         raise root.at("dir").error(f"there is no folder {quoted(written.dir or '.')}")
-    return replace(program(written, name, start), submission=folder)
+    return replace(program_config(written, name, start), submission=folder)
 
 
 def _inside(folder: str, path: str) -> bool:

@@ -2,11 +2,11 @@
 
 import re
 import unicodedata
-from copy import deepcopy
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 from msgspec import UNSET, Struct, UnsetType, defstruct, structs
 
+from twentynine.bots.house import REVISIONS
 from twentynine.game.rules import PRESETS, Rules, RulesError, allowed_values, resolve_rules
 from twentynine.protocol.faults import OnFault
 from twentynine.protocol.launch import Restart
@@ -30,7 +30,6 @@ from twentynine.tournaments.config.forms import (
 )
 from twentynine.tournaments.config.units import parse_size, parse_time
 
-BUILTINS = ("random", "greedy", "expert")
 MAX_NAME = 200
 
 
@@ -212,23 +211,23 @@ class WrittenBot(WrittenSubmission):
     """The keys of an item of `bots`."""
 
     limits: Annotated[WrittenLimits | None, _LIMITS, "Limits of its own."] = None
-    builtin: Annotated[str | None, choice(*BUILTINS), "A house bot, in place of command."] = None
+    builtin: Annotated[str | None, choice(*REVISIONS), "A house bot, in place of command."] = None
     each: Annotated[str | None, TEXT, "A pattern for files that hold one bot each."] = None
 
 
 class WrittenTeam(Struct):
     """The keys of an item of `teams`."""
 
-    bots: Annotated[tuple[str, ...], list_of(_NAME), "The two bots that play as partners."]
+    bots: Annotated[tuple[str, ...], _NAMES, "The two bots that play as partners."]
     name: Annotated[str | None, _NAME, "Its name; by default theirs, joined by +."] = None
 
 
 def _bot(node: Node, key: str) -> Any:
     if isinstance(node.value, str):
         word = node.value.strip().lower()
-        example = (
-            f"builtin: {word}" if word in BUILTINS else "{name: mine, command: python3 bot.py}"
-        )
+        example = "{name: mine, command: python3 bot.py}"
+        if word in REVISIONS:
+            example = f"builtin: {word}"
         raise node.error(f"a bot can't be just {quoted(node.value)}; write - {example}")
     return _BOT.read(node, key)
 
@@ -293,11 +292,3 @@ class WrittenConfig(Struct):
 
 SUBMISSION = section(WrittenSubmission, spare_prefix="x-")
 CONFIG = section(WrittenConfig, spare_prefix="x-")
-
-
-def config_schema() -> dict[str, Any]:
-    return {
-        "$schema": "https://json-schema.org/draft/2020-12/schema",
-        "title": "A twentynine ladder",
-        **deepcopy(CONFIG.schema),
-    }

@@ -118,7 +118,7 @@ class _Graph:
                 self._join(pair[1], following[0])
 
     def _make_room(self, short: list[str]) -> None:
-        """Find opponents for these, who already meet one another, by breaking others' pairings."""
+        """Find opponents for `short`, who already meet one another, by breaking other pairings."""
         wants = [name for name in short for _ in range(self._lacks(name))]
         for one, other in zip(wants[::2], wants[1::2], strict=False):
             for_one, for_other = next(

@@ -21,14 +21,14 @@ class Round(NamedTuple):
     pairings: Sequence[tuple[str, str]]
     pairs: int
     played_whole: bool = False
-    """No result can end it early. Its pairs are then stored as they finish, and shown at its end.
+    """No result can end the round early, so pairs are stored as they finish, and shown at its end.
 
     Otherwise a pair is stored once it has been shown, so the run ends exactly where the format did.
     """
     variants: Sequence[Variant] = ()
     """Further entrants that its pairings may name. A name must keep its options through the run."""
     title: str = ""
-    """What to call it, in a run of stages."""
+    """The round's title, in a run of stages."""
     pairs_ahead: int = 0
     """The pairs that later rounds are known to have."""
 
@@ -53,7 +53,7 @@ class Format(Protocol):
         """Take in a result. They come in a fixed order: each pairing's first pair, and so on."""
 
     def is_done(self) -> bool:
-        """Whether it needs no more results."""
+        """Whether the format needs no more results."""
 
 
 class Notebook(Protocol):

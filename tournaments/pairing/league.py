@@ -75,7 +75,7 @@ def league_for(
     return RoundRobin(pairs)
 
 
-class Outlook(NamedTuple):
+class StageSize(NamedTuple):
     """A stage's size, tie-breaks aside. `pairs` is for each pairing."""
 
     stage: StageConfig
@@ -84,7 +84,7 @@ class Outlook(NamedTuple):
     pairs: int
 
 
-def outlook(config: Config, entrants: set[str]) -> list[Outlook]:
+def stage_sizes(config: Config, entrants: set[str]) -> list[StageSize]:
     """The size of each of the config's stages, where these entrants begin the first."""
     found, size = [], len(entrants)
     for stage in config.stages:
@@ -95,6 +95,6 @@ def outlook(config: Config, entrants: set[str]) -> list[Outlook]:
             pairings = (size * (size - 1) - others * (others - 1)) // 2
         else:
             pairings = (size * min(stage.opponents or size, size - 1) + 1) // 2
-        found.append(Outlook(stage, size, pairings, ((stage.matches or config.matches) + 1) // 2))
+        found.append(StageSize(stage, size, pairings, ((stage.matches or config.matches) + 1) // 2))
         size = min(size, stage.advance)
     return found

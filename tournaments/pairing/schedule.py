@@ -32,13 +32,13 @@ class PairingQueue:
     indexes: range
     """Which of the pairing's pairs the round has, stored or not."""
     missing: Iterator[tuple[int, int]]
-    """The number and index of each of those that the store lacks."""
+    """The number and index of each pair that the store lacks."""
     left: int
     """How many are still to be given out."""
     named_first: int = 0
     """The entrant that the format named first: 0 for `first`, and 1 for `second`."""
     lost: tuple[tuple[int, int], ...] = ()
-    """Those whose worker died."""
+    """The number and index of each pair whose worker died."""
     workers: int = 0
     blocks: int = 0
     startup_seconds: float = 0
@@ -71,7 +71,7 @@ class ScheduledPair(NamedTuple):
         return 2 * self.number - (self.pair_index + self.pairing.named_first) % 2
 
 
-class Waiting:
+class _Waiting:
     """Pairings by entrant. `given` counts each entrant's pairs, and its owner keeps it current."""
 
     def __init__(self, given: Counter[str]) -> None:
@@ -82,7 +82,7 @@ class Waiting:
         self._turns = count()
 
     def add(self, pairing: PairingQueue) -> None:
-        """Put it at the back of both its entrants' lines."""
+        """Put a pairing at the back of both its entrants' lines."""
         for name in pairing.names:
             if name not in self._pairings:
                 self._pairings[name] = {}
@@ -106,7 +106,7 @@ class Waiting:
         return None
 
     def next_of(self, entrant: str) -> PairingQueue | None:
-        """From the front of its line, the pairing with the fewest workers and the fewest pairs."""
+        """The pairing with the fewest workers and pairs, near the front of an entrant's line."""
         given = self._given
         return min(
             islice(self._pairings.get(entrant, ()), _LOOKED_AT),
@@ -155,7 +155,7 @@ class Schedule:
         self._given: Counter[str] = Counter()
         self._of_bot: defaultdict[str, list[PairingQueue]] = defaultdict(list)
         self._last_bots: set[str] = set()
-        self._waiting, self._last = Waiting(self._given), Waiting(self._given)
+        self._waiting, self._last = _Waiting(self._given), _Waiting(self._given)
         for each in pairings:
             for name in each.names:
                 self._given[name] += each.given
@@ -246,7 +246,7 @@ class Schedule:
         self._blocks[worker] = _Block(pairing, factor, most_pairs)
         return self._blocks[worker]
 
-    def _choose(self, waiting: Waiting, behind: str, old: _Block | None) -> PairingQueue:
+    def _choose(self, waiting: _Waiting, behind: str, old: _Block | None) -> PairingQueue:
         """A pairing of an entrant at the table, or else of the one that is furthest behind."""
         furthest = waiting.next_of(behind)
         assert furthest

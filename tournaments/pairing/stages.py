@@ -9,7 +9,7 @@ from twentynine.results.store.stages import Span, StoredContest, StoredStage, St
 from twentynine.tournaments.config.model import Config, StageConfig
 from twentynine.tournaments.pairing.draw import Lots, draw_opponents
 from twentynine.tournaments.pairing.format import Notebook, PairResult, Round
-from twentynine.tournaments.pairing.league import league_for, outlook
+from twentynine.tournaments.pairing.league import league_for, stage_sizes
 
 Rounds = Generator[Round, list[PairResult], None]
 """A stage as it goes: it yields each round, and is sent that round's results."""
@@ -21,8 +21,11 @@ EXTRA_PAIRS = 5
 """A level tie plays one more pair at a time, up to this many. Then the higher seed goes on."""
 
 
-class Scorebook:
-    """`pairs_ahead` starts as all that the stages will play, tie-breaks aside, and counts down."""
+class Scoreboard:
+    """A contest's results so far.
+
+    `pairs_ahead` starts as all that the stages will play, tie-breaks aside, and counts down.
+    """
 
     def __init__(self, pairs_ahead: int) -> None:
         self.pairs_ahead = pairs_ahead
@@ -76,7 +79,7 @@ class Stages:
         self._notebook = notebook
         stages = [StoredStage(each.name, each.format, each.advance) for each in config.stages]
         self._contest = StoredContest(stages)
-        self._book = Scorebook(0)
+        self._board = Scoreboard(0)
         self._rounds: Rounds | None = None
         self._round: Round | None = None
         self._results: list[PairResult] = []
@@ -101,41 +104,41 @@ class Stages:
 
     def _begin(self, round: Round | None) -> None:
         self._round, self._results = round, []
-        self._contest.pairs_ahead = self._book.pairs_ahead
+        self._contest.pairs_ahead = self._board.pairs_ahead
         self._notebook.keep_contest(self._contest)
 
     def _play(self, entrants: Sequence[str]) -> Rounds:
-        sizes = outlook(self._config, set(entrants))
-        self._book = Scorebook(sum(size.pairings * size.pairs for size in sizes))
+        sizes = stage_sizes(self._config, set(entrants))
+        self._board = Scoreboard(sum(size.pairings * size.pairs for size in sizes))
         field = Lots(self._seed, "seeding").shuffled(entrants)
         for stage, size in zip(self._contest.stages, sizes, strict=True):
             stage.entrants = field
             if stage.format == "knockout":
-                yield from play_knockout(stage, size.pairs, self._book)
+                yield from _play_knockout(stage, size.pairs, self._board)
             else:
                 yield from self._play_league(stage, size.stage, size.pairs)
             field = stage.advanced
 
     def _play_league(self, stage: StoredStage, config: StageConfig, pairs: int) -> Rounds:
-        book, lots = self._book, Lots(self._seed, "cut", stage.name)
+        board, lots = self._board, Lots(self._seed, "cut", stage.name)
         league = league_for(config, pairs, self._seed, self._notebook)
-        stage.spans = book.next_spans(league.pairings(sorted(stage.entrants)), pairs)
-        yield from book.play(stage.spans, stage.name)
+        stage.spans = board.next_spans(league.pairings(sorted(stage.entrants)), pairs)
+        yield from board.play(stage.spans, stage.name)
 
-        ranks = book.ranks(stage.entrants)
+        ranks = board.ranks(stage.entrants)
         order = sorted(lots.shuffled(stage.entrants), key=ranks.__getitem__)
         cut = stage.advance
         if cut < len(order) and ranks[order[cut - 1]] == ranks[order[cut]]:
             stage.level = [name for name in order if ranks[name] == ranks[order[cut]]]
             pairings = draw_opponents(stage.level, PLAY_OFF_OPPONENTS, lots)
-            stage.play_off = book.next_spans(pairings, pairs)
-            scores = yield from book.play(stage.play_off, stage.name, is_tie_break=True)
+            stage.play_off = board.next_spans(pairings, pairs)
+            scores = yield from board.play(stage.play_off, stage.name, is_tie_break=True)
             order.sort(key=lambda name: (ranks[name], -scores[name]))
             stage.by_lot = scores[order[cut - 1]] == scores[order[cut]]
         stage.advanced = order[:cut]
 
 
-def play_knockout(stage: StoredStage, pairs: int, book: Scorebook) -> Rounds:
+def _play_knockout(stage: StoredStage, pairs: int, board: Scoreboard) -> Rounds:
     """Play the stage's rounds until as many are left as advance, and fill in what happens."""
     seeds = {name: seed for seed, name in enumerate(stage.entrants)}
     left = stage.entrants
@@ -143,7 +146,7 @@ def play_knockout(stage: StoredStage, pairs: int, book: Scorebook) -> Rounds:
     while len(left) > stage.advance:
         stage.rounds.append(ties)
         title = f"{stage.name}, {round_name(len(ties), stage.advance)}"
-        yield from _decide(ties, pairs, title, book)
+        yield from _decide(ties, pairs, title, board)
         left = [tie.winner for tie in ties if tie.winner]
         next_up = zip(left[::2], left[1::2], strict=False)
         ties = [StoredTie(tuple(sorted(names, key=seeds.__getitem__))) for names in next_up]
@@ -161,15 +164,15 @@ def _first_round(seeded: list[str], advance: int) -> Iterator[StoredTie]:
         yield StoredTie(names) if len(names) == 2 else StoredTie(names, [], names[0], "bye")
 
 
-def _decide(ties: list[StoredTie], pairs: int, title: str, book: Scorebook) -> Rounds:
+def _decide(ties: list[StoredTie], pairs: int, title: str, board: Scoreboard) -> Rounds:
     level = [tie for tie in ties if not tie.winner]
     for extra in range(1 + EXTRA_PAIRS):
         if not level:
             return
-        spans = book.next_spans([(tie.names[0], tie.names[1]) for tie in level], pairs)
+        spans = board.next_spans([(tie.names[0], tie.names[1]) for tie in level], pairs)
         for tie, span in zip(level, spans, strict=True):
             tie.spans.append(span)
-        points = yield from book.play(spans, title, is_tie_break=extra > 0)
+        points = yield from board.play(spans, title, is_tie_break=extra > 0)
         for tie in level:
             if points[tie.names[0]] != points[tie.names[1]]:
                 tie.winner = max(tie.names, key=points.__getitem__)

@@ -39,7 +39,7 @@ class OffTurnWatch:
     def see(
         self, playing: Sequence[BotSeat], columns: MatchColumns, seated: Iterable[BotSeat]
     ) -> None:
-        """Take in a match that these four have just played. `seated` has the others too."""
+        """Record a match that `playing` has just played. `seated` has the idle seats too."""
         now = monotonic()
         if self._rest_until:
             if now >= self._rest_until:

@@ -1,6 +1,6 @@
 """What a worker does with a task: above all, seating two entrants and playing a pair."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from time import monotonic
 from typing import NamedTuple
@@ -38,7 +38,7 @@ from twentynine.tournaments.workers.tasks import (
 
 
 class BotMasks:
-    """What is masked of one bot.
+    """Masks one bot's secrets in what a worker hands back, so that no store or warning has them.
 
     `info` keeps the values of `options`: it is the bot's data, and the store has them in any case.
     """
@@ -48,6 +48,16 @@ class BotMasks:
         in_env = [secret for bot in bots for secret in env_secrets(bot.env)]
         self.in_faults = Mask(in_env + option_secrets([bot.options for bot in bots]))
         self.in_info = Mask(in_env)
+
+
+class _Match(NamedTuple):
+    summary: MatchSummary
+    columns: MatchColumns
+    seats: list[BotSeat]
+
+
+class _Aborted(Exception):
+    """A bot faulted under `on_fault: abort`. The message describes the fault."""
 
 
 class Table:
@@ -64,7 +74,7 @@ class Table:
 
     def perform(self, task: Task) -> TaskResult:
         if isinstance(task, PlayPair):
-            return self._play_pair(task)
+            return self._seat_and_play(task)
         if isinstance(task, Ask):
             return ask(task)
         self.clear()
@@ -82,22 +92,71 @@ class Table:
         if leaving := [entrant for entrant in self._seated if entrant not in keep]:
             _dismiss([seat for entrant in leaving for seat in self._seated.pop(entrant)])
 
-    def _play_pair(self, task: PlayPair) -> Played | Refused:
+    def _seat_and_play(self, task: PlayPair) -> Played | Refused:
         began = monotonic()
         self.clear(keep=(task.sides[0].entrant, task.sides[1].entrant))
         cleared = monotonic()
-        first, second = (self._seats_of(side, task.rules) for side in task.sides)
-        starting_us = -sum(seat.startup_us for seat in first + second)
-        play = play_pair if task.shadow is None else play_trial
+        seats = [seat for side in task.sides for seat in self._seats_of(side, task.rules)]
+        starting_us = -sum(seat.startup_us for seat in seats)
         try:
-            played = play(task, Seated((first, second), self._masks, self._off_turn, _dismiss))
-        except Aborted as aborted:
+            played = self._play_pair(task) if task.shadow is None else self._play_trial(task)
+        except _Aborted as aborted:
             return Refused(str(aborted))
-        starting_us += sum(seat.startup_us for seat in first + second)
+        starting_us += sum(seat.startup_us for seat in seats)
         if task.restart == "match":
             self._seated.clear()  # each seat has played its one match, and been dismissed
         starting = cleared - began + starting_us / 1e6
         return Played(played, starting, monotonic() - began - starting)
+
+    def _play_pair(self, task: PlayPair) -> PlayedPair:
+        """Two matches on the same cards, with the seats swapped."""
+        odd, even = self._play_match(task, 2 * task.pair - 1), self._play_match(task, 2 * task.pair)
+        half_points = odd.summary.half_points + even.summary.half_points
+        return _played(task, [odd, even], half_points, not odd.columns.played_like(even.columns))
+
+    def _play_trial(self, task: PlayPair) -> PlayedPair:
+        """A match, then each deal again from its score, with the seats swapped."""
+        assert task.shadow is not None
+        real = self._play_match(task, 4 * task.pair - 1 - task.shadow)
+        changes, summary = real.columns.changes(), real.summary
+        again = ShadowMatch(task.rules, changes, summary.deals, summary.winner)
+        shadow = self._play_match(task, task.shadow, again)
+        differing = shadow.columns.deals_unlike(real.columns)
+        marked = replace(
+            shadow.summary, is_shadow=True, changes=shadow.columns.changes(), differing=differing
+        )
+        halves = [
+            real._replace(summary=replace(summary, changes=changes)),
+            shadow._replace(summary=marked),
+        ]
+        halves.sort(key=lambda half: half.summary.match)
+        return _played(task, halves, 2 * summary.half_points, bool(differing))
+
+    def _play_match(self, task: PlayPair, number: int, shadow: ShadowMatch | None = None) -> _Match:
+        first, second = (self._seated[side.entrant] for side in task.sides)
+        even, odd = as_teams(number, (first, second))
+        seats = [even[0], odd[1], even[2], odd[3]]
+        first_ids = tuple(seat.last_id + 1 for seat in seats)
+        for seat in seats:
+            seat.label_log(f"match {number}")
+        referee = Referee(task.rules, task.key, seats, task.on_fault, shadow)
+        referee.play()
+        _mask_match(referee, [self._masks[seat.name] for seat in seats])
+        match, columns, faults = referee.match, referee.columns, referee.faults
+        self._off_turn.see(seats, columns, (*even, *odd))
+        if task.restart == "match":
+            _dismiss(seats)
+        if faults and task.on_fault == "abort":
+            fault = faults[0]
+            where = f"in seat {fault.seat} of match {number}, deal {fault.deal}"
+            what = describe_fault(fault.kind, fault.detail, fault.evidence)
+            raise _Aborted(f"{seats[fault.seat].name}, {where}: {what}")
+        assert match.end
+        summary = MatchSummary(
+            number, task.pairing, task.index, match.score, match.winner, match.end,
+            len(columns.dealers), faults, first_ids,
+        )  # fmt: skip
+        return _Match(summary, columns, seats)
 
     def _greet(self, task: Greet) -> Ready:
         seat = new_seat(task.launch, 0, task.rules, self._logs)
@@ -126,79 +185,7 @@ def _dismiss(seats: Sequence[BotSeat]) -> None:
     retire([seat for seat in (*seats, *shared) if isinstance(seat, BotProcess)])
 
 
-class Seated(NamedTuple):
-    """Each entrant's bots, in all four seats, and each bot's masks by its name."""
-
-    sides: tuple[Sequence[BotSeat], Sequence[BotSeat]]
-    masks: Mapping[str, BotMasks]
-    off_turn: OffTurnWatch
-    dismiss: Callable[[Sequence[BotSeat]], None]
-    """Ends the bots in these seats."""
-
-
-class Aborted(Exception):
-    """A bot faulted under `on_fault: abort`. The message describes the fault."""
-
-
-class _Half(NamedTuple):
-    summary: MatchSummary
-    columns: MatchColumns
-    seats: list[BotSeat]
-
-
-def play_pair(task: PlayPair, seated: Seated) -> PlayedPair:
-    """Two matches on the same cards, with the seats swapped. Raises Aborted."""
-    odd, even = (_play(task, number, seated) for number in (2 * task.pair - 1, 2 * task.pair))
-    half_points = odd.summary.half_points + even.summary.half_points
-    return _played(task, [odd, even], half_points, not odd.columns.played_like(even.columns))
-
-
-def play_trial(task: PlayPair, seated: Seated) -> PlayedPair:
-    """A match, then each deal again from its score, with the seats swapped. Raises Aborted."""
-    assert task.shadow is not None
-    real = _play(task, 4 * task.pair - 1 - task.shadow, seated)
-    changes, summary = real.columns.changes(), real.summary
-    again = ShadowMatch(task.rules, changes, summary.deals, summary.winner)
-    shadow = _play(task, task.shadow, seated, again)
-    differing = shadow.columns.deals_unlike(real.columns)
-    marked = replace(
-        shadow.summary, is_shadow=True, changes=shadow.columns.changes(), differing=differing
-    )
-    halves = [
-        real._replace(summary=replace(summary, changes=changes)),
-        shadow._replace(summary=marked),
-    ]
-    halves.sort(key=lambda half: half.summary.match)
-    return _played(task, halves, 2 * summary.half_points, bool(differing))
-
-
-def _play(task: PlayPair, number: int, seated: Seated, shadow: ShadowMatch | None = None) -> _Half:
-    even, odd = as_teams(number, seated.sides)
-    seats = [even[0], odd[1], even[2], odd[3]]
-    first_ids = tuple(seat.last_id + 1 for seat in seats)
-    for seat in seats:
-        seat.label_log(f"match {number}")
-    referee = Referee(task.rules, task.key, seats, task.on_fault, shadow)
-    referee.play()
-    mask_match(referee, [seated.masks[seat.name] for seat in seats])
-    match, columns, faults = referee.match, referee.columns, referee.faults
-    seated.off_turn.see(seats, columns, (*even, *odd))
-    if task.restart == "match":
-        seated.dismiss(seats)
-    if faults and task.on_fault == "abort":
-        fault = faults[0]
-        where = f"in seat {fault.seat} of match {number}, deal {fault.deal}"
-        what = describe_fault(fault.kind, fault.detail, fault.evidence)
-        raise Aborted(f"{seats[fault.seat].name}, {where}: {what}")
-    assert match.end
-    summary = MatchSummary(
-        number, task.pairing, task.index, match.score, match.winner, match.end,
-        len(columns.dealers), faults, first_ids,
-    )  # fmt: skip
-    return _Half(summary, columns, seats)
-
-
-def _played(task: PlayPair, halves: list[_Half], half_points: int, differed: bool) -> PlayedPair:
+def _played(task: PlayPair, halves: list[_Match], half_points: int, differed: bool) -> PlayedPair:
     odd, even = halves
     stats = {seat.name: BotStats() for seat in odd.seats + even.seats}
     for summary, columns, seats in halves:
@@ -209,7 +196,7 @@ def _played(task: PlayPair, halves: list[_Half], half_points: int, differed: boo
     return PlayedPair(pair, pack([odd.columns, even.columns]), stats)
 
 
-def mask_match(referee: Referee, masks: Sequence[BotMasks]) -> None:
+def _mask_match(referee: Referee, masks: Sequence[BotMasks]) -> None:
     """Mask the faults and the `info` of a finished match. `masks` are by seat."""
     for at, fault in enumerate(referee.faults):
         mask = masks[fault.seat].in_faults

@@ -24,7 +24,7 @@ from twentynine.tournaments.workers.tasks import (
     RESUME,
     Attempt,
     ExitWait,
-    OrderCodec,
+    OrderEncoder,
     Pin,
     Task,
     TaskResult,
@@ -58,10 +58,10 @@ class WorkerProcess:
         finally:
             far_end.close()
             os.close(lifeline)
-        self._codec = OrderCodec()
+        self._encoder = OrderEncoder()
         self.pid = self._process.pid
         self.last_words = ""
-        """The end of what it printed during its last task, once it has been ended."""
+        """The end of what the worker printed during its last task. `end` sets this."""
         _running.add(self)
 
     @property
@@ -69,15 +69,15 @@ class WorkerProcess:
         return self in _running
 
     def send(self, order: Task | Pin | None) -> None:
-        """None lets its bots exit, and ends it. If it has died, `receive` will say so."""
+        """Send an order, or None to quit. If the worker has died, `receive` will say so."""
         with _ending, suppress(OSError):
             if self.is_running:
                 self._output.truncate(0)
         with suppress(OSError):
-            self.connection.send_bytes(self._codec.encode(order))
+            self.connection.send_bytes(self._encoder.encode(order))
 
     def receive(self) -> Note | TaskResult | Exception | None:
-        """The next thing that it sends, or None if it has died."""
+        """The worker's next message, or None if the worker has died."""
         try:
             sent: Note | TaskResult | Exception = self.connection.recv()
         except (EOFError, OSError):
@@ -90,7 +90,7 @@ class WorkerProcess:
         return self._process.returncode is not None
 
     def end(self) -> None:
-        """Kill it and all that it started. Any thread may."""
+        """Kill the worker and every process that it started. Any thread may call this."""
         with _ending:
             if not self.is_running:
                 return
@@ -148,12 +148,12 @@ class LocalWorkers:
     def resize(self, workers: int, cores_each: int | None) -> None:
         if (workers, cores_each) == (len(self._workers), self._cores_each):
             return
-        self._dismiss(list(self._workers)[workers:], at_once=False)
+        self._stop_workers(list(self._workers)[workers:], at_once=False)
         self._claims.close()
         self._cores_each = cores_each
         places = claim_cores(workers, cores_each, self._claims)
         while len(self._workers) < workers:
-            self._hire()
+            self._start_worker()
         for worker, cores in zip(self._workers.values(), places, strict=True):
             worker.pin(cores)
 
@@ -180,18 +180,18 @@ class LocalWorkers:
             if isinstance(sent, Exception):
                 raise sent
             if sent is None:
-                self._dismiss([name], at_once=True)
+                self._stop_workers([name], at_once=True)
                 warn(f"worker {name} died; another takes over its work")
-                self._hire().pin(worker.cores)
+                self._start_worker().pin(worker.cores)
             worker.task = None
             attempts.append(Attempt(name, task, sent, last_words=worker.process.last_words))
         return attempts
 
     def close(self, at_once: bool) -> None:
         with self._claims:
-            self._dismiss(list(self._workers), at_once)
+            self._stop_workers(list(self._workers), at_once)
 
-    def _hire(self) -> _Worker:
+    def _start_worker(self) -> _Worker:
         try:
             worker = _Worker(WorkerProcess(_PROGRAM, self._logs))
         except OSError as error:
@@ -199,7 +199,7 @@ class LocalWorkers:
         self._workers[next(self._names)] = worker
         return worker
 
-    def _dismiss(self, names: list[str], at_once: bool) -> None:
+    def _stop_workers(self, names: list[str], at_once: bool) -> None:
         leaving = []
         for worker in map(self._workers.pop, names):
             if at_once or worker.task:

@@ -1,5 +1,6 @@
 """The work that a worker is given, as plain data, and the interface that workers sit behind."""
 
+import copyreg
 import io
 import pickle
 from collections.abc import Callable
@@ -72,7 +73,7 @@ class PlayPair(Struct, frozen=True):
 
     @property
     def bots(self) -> list[str]:
-        """The names of the bots that are run for it."""
+        """The names of the bots that are run for this pair."""
         launches = (launch for side in self.sides for launch in side.launches)
         return [*dict.fromkeys(bot.name for each in launches for bot in each.members or (each,))]
 
@@ -141,7 +142,7 @@ class ExitWait(NamedTuple):
     """How long to wait for idle workers to let their bots exit."""
 
     exit_seconds: float
-    """The longest time that any bot has for it."""
+    """The longest `exit_time` of any bot."""
     is_stopping: Callable[[], bool]
 
     def timer(self, times: int) -> Callable[[], bool]:
@@ -157,7 +158,7 @@ class Workers(Protocol):
         """Have that many workers, each pinned to so many cores. Any that stay must be idle."""
 
     def idle(self) -> list[str]:
-        """The names of those with no task. A dead worker's replacement gets a new name."""
+        """The names of the idle workers. A dead worker's replacement gets a new name."""
 
     def submit(self, worker: str, task: Task) -> None:
         """Give an idle worker a task."""
@@ -169,41 +170,34 @@ class Workers(Protocol):
         """End every process. Unless `at_once`, idle workers first let their bots exit."""
 
 
-class OrderCodec:
-    """One end of one worker's connection, which remembers the packed bots that have passed."""
+class OrderEncoder:
+    """Pickles the orders to one worker. A packed bot may be large, so it is sent only once."""
 
     def __init__(self) -> None:
-        self._known: list[PackedBot] = []
+        self._sent: list[PackedBot] = []
 
     def encode(self, order: object) -> bytes:
-        shorten = self._shorten
-
-        class Pickler(pickle.Pickler):
-            def persistent_id(self, value: Any) -> Any:
-                return shorten(value) if type(value) is PackedBot else None
-
         stream = io.BytesIO()
-        Pickler(stream).dump(order)
+        pickler = pickle.Pickler(stream)
+        pickler.dispatch_table = {**copyreg.dispatch_table, PackedBot: self._reduce}
+        pickler.dump(order)
         return stream.getvalue()
 
-    def decode(self, data: bytes) -> Any:
-        restore = self._restore
+    def _reduce(self, bot: PackedBot) -> tuple[Any, ...]:
+        if bot in self._sent:
+            return _received_bot, (self._sent.index(bot),)
+        self._sent.append(bot)
+        return _receive_bot, (bot.pickled, bot.search_path)
 
-        class Unpickler(pickle.Unpickler):
-            def persistent_load(self, short: Any) -> PackedBot:
-                return restore(short)
 
-        return Unpickler(io.BytesIO(data)).load()
+_received: list[PackedBot] = []
+"""In a worker, the packed bots that it has been sent, in order."""
 
-    def _shorten(self, bot: PackedBot) -> int | tuple[bytes, tuple[str, ...]]:
-        """Its place among those known, or else its fields."""
-        if bot in self._known:
-            return self._known.index(bot)
-        self._known.append(bot)
-        return bot.pickled, bot.search_path
 
-    def _restore(self, short: int | tuple[bytes, tuple[str, ...]]) -> PackedBot:
-        if isinstance(short, int):
-            return self._known[short]
-        self._known.append(PackedBot(*short))
-        return self._known[-1]
+def _receive_bot(pickled: bytes, search_path: tuple[str, ...]) -> PackedBot:
+    _received.append(PackedBot(pickled, search_path))
+    return _received[-1]
+
+
+def _received_bot(index: int) -> PackedBot:
+    return _received[index]

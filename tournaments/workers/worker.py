@@ -18,11 +18,14 @@ from twentynine.protocol.notes import listening
 from twentynine.protocol.process import direct_reads
 from twentynine.tournaments.workers.machine import end_session, pin_session
 from twentynine.tournaments.workers.pair import Table
-from twentynine.tournaments.workers.tasks import PAUSE, OrderCodec, Pin, Task, TaskResult
+from twentynine.tournaments.workers.tasks import PAUSE, Pin, Task, TaskResult
 
 
 class Lifeline:
-    """Follows the pipe from a thread, since the worker's main thread may be waiting on a bot."""
+    """The pipe by which a worker learns that the main process is paused, or gone.
+
+    A thread reads the pipe, since the worker's main thread may be waiting on a bot.
+    """
 
     def __init__(self, descriptor: int) -> None:
         self._descriptor = descriptor
@@ -67,9 +70,9 @@ def serve(
     for descriptor in tasks, lifeline:
         os.set_inheritable(int(descriptor), False)
     Lifeline(int(lifeline))
-    table, codec = Table(Path(logs) if logs else None), OrderCodec()
+    table = Table(Path(logs) if logs else None)
     with suppress(EOFError, ConnectionError), listening(connection.send):
-        while order := codec.decode(connection.recv_bytes()):
+        while order := connection.recv():
             if isinstance(order, Pin):
                 pin_session(order.cores)
             else:

@@ -8,7 +8,7 @@ from twentynine.protocol.errors import InputError
 from twentynine.tournaments.config.flags import Overrides
 from twentynine.tournaments.config.load import load_config
 from twentynine.tournaments.config.model import StageConfig
-from twentynine.tournaments.config.written import config_schema
+from twentynine.tournaments.schemas import SCHEMAS
 
 BOTS = "bots: [{builtin: greedy}, {builtin: random}]\n"
 STAGES = """stages:
@@ -23,7 +23,7 @@ def load(tmp_path):
     def load(text):
         (tmp_path / "c.yaml").write_text(BOTS + text)
         config = load_config(tmp_path / "c.yaml")
-        jsonschema.validate(yaml.safe_load(BOTS + text), config_schema())
+        jsonschema.validate(yaml.safe_load(BOTS + text), SCHEMAS["config"]())
         return config
 
     return load

@@ -2,6 +2,7 @@
 
 import functools
 import importlib
+import pickle
 import sys
 import threading
 from random import random
@@ -12,7 +13,7 @@ from support.library import QUICK, faults_of, first_legal
 from twentynine.bots import Bot
 from twentynine.protocol.launch import PackedBot
 from twentynine.tournaments import InputError, run_match
-from twentynine.tournaments.workers.tasks import OrderCodec
+from twentynine.tournaments.workers.tasks import OrderEncoder
 
 MODULE = """
 import functools
@@ -224,9 +225,9 @@ def test_classes_of_every_common_kind_are_copied(write_module):
 
 
 def test_a_packed_bot_crosses_to_a_worker_only_once():
-    sender, receiver, bot = OrderCodec(), OrderCodec(), PackedBot(bytes(10**6), ())
+    sender, bot = OrderEncoder(), PackedBot(bytes(10**6), ())
     sent = [sender.encode([bot, bot]) for _ in range(2)]
-    assert [receiver.decode(data) for data in sent] == [[bot, bot]] * 2
+    assert [pickle.loads(data) for data in sent] == [[bot, bot]] * 2
     assert len(sent[0]) > 10**6 > 100 > len(sent[1])
 
 
