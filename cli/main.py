@@ -106,8 +106,21 @@ def _fail(status: int, message: str) -> None:
 def main() -> None:
     """Run tournaments between bots that play the card game Twenty-Nine."""
     from twentynine.cli.output.console import set_up
-    from twentynine.cli.signals import install_handlers
 
-    set_up(click.get_current_context())
+    context = click.get_current_context()
+    set_up(context)
     atexit.register(gc.freeze)  # the last collection would be a tenth of a short command
-    install_handlers()
+    signal.signal(signal.SIGINT, _interrupt)
+    signal.signal(signal.SIGTERM, _interrupt)
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as it is under nohup
+        signal.signal(signal.SIGHUP, _interrupt)
+    # NumPy's threads spin while they wait for each other, so on a busy machine one thread rates a
+    # big field several times faster. Other commands start bots, which would inherit the limit.
+    if context.invoked_subcommand in ("report", "standings"):
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+def _interrupt(number: int, _: object) -> None:
+    # A second Ctrl-C must not cut short the clean-up after the first.
+    if not isinstance(sys.exception(), Interrupted):
+        raise Interrupted(number)

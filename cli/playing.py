@@ -1,10 +1,13 @@
 """What the commands that play share: where the run is kept, what is printed, and how to resume."""
 
+import os
 import shlex
 import shutil
+import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 from time import monotonic
 from typing import TypeVar
@@ -13,25 +16,20 @@ import click
 
 from twentynine.cli.flags import Flags
 from twentynine.cli.output.console import duration, note, show_note
-from twentynine.cli.output.plan import (
-    comparison_extent,
-    ladder_extent,
-    print_estimate,
-    print_plan,
-    print_round,
-    tuning_extent,
-)
+from twentynine.cli.output.plan import print_estimate, print_plan, print_round
 from twentynine.cli.output.progress import ProgressDisplay
-from twentynine.cli.signals import pause_workers_on_ctrl_z
 from twentynine.protocol.errors import Interrupted
 from twentynine.protocol.text import counted
 from twentynine.results import Run
 from twentynine.results.store.reader import Store, is_blank
 from twentynine.results.store.schema import FILE_NAME
 from twentynine.results.text.formats import values_text
+from twentynine.results.text.gate import render_result
 from twentynine.tournaments import (
     BotProgress,
     Event,
+    GateProgress,
+    GateRun,
     Note,
     Progress,
     RunError,
@@ -39,8 +37,7 @@ from twentynine.tournaments import (
     Workload,
 )
 from twentynine.tournaments.run.folder import LOGS, new_folder
-
-_EXTENTS = {"comparison": comparison_extent, "tuning": tuning_extent}
+from twentynine.tournaments.workers.pool import workers_paused
 
 _Result = TypeVar("_Result")
 
@@ -70,17 +67,102 @@ def _is_empty(folder: Path) -> bool:
     return is_blank(folder) and not any(folder.glob(f"{LOGS}/*"))
 
 
-def how_to_resume(out: Path | None, **changed: int) -> str:
-    """The command as typed, less `--fresh`, with `--out` if given and these flags changed."""
-    flags = {f"--{name.replace('_', '-')}": str(value) for name, value in changed.items()}
-    words, typed = ["twentynine"], iter(sys.argv[1:])
-    for word in typed:
-        if word in flags:
-            next(typed)  # its value
-        elif word != "--fresh" and word.partition("=")[0] not in flags:
-            words.append(word)
-    added = {"--out": str(out), **flags} if out else flags
-    return f"To resume: {shlex.join([*words, *(word for both in added.items() for word in both)])}"
+class Session:
+    """One call of the library that plays: it shows the events, and says how to resume.
+
+    `kept_in` is the folder of a command that starts afresh each time. `render` writes out a
+    folder's results so far, for a run that is stopped.
+    """
+
+    def __init__(
+        self, flags: Flags, kept_in: Path | None, render: Callable[[Path], str] | None = None
+    ) -> None:
+        self.progress = Progress(0, 0, 0)
+        self.is_tuning = False
+        self._flags, self._kept_in, self._render = flags, kept_in, render
+        self._began = monotonic()
+        self._display = ProgressDisplay()
+        self._workload: Workload | None = None
+        self._unit, self._matches_each = ("match", "matches"), 1
+        self._has_bar = True
+        """False where other events than `Progress` say how far the run has got."""
+
+    def play(self, run: Callable[..., _Result]) -> _Result:
+        """Call `run_ladder`, `run_gate` or the like with the flags."""
+        signal.signal(signal.SIGTSTP, _suspend)
+        try:
+            with self._display:
+                return run(**{"out": self._kept_in, **self._flags}, progress=self._show)
+        except (Interrupted, RunError) as stop:
+            if self._render and self._workload and not self._flags.get("dry_run"):
+                click.echo(self._render(self._workload.plan.folder))
+                if isinstance(stop, RunError):  # the same command may start afresh
+                    raise RunError(f"{stop}\n{self.how_to_resume()}") from None
+            if isinstance(stop, Interrupted):
+                note(f"Stopped after {self.played()}, all kept. {self.how_to_resume()}")
+            raise
+
+    def played(self) -> str:
+        """How much this call has played, such as "12 matches"."""
+        return counted(self.progress.played // self._matches_each, *self._unit)
+
+    def time_taken(self) -> str:
+        return duration(monotonic() - self._began)
+
+    def how_to_resume(self, **changed: int) -> str:
+        """The command as typed, less `--fresh`, with the run's folder and these flags changed."""
+        flags = {f"--{name.replace('_', '-')}": str(value) for name, value in changed.items()}
+        words, typed = ["twentynine"], iter(sys.argv[1:])
+        for word in typed:
+            if word in flags:
+                next(typed)  # its value
+            elif word != "--fresh" and word.partition("=")[0] not in flags:
+                words.append(word)
+        if self._kept_in and "out" not in self._flags:
+            words += ["--out", str(self._kept_in)]
+        return f"To resume: {shlex.join([*words, *chain(*flags.items())])}"
+
+    def _show(self, event: Event) -> None:
+        if isinstance(event, Note):
+            show_note(event)
+        elif isinstance(event, BotProgress):
+            self._display.show_bots(event)
+        elif isinstance(event, Workload):
+            if not self._workload:
+                self._begin(event)
+            elif event.round != self._workload.round:
+                print_round(event)
+            self._workload = event
+        elif isinstance(event, Progress):
+            self.progress = event
+            if self._has_bar:
+                self._show_bar()
+        elif isinstance(event, TuningProgress):
+            self._show_bar(f"{event.stage}: {values_text(event.options)}")
+        elif isinstance(event, GateProgress):
+            self._display.show_gate(event)
+
+    def _begin(self, workload: Workload) -> None:
+        terms = workload.plan.terms
+        if terms.kind == "gate":
+            self._unit, self._matches_each = ("pair", "pairs"), 2
+            self._has_bar = terms.shard is not None
+        elif terms.scoring == "duplicate":
+            self._unit, self._matches_each = ("trial", "trials"), 2
+            self.is_tuning = terms.kind == "tuning"
+            self._has_bar = not self.is_tuning
+        print_plan(workload)
+
+    def _show_bar(self, detail: str = "") -> None:
+        last, each = self.progress, self._matches_each
+        counts = last.stored // each, last.planned // each, last.played // each
+        self._display.show_matches(*counts, self._unit[1], detail)
+
+
+def _suspend(*_: object) -> None:
+    """Make Ctrl-Z stop the workers too."""
+    with workers_paused():
+        os.kill(os.getpid(), signal.SIGSTOP)
 
 
 def play_ladder(
@@ -92,84 +174,26 @@ def play_ladder(
 ) -> None:
     """Call `run_ladder` or the like, showing the plan, the progress and then the results.
 
-    `kept_in` is the folder of a command that starts afresh each time. `render` writes out a
-    folder's results in a format.
+    `render` writes out a folder's results in a format.
     """
-    began, follower = monotonic(), _Follower()
-    resume = how_to_resume(None if "out" in flags else kept_in)
-    pause_workers_on_ctrl_z()
-    try:
-        with follower.display:
-            run = play(**{"out": kept_in, **flags}, progress=follower.show)
-    except (Interrupted, RunError) as stop:
-        if follower.folder and not flags.get("dry_run"):
-            click.echo(render(follower.folder, format))
-            if isinstance(stop, RunError):  # the same command may start afresh
-                raise RunError(f"{stop}\n{resume}") from None
-        if isinstance(stop, Interrupted):
-            note(f"Stopped after {follower.played()}, all kept. {resume}")
-        raise
+    session = Session(flags, kept_in, lambda folder: render(folder, format))
+    run = session.play(play)
     if isinstance(run, Workload):
         print_estimate(run)
         return
-    last = follower.progress
+    last = session.progress
     is_cut_short = last.stored < last.planned
-    done = f"Played {follower.played()} in {duration(monotonic() - began)}"
-    if follower.is_tuning and last.starting_share is not None:
+    done = f"Played {session.played()} in {session.time_taken()}"
+    if session.is_tuning and last.starting_share is not None:
         done += f", with {last.starting_share:.0%} of the time spent starting bots"
     note(f"{done}.\n" if last.played or is_cut_short else "Nothing is left to play.\n")
     click.echo(render(run.folder, format))
     if is_cut_short:
-        note(f"\nStopped by --max-time. {resume}")
+        note(f"\nStopped by --max-time. {session.how_to_resume()}")
     elif kept_in:
         note(f"\nThe run is kept in {kept_in}")
     if "shard" in flags:
         note("\nThese are the standings of one shard. `twentynine merge` gives the whole run's.")
-
-
-class _Follower:
-    """Shows a ladder's events, and keeps what the closing lines need."""
-
-    def __init__(self) -> None:
-        self.display = ProgressDisplay()
-        self.folder: Path | None = None
-        self.progress = Progress(0, 0, 0)
-        self._round = ""
-        self.is_tuning = False
-        self._unit, self._matches_each = ("match", "matches"), 1
-
-    def show(self, event: Event) -> None:
-        if isinstance(event, Note):
-            show_note(event)
-        elif isinstance(event, BotProgress):
-            self.display.show_bots(event)
-        elif isinstance(event, Workload):
-            if not self.folder:
-                self._begin(event)
-            elif event.round != self._round:
-                print_round(event)
-            self._round = event.round
-        elif isinstance(event, Progress):
-            self.progress = event
-            if not self.is_tuning:
-                self._show_bar()
-        elif isinstance(event, TuningProgress):
-            self._show_bar(f"{event.stage}: {values_text(event.options)}")
-
-    def _show_bar(self, detail: str = "") -> None:
-        last, each = self.progress, self._matches_each
-        counts = last.stored // each, last.planned // each, last.played // each
-        self.display.show_matches(*counts, self._unit[1], detail)
-
-    def _begin(self, workload: Workload) -> None:
-        terms, self.folder = workload.plan.terms, workload.plan.folder
-        if terms.scoring == "duplicate":
-            self._unit, self._matches_each = ("trial", "trials"), 2
-        self.is_tuning = terms.kind == "tuning"
-        print_plan(workload, _EXTENTS.get(terms.kind, ladder_extent)(workload))
-
-    def played(self) -> str:
-        return counted(self.progress.played // self._matches_each, *self._unit)
 
 
 def stored_result(
@@ -186,3 +210,14 @@ def stored_result(
         return render(found, format)
 
     return rendered
+
+
+def print_verdict(gate: GateRun, format: str) -> int:
+    """Print a gate's verdict, and return its exit status."""
+    try:
+        click.echo(render_result(gate.result, format))
+    except BrokenPipeError:  # a reader that has gone must not turn a failure into exit 0
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    if gate.passed or gate.shard:
+        return 0
+    return 1 if gate.failed else 3

@@ -2,35 +2,24 @@
 
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from time import monotonic
 from typing import Any
 
 import click
 
 from twentynine.cli.flags import Flags, option_flags, play_flags, shard_option
 from twentynine.cli.options import config_option, format_option
-from twentynine.cli.output.console import duration, note, show_note
-from twentynine.cli.output.plan import print_estimate, print_plan
-from twentynine.cli.output.progress import ProgressDisplay
-from twentynine.cli.output.verdict import exit_status, print_verdict
-from twentynine.cli.playing import how_to_resume, kept_folder
-from twentynine.cli.signals import pause_workers_on_ctrl_z
-from twentynine.protocol.errors import Interrupted
-from twentynine.protocol.text import counted
+from twentynine.cli.output.console import note
+from twentynine.cli.output.plan import print_estimate
+from twentynine.cli.playing import Session, kept_folder, print_verdict
 from twentynine.results.stats.sprt import Hypotheses
 from twentynine.tournaments import (
-    BotProgress,
-    Event,
-    GateProgress,
-    GateRun,
-    Note,
     NoVerdict,
-    Progress,
     Workload,
     run_gate,
 )
-from twentynine.tournaments.gate.options import DEFAULT_MAX_PAIRS, read_options
+from twentynine.tournaments.gate.options import DEFAULT_MAX_PAIRS
 
 _Command = Callable[..., Any]
 
@@ -110,70 +99,27 @@ def command(
       twentynine gate "python3 bot.py" --baseline-ref main    # no weaker than on main?
       twentynine gate "python3 bot.py" greedy --elo0 0 --elo1 20    # stronger than greedy?
     """
-    began, follower = monotonic(), _Follower(flags)
-    pause_workers_on_ctrl_z()
     with kept_folder(flags, "gate") as folder:
-        new_folder = None if "out" in flags else folder
-        if new_folder and "baseline_ref" in flags and not flags.get("dry_run"):
+        if "out" not in flags and "baseline_ref" in flags and not flags.get("dry_run"):
             (folder / ".gitignore").write_text("*\n")  # `git status` stays as it was
-
-        def say_finished() -> None:
-            note(f"Finished in {duration(monotonic() - began)}. The run is kept in {folder}\n")
-
-        keywords: Flags = {**flags, "config": config_path, "out": folder, "progress": follower.show}
+        session = Session(flags, folder)
         try:
-            with follower.display:
-                gate: GateRun | Workload = run_gate(candidate, baseline, **keywords)
+            gate = session.play(partial(run_gate, candidate, baseline, config=config_path))
         except NoVerdict:
-            say_finished()
-            raise
-        except Interrupted:
-            if follower.pairs is not None:
-                kept = counted(follower.pairs, "pair")
-                note(f"Stopped after {kept}, all kept. {how_to_resume(new_folder)}")
+            _say_finished(session, folder)
             raise
     if isinstance(gate, Workload):
         print_estimate(gate)
         return
-    say_finished()
-    _print_verdict(gate, flags, format, new_folder)
-    sys.exit(exit_status(gate))
-
-
-def _print_verdict(gate: GateRun, flags: Flags, format: str, new_folder: Path | None) -> None:
-    print_verdict(gate, format)
+    _say_finished(session, folder)
+    status = print_verdict(gate, format)
     if gate.stopped_by == "max_time":
-        note(f"\n{how_to_resume(new_folder)}")
+        note(f"\n{session.how_to_resume()}")
     elif gate.stopped_by == "max_pairs" and not gate.shard:
-        more = max(DEFAULT_MAX_PAIRS, 2 * read_options(flags).max_pairs)
-        note(f"\n{how_to_resume(new_folder, max_pairs=more)}")
+        more = max(DEFAULT_MAX_PAIRS, 2 * flags.get("max_pairs", DEFAULT_MAX_PAIRS))
+        note(f"\n{session.how_to_resume(max_pairs=more)}")
+    sys.exit(status)
 
 
-class _Follower:
-    """Shows a gate's events. `pairs` is the number stored, once play has begun."""
-
-    def __init__(self, flags: Flags) -> None:
-        self.display = ProgressDisplay()
-        self.pairs: int | None = None
-        self._flags = flags
-
-    def show(self, event: Event) -> None:
-        if isinstance(event, Note):
-            show_note(event)
-        elif isinstance(event, BotProgress):
-            self.display.show_bots(event)
-        elif isinstance(event, Workload):
-            test, stored = read_options(self._flags).test, (event.matches - event.matches_left) // 2
-            extent = {
-                "test": f"fail at {test.elo0:g} Elo, pass at {test.elo1:g}",
-                "pairs": f"at most {event.matches // 2:,}" + f"; {stored:,} stored" * (stored > 0),
-            }
-            if event.plan.terms.scoring == "duplicate":
-                extent["scoring"] = "duplicate"
-            print_plan(event, extent)
-        elif isinstance(event, Progress) and "shard" in self._flags:
-            self.pairs = event.stored // 2
-            self.display.show_matches(self.pairs, event.planned // 2, event.played // 2, "pairs")
-        elif isinstance(event, GateProgress):
-            self.pairs = event.pairs + event.pairs_left_out
-            self.display.show_gate(event)
+def _say_finished(session: Session, folder: Path) -> None:
+    note(f"Finished in {session.time_taken()}. The run is kept in {folder}\n")

@@ -98,7 +98,7 @@ def command(
 def _row(found: Listed) -> list[Cell]:
     winner = None if found.winner is None else found.teams[found.winner]
     kinds = Counter(f"{found.seats[fault.seat]}: {fault.kind}" for fault in found.faults)
-    faults = ", ".join(kind + f" x{count}" * (count > 1) for kind, count in kinds.items())
+    faults = ", ".join(f"{kind} x{count}" if count > 1 else kind for kind, count in kinds.items())
     end: str = found.end
     if isinstance(found, ListedShadow):
         winner, end = None, f"shadow of {found.shadow_of}"

@@ -8,7 +8,7 @@ import click
 
 from twentynine.cli.options import format_option
 from twentynine.cli.output.console import note, show_note
-from twentynine.cli.output.verdict import exit_status, print_verdict
+from twentynine.cli.playing import print_verdict
 from twentynine.tournaments import Event, GateRun, Note, merge_runs
 
 _PATH = click.Path(path_type=Path)
@@ -39,11 +39,9 @@ def command(runs: tuple[Path, ...], format: str, **flags: Any) -> None:
     """
     run = merge_runs(runs, progress=_show, **flags)
     note("")
-    if not isinstance(run, GateRun):
-        click.echo(run.table(format))
-        return
-    print_verdict(run, format)
-    sys.exit(exit_status(run))
+    if isinstance(run, GateRun):
+        sys.exit(print_verdict(run, format))
+    click.echo(run.table(format))
 
 
 def _show(event: Event) -> None:

@@ -129,5 +129,5 @@ def _ending(referee: Referee, seat: int, titles: list[str]) -> str:
         count = sum(fault.seat == last.seat for fault in referee.faults)
         why = f"making {count} faults" if count == FAULTS_TO_FORFEIT else "and won't start again"
         return f"{titles[last.seat]} {_FAULTS[last.kind]}, {why}. {verdict} by forfeit."
-    limit = f", at the limit of {match.deals_played} deals" * (match.end == "max_deals")
+    limit = f", at the limit of {match.deals_played} deals" if match.end == "max_deals" else ""
     return f"{verdict}, {_score(referee, seat)}{limit}."

@@ -1,22 +1,26 @@
 """`twentynine replay`."""
 
+import shlex
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
 from twentynine.cli.options import config_option, format_option
 from twentynine.cli.output.console import note, wants_colour
-from twentynine.cli.output.turns import check_turn, print_turns, save_case
 from twentynine.protocol.errors import InputError
 from twentynine.protocol.messages import Hello
-from twentynine.protocol.text import counted
+from twentynine.protocol.text import clean, counted
 from twentynine.protocol.wire import encode_line
 from twentynine.results.location import run_folder
-from twentynine.results.records.model import Fault, MatchRecord
-from twentynine.results.replay.messages import Traffic, case_of
+from twentynine.results.records.cases import WrittenCase, append_case
+from twentynine.results.records.model import MatchRecord
+from twentynine.results.replay.messages import Traffic, case_of, requests_by_turn
+from twentynine.results.replay.walk import trick_number
 from twentynine.results.store.reader import Store
-from twentynine.results.text.match import Replay, fault_report, replay_command
+from twentynine.results.text.formats import Cell, render_table
+from twentynine.results.text.match import Replay, replay_command
 
 
 @click.command()
@@ -68,49 +72,54 @@ def command(
       twentynine replay ladder.yaml 17 --seat 1 --lines | python3 bot.py
       twentynine replay ladder.yaml 17 --deal 3 --turn 21 --save blunders.jsonl
     """
-    tasks = {
-        "--lines": lines,
-        "--ask": ask is not None,
-        "--turns": turns,
-        "--turn": turn is not None,
-    }
-    if len(given := [flag for flag, is_given in tasks.items() if is_given]) > 1:
-        raise click.UsageError(f"{given[0]} and {given[1]} don't go together; give one of them.")
-    if ask is None and (config_path or (format != "table" and not turns)):
-        raise click.UsageError("--config and --format go with --ask; `export` prints JSON.")
-    if save and turn is None:
-        raise click.UsageError("--save needs --deal N --turn T. `--deal N --turns` lists them.")
-    if (expect or name) and not save:
-        raise click.UsageError("--expect and --name go with --save FILE.")
-    if (turns or turn is not None) and not deal:
-        raise click.UsageError(f"{given[0]} needs --deal N.")
+    _check_flags(click.get_current_context().params)
     folder = run_folder(run)
     with Store.open(folder) as store:
         record = store.record(match)
-        if deal and deal > len(record.deals):
-            deals = counted(len(record.deals), "deal")
-            raise InputError(f"match {match} has {deals}, so there is no deal {deal}")
+        _check_place(store, record, deal, turn)
         _note_past_entrants(store, match)
-        if deal and turn is not None:
-            check_turn(store, match, deal, turn)
-        if deal and turns:
-            print_turns(store, match, deal, seat, format)
-        elif deal and turn is not None and save:
-            save_case(save, case_of(store, match, deal, turn, expect, name))
+        if lines:
+            _print_lines(store, record, deal, seat)
         elif ask is not None:
-            from twentynine.cli.output.differences import print_differences
+            from twentynine.cli.output.differences import print_differences  # slow to import
 
             config = config_path or (run if run not in (folder, store.path) else None)
             print_differences(store, record, deal, seat, ask, config, format)
-        elif not lines:
-            _print_match(folder, record, deal, seat, turn)
-            if store.has_trials():
-                _point_to_other_table(store, match, deal)
-        elif seat is None:
-            seats = ", ".join(f"{number} is {name}" for number, name in enumerate(record.seats))
-            raise InputError(f"--lines needs --seat S. In match {match}, seat {seats}")
+        elif deal and turns:
+            _print_turns(store, record, deal, seat, format)
+        elif deal and turn is not None and save:
+            _save_case(save, case_of(store, match, deal, turn, expect, name))
         else:
-            _print_lines(Traffic(store, match, seat), deal)
+            _print_match(store, record, deal, seat, turn)
+
+
+def _check_flags(values: dict[str, Any]) -> None:
+    """Refuse flags that don't go together."""
+    given = {name for name, value in values.items() if value is not None and value is not False}
+    modes = [f"--{name}" for name in ("lines", "ask", "turns", "turn") if name in given]
+    has_format = values["format"] != "table" and "turns" not in given
+    if len(modes) > 1:
+        raise click.UsageError(f"{modes[0]} and {modes[1]} don't go together; give one of them.")
+    if "ask" not in given and ("config_path" in given or has_format):
+        raise click.UsageError("--config and --format go with --ask; `export` prints JSON.")
+    if "save" in given and "turn" not in given:
+        raise click.UsageError("--save needs --deal N --turn T. `--deal N --turns` lists them.")
+    if (values["expect"] or values["name"]) and "save" not in given:
+        raise click.UsageError("--expect and --name go with --save FILE.")
+    if given & {"turns", "turn"} and "deal" not in given:
+        raise click.UsageError(f"{modes[0]} needs --deal N.")
+
+
+def _check_place(store: Store, record: MatchRecord, deal: int | None, turn: int | None) -> None:
+    """Refuse a deal that the match doesn't have, or a turn at which no bot was asked."""
+    if deal and deal > len(record.deals):
+        deals = counted(len(record.deals), "deal")
+        raise InputError(f"match {record.match} has {deals}, so there is no deal {deal}")
+    if deal and turn is not None and turn not in requests_by_turn(store, record.match, deal):
+        taken = len(record.deals[deal - 1].actions)
+        why = "was forced" if turn < taken else f"is past the end: it has {counted(taken, 'turn')}"
+        listing = f"{replay_command(store.path.parent, record.match, deal)} --turns"
+        raise InputError(f"turn {turn} of deal {deal} {why}. To list its decisions: {listing}")
 
 
 def _note_past_entrants(store: Store, match: int) -> None:
@@ -128,31 +137,53 @@ def _note_past_entrants(store: Store, match: int) -> None:
 
 
 def _print_match(
-    folder: Path, record: MatchRecord, deal: int | None, seat: int | None, turn: int | None
+    store: Store, record: MatchRecord, deal: int | None, seat: int | None, turn: int | None
 ) -> None:
-    colour = wants_colour(sys.stdout)
-
     def paint(card: str) -> str:
         return click.style(card, fg="red" if card[1] in "DH" else None, bold=True)
 
-    def report(fault: Fault) -> str:
-        return fault_report(folder, record.match, record.seats[fault.seat], fault)
-
-    for line in Replay(record, seat, paint if colour else str, report, turn).lines(deal):
+    folder = store.path.parent
+    replay = Replay(folder, record, seat, paint if wants_colour(sys.stdout) else str, turn)
+    for line in replay.lines(deal):
         click.echo(line)
+    if store.has_trials():
+        other = store.summary(store.summary(record.match).mirror)
+        if (deal or 1) <= other.deals:
+            command = replay_command(folder, other.match, deal)
+            note(f"\nThe same cards and score with the seats swapped: {command}")
 
 
-def _point_to_other_table(store: Store, match: int, deal: int | None) -> None:
-    other = store.summary(store.summary(match).mirror)
-    if (deal or 1) <= other.deals:
-        command = replay_command(store.path.parent, other.match, deal)
-        note(f"\nThe same cards and score with the seats swapped: {command}")
-
-
-def _print_lines(traffic: Traffic, deal: int | None) -> None:
-    messages = [sent.message for sent in traffic.messages(deal)]
+def _print_lines(store: Store, record: MatchRecord, deal: int | None, seat: int | None) -> None:
+    if seat is None:
+        seats = ", ".join(f"{number} is {name}" for number, name in enumerate(record.seats))
+        raise InputError(f"--lines needs --seat S. In match {record.match}, seat {seats}")
+    messages = [sent.message for sent in Traffic(store, record.match, seat).messages(deal)]
     if not messages:
-        note(f"Seat {traffic.seat} was sent nothing: the match ended before its bot was running.")
+        note(f"Seat {seat} was sent nothing: the match ended before its bot was running.")
     elif sum(isinstance(message, Hello) for message in messages) > 1:
         note("Each further `hello` went to a new process, after a fault on the line before it.")
     sys.stdout.buffer.writelines(map(encode_line, messages))
+
+
+def _print_turns(
+    store: Store, record: MatchRecord, deal: int, only_seat: int | None, format: str
+) -> None:
+    """List the turns at which a bot was asked."""
+    rows: list[list[Cell]] = []
+    for turn, (request, sent) in requests_by_turn(store, record.match, deal).items():
+        view, legal = request.view, " ".join(request.legal)
+        if only_seat in (None, view.seat):
+            bot, trick = record.seats[view.seat], trick_number(view)
+            rows.append([turn, view.seat, bot, request.phase, trick, sent.answer, legal])
+    headers = ["turn", "seat", "bot", "phase", "trick", "action", "legal"]
+    click.echo(render_table(headers, rows, format))
+
+
+def _save_case(path: Path, case: WrittenCase) -> None:
+    held = counted(append_case(path, case), "case")
+    if case.expect:
+        wanted = f"expects {' or '.join(case.expect)}"
+    else:
+        wanted = f"avoids {' and '.join(case.avoid or ())}"
+    click.echo(clean(f"Added a case that {wanted}. {path} now has {held}. To try a bot:"))
+    click.echo(clean(f"  twentynine check BOT --cases {shlex.quote(str(path))}"))

@@ -1,14 +1,12 @@
 """`twentynine report`"""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 import click
 
-from twentynine.cli.cores import keep_numpy_to_one_core
 from twentynine.cli.options import Parsed
 from twentynine.cli.output.console import note
-from twentynine.cli.output.progress import ProgressDisplay
+from twentynine.cli.output.progress import with_progress
 from twentynine.results.report.selection import DEFAULT_REPLAYS, REPLAYS_EACH, Wanted, replay_count
 
 
@@ -77,7 +75,6 @@ def command(
 
     RUN is a run's folder, or the config that made it. The run may still be going on.
     """
-    keep_numpy_to_one_core()
     from twentynine.tournaments.publish.report import keep_current, order_for, publish
     from twentynine.tournaments.versions.since import changes_since
 
@@ -89,12 +86,5 @@ def command(
     else:
         for change in changes_since(order.folder):
             note(f"{change}.")
-        publish(order, track=_with_progress)
+        publish(order, track=lambda names: with_progress(names, "entrants"))
         click.echo(places)
-
-
-def _with_progress(names: list[str]) -> Iterator[str]:
-    with ProgressDisplay() as display:
-        for done, name in enumerate(names):
-            display.show_matches(done, len(names), done, unit="entrants")
-            yield name

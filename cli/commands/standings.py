@@ -4,7 +4,6 @@ from pathlib import Path
 
 import click
 
-from twentynine.cli.cores import keep_numpy_to_one_core
 from twentynine.cli.options import COUNT_OR_ALL, format_option, run_argument
 from twentynine.cli.output.console import note
 from twentynine.results import open_run
@@ -21,7 +20,6 @@ def command(folder: Path, history: bool, top: int | None, format: str) -> None:
 
     RUN is a run's folder, or the config that made it. The run may still be going on.
     """
-    keep_numpy_to_one_core()
     click.echo(open_run(folder).table(format, history, top))
     for change in changes_since(folder):
         note(f"{change}.")

@@ -5,7 +5,7 @@ import sys
 import click
 
 from twentynine.protocol.errors import InputError
-from twentynine.protocol.text import clean
+from twentynine.protocol.text import clean, counted
 from twentynine.results.records.jsonl import read_records
 from twentynine.results.records.verify import first_disagreement
 
@@ -37,7 +37,7 @@ def command(file: str) -> None:
         raise InputError(f"{name}: can't read it: {error.strerror}") from None
     if not records:
         raise InputError(f"{name} holds no records; {_FROM_A_RUN}")
-    counted = f"{records:,} record{'s' * (records != 1)} checked"
-    click.echo(f"{counted}: {wrong:,} in disagreement." if wrong else f"{counted}: all agree.")
+    checked = f"{counted(records, 'record')} checked"
+    click.echo(f"{checked}: {wrong:,} in disagreement." if wrong else f"{checked}: all agree.")
     if wrong:
         sys.exit(1)

@@ -162,7 +162,8 @@ class Person:
         if phase == "play":
             assert view.trick
             verb = "Play" if view.trick.cards else "Lead"
-            return f"{verb} {cards}" + ", or reveal to ask for trump" * ("reveal" in legal)
+            or_reveal = ", or reveal to ask for trump" if "reveal" in legal else ""
+            return f"{verb} {cards}{or_reveal}"
         if phase == "trump":
             suits = [f"{draw_suit(suit)} {trump_name(suit)}" for suit in legal if suit in SUITS]
             others = [word for word in legal if word.islower()]

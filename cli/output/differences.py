@@ -15,6 +15,7 @@ from twentynine.protocol.process.bot import BotProcess, retiring
 from twentynine.protocol.text import counted
 from twentynine.results.records.model import MatchRecord
 from twentynine.results.replay.messages import Traffic
+from twentynine.results.replay.walk import trick_number
 from twentynine.results.store.reader import Store
 from twentynine.results.text.formats import Cell, literal, render_json, render_table
 from twentynine.tournaments.check.ask_again import NewAnswer, ask_again
@@ -92,10 +93,12 @@ def _print(name: str, seats: list[int], replies: list[NewAnswer], total: int, fo
         click.echo(render_table(headers, rows, format))
         return
     if rows:
-        shown = len(headers) - (not any(reply.info for reply in found))
+        shown = None if any(reply.info for reply in found) else headers.index("info")
         click.echo(render_table(headers[:shown], [row[:shown] for row in rows], format) + "\n")
-    where = f"seat{'s' * (len(seats) > 1)} {', '.join(map(str, seats))}"
-    asked = counted(len(replies), "request") + f" (of {total:,})" * (len(replies) < total)
+    where = f"{'seats' if len(seats) > 1 else 'seat'} {', '.join(map(str, seats))}"
+    asked = counted(len(replies), "request")
+    if len(replies) < total:
+        asked += f" (of {total:,})"
     how = f"differently in {len(found):,} of" if found else "the same in all"
     click.echo(f"{literal(name, format)} answers {how} {asked}, for {where}.")
 
@@ -109,7 +112,7 @@ def _difference(reply: NewAnswer) -> dict[str, object]:
     view = request.view
     return {
         "deal": sent.deal,
-        "trick": len(view.tricks) + 1 if view.trick else None,
+        "trick": trick_number(view),
         "seat": view.seat,
         "phase": request.phase,
         "was": sent.answer,

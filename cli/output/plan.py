@@ -1,15 +1,17 @@
 """The plan that a command prints before it plays."""
 
+import msgspec
+
 from twentynine.cli.output.console import duration, note
 from twentynine.game.rules import describe_rules
 from twentynine.protocol.text import counted
+from twentynine.results.stats.gate_tally import GateSettings
 from twentynine.tournaments import Workload
 from twentynine.tournaments.config.units import format_size, format_time
 from twentynine.tournaments.pairing.league import StageSize, stage_sizes
 
 
-def print_plan(workload: Workload, extent: dict[str, str]) -> None:
-    """`extent` has the rows that say how much is to be played."""
+def print_plan(workload: Workload) -> None:
     plan = workload.plan
     config, limits = plan.config, plan.config.limits
     allowed = [
@@ -23,7 +25,7 @@ def print_plan(workload: Workload, extent: dict[str, str]) -> None:
         "rules": describe_rules(config.rules),
         "limits": ", ".join(filter(None, allowed)) or "none",
         **({"shard": f"{config.shard}, and what follows is its share"} if config.shard else {}),
-        **extent,
+        **_EXTENTS[plan.terms.kind](workload),
         "workers": _workers(workload),
         "folder": str(plan.folder),
     }
@@ -35,7 +37,7 @@ def print_estimate(workload: Workload) -> None:
         note(f"  {'estimate':10}about {duration(seconds)}, going by a sample deal")
 
 
-def ladder_extent(workload: Workload) -> dict[str, str]:
+def _ladder_extent(workload: Workload) -> dict[str, str]:
     if workload.plan.config.stages:
         return _contest_extent(workload)
     total, left, asked = workload.matches, workload.matches_left, workload.plan.config.matches
@@ -43,22 +45,20 @@ def ladder_extent(workload: Workload) -> dict[str, str]:
     matches = f"{total:,}, {'out of' if workload.plan.config.shard else 'at'} {each}"
     if asked % 2:
         matches += f" ({asked} rounded up, for mirrored pairs)"
-    if left < total:
-        matches += f"; {total - left:,} stored, {left:,} to play"
     pairings = f"{workload.pairings:,}, among {counted(workload.entrants, 'entrant')}"
     if (opponents := workload.plan.config.opponents) and opponents < workload.entrants - 1:
         pairings += f", with {opponents:,} opponents each"
-    return {"pairings": pairings, "matches": matches}
+    return {"pairings": pairings, "matches": matches + _stored(total, left)}
 
 
 def _contest_extent(workload: Workload) -> dict[str, str]:
     sizes = stage_sizes(workload.plan.config, set(workload.plan.entrants))
     total = workload.matches_before + workload.matches + workload.matches_ahead
     left = workload.matches_left + workload.matches_ahead
-    stored = f"; {total - left:,} stored, {left:,} to play" * (left < total)
+    tie_breaks = ", and any tie-breaks" if left else ""
     rows = {
         "stages": f"\n{'':12}".join(map(_stage, sizes)),
-        "matches": f"{total:,}{', and any tie-breaks' * bool(left)}{stored}",
+        "matches": f"{total:,}{tie_breaks}{_stored(total, left)}",
     }
     return rows | {"next": workload.round} if left else rows
 
@@ -69,7 +69,7 @@ def _stage(size: StageSize) -> str:
         format = f"{stage.opponents:,} opponents each"
     else:
         format = stage.format.replace("-", " ")
-    going_on = f"; {min(stage.advance, size.entrants):,} go on" * (stage.advance > 1)
+    going_on = f"; {min(stage.advance, size.entrants):,} go on" if stage.advance > 1 else ""
     return (
         f"{stage.name}: {counted(size.entrants, 'entrant')}, {format}, "
         f"{counted(size.pairings, 'pairing')} of {2 * size.pairs:,} matches{going_on}"
@@ -83,13 +83,13 @@ def print_round(workload: Workload) -> None:
         note(f"Playing {workload.round}: {matches} among {workload.entrants:,} entrants")
 
 
-def comparison_extent(workload: Workload) -> dict[str, str]:
+def _comparison_extent(workload: Workload) -> dict[str, str]:
     total, left = workload.matches // 2, workload.matches_left // 2
     trials = f"{total:,}: {total // workload.pairings:,} for each of four parts, and for the whole"
-    return {"trials": trials + f"; {total - left:,} stored, {left:,} to play" * (left < total)}
+    return {"trials": trials + _stored(total, left)}
 
 
-def tuning_extent(workload: Workload) -> dict[str, str]:
+def _tuning_extent(workload: Workload) -> dict[str, str]:
     tuning = workload.plan.terms.tuning
     assert tuning
     stored = (workload.matches - workload.matches_left) // 2
@@ -97,8 +97,32 @@ def tuning_extent(workload: Workload) -> dict[str, str]:
     trials = f"{tuning.pairs:,} to search, {confirming:,} to confirm, and a few probes"
     return {
         "options": ", ".join(map(str, tuning.parameters)),
-        "trials": trials + f"; {stored:,} stored" * bool(stored),
+        "trials": f"{trials}; {stored:,} stored" if stored else trials,
     }
+
+
+def _gate_extent(workload: Workload) -> dict[str, str]:
+    terms, stored = workload.plan.terms, (workload.matches - workload.matches_left) // 2
+    test = msgspec.convert(terms.gate, GateSettings).test
+    pairs = f"at most {workload.matches // 2:,}"
+    rows = {
+        "test": f"fail at {test.elo0:g} Elo, pass at {test.elo1:g}",
+        "pairs": f"{pairs}; {stored:,} stored" if stored else pairs,
+    }
+    return rows | {"scoring": "duplicate"} if terms.scoring == "duplicate" else rows
+
+
+_EXTENTS = {
+    "ladder": _ladder_extent,
+    "gate": _gate_extent,
+    "comparison": _comparison_extent,
+    "tuning": _tuning_extent,
+}
+"""By kind of run, what gives the rows that say how much is to be played."""
+
+
+def _stored(total: int, left: int) -> str:
+    return f"; {total - left:,} stored, {left:,} to play" if left < total else ""
 
 
 def _workers(workload: Workload) -> str:

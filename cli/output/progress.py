@@ -1,10 +1,10 @@
 """Progress: a live display on a terminal, and an occasional line in a log."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from time import monotonic
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, TypeVar
 
 from twentynine.cli.output.console import duration, is_terminal, live, note
 
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 _REDRAW_SECONDS = 0.09
 _LINE_SECONDS = 30
 _TRACK = 31
+
+_Item = TypeVar("_Item")
 
 
 class ProgressDisplay:
@@ -81,6 +83,14 @@ class ProgressDisplay:
                 self._live.update(picture(), refresh=True)
             else:
                 note(line)
+
+
+def with_progress(items: Sequence[_Item], unit: str) -> Iterator[_Item]:
+    """Each item, with a bar that shows how many are done."""
+    with ProgressDisplay() as display:
+        for done, item in enumerate(items):
+            display.show_matches(done, len(items), done, unit)
+            yield item
 
 
 def _bar(stored: int, planned: int, text: str, detail: str) -> "RenderableType":

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from twentynine.game.deal import Deal
 from twentynine.game.match import Match, ShadowMatch
-from twentynine.game.view import Phase
+from twentynine.game.view import Phase, View
 from twentynine.results.records.model import DealRecord, Fault, MatchRecord, ShadowRecord
 
 
@@ -69,3 +69,8 @@ def walk_deals(record: MatchRecord) -> Iterator[WalkedDeal]:
         yield WalkedDeal(number, match.next_deal(written.hands), written, faults)
         if written.result:
             match.add(written.result)
+
+
+def trick_number(view: View) -> int | None:
+    """The number of the trick that is being played, from 1, or None before play."""
+    return len(view.tricks) + 1 if view.trick else None

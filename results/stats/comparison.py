@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from twentynine.game.view import Part, Phase
-from twentynine.results.replay.walk import walk_deals
+from twentynine.results.replay.walk import trick_number, walk_deals
 from twentynine.results.stats.duplicate import TrialScorer, gain_estimate, rounded_estimate
 from twentynine.results.stats.sprt import Estimate
 from twentynine.results.store.models import PairSummary
@@ -123,7 +123,7 @@ def _example(store: Store, bot: str, deal: _Deal, out: str) -> Example:
         cost=round(2 * deal.value, 4),
         seat=turn.seat,
         phase=turn.phase,
-        trick=len(view.tricks) + 1 if view.trick else None,
+        trick=trick_number(view),
         action=actions[own],
         donor_action=actions[1 - own],
         replay=commands[own],

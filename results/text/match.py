@@ -5,14 +5,16 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+import wcwidth
+
 from twentynine.game.cards import POINTS, in_order
 from twentynine.game.rules import describe_rules
 from twentynine.game.view import Phase, View
 from twentynine.protocol.faults import describe_fault
+from twentynine.protocol.text import counted
 from twentynine.results.records.model import Fault, MatchRecord, ShadowRecord
 from twentynine.results.replay.walk import StoredTurn, WalkedDeal, walk_deals
 from twentynine.results.text.formats import literal
-from twentynine.results.text.widths import shortened, width
 from twentynine.results.text.wording import PLAYS_ALONE, describe_result, describe_reveal, signed
 
 _LABEL, _COLUMN = 11, 14  # the widths of a row's label and of each seat's column
@@ -21,14 +23,6 @@ _KEY = (
     'Times are in ms. ">" led the trick and "*" won it; at its end stand the points of\n'
     "team 0 and team 1 so far."
 )
-
-
-class _Cell(NamedTuple):
-    """One seat's part of a row. `width` is the columns that `text` takes, without its colours."""
-
-    text: str = ""
-    width: int = 0
-    leads: bool = False
 
 
 class _Row(NamedTuple):
@@ -42,23 +36,23 @@ class _Row(NamedTuple):
 class Replay:
     """Writes out a match, as `twentynine replay` prints it.
 
-    With `seat`, it leaves out all that the seat didn't know. `paint` colours a card, and `report`
-    describes a fault. `marked` is the place of a turn to point out.
+    With `seat`, it leaves out all that the seat didn't know. `paint` colours a card.
+    `marked` is the place of a turn to point out.
     """
 
     def __init__(
         self,
+        folder: Path,
         record: MatchRecord,
         seat: int | None,
         paint: Callable[[str], str],
-        report: Callable[[Fault], str],
         marked: int | None = None,
     ) -> None:
         self._marked = marked
         self._record = record
         self._seat = seat
         self._paint = paint
-        self._report = report
+        self._folder = folder
         self._teams = [literal(name, "table") for name in record.teams]
         self._bots = [literal(name, "table") for name in record.seats]
 
@@ -93,7 +87,7 @@ class Replay:
         if record.winner is None:
             return f"a draw at {self._score(record.score)}, at the limit on deals"
         how = {"score": "", "max_deals": " at the limit on deals", "forfeit": " by forfeit"}
-        deals = f"{len(record.deals)} deal{'s' * (len(record.deals) != 1)}"
+        deals = counted(len(record.deals), "deal")
         winner = self._teams[record.winner]
         return f"{winner} won{how[record.end]} ({self._score(record.score)}; {deals})"
 
@@ -109,8 +103,7 @@ class Replay:
         score = state.live_views[0].score
         body = list(self._turns(deal))
         yield f"Deal {deal.number}: seat {state.dealer} deals, at {self._score(score)}"
-        names = [shortened(f"{seat} {name}", _COLUMN - 1) for seat, name in enumerate(self._bots)]
-        yield _line("", {seat: _Cell(name, width(name)) for seat, name in enumerate(names)})
+        yield _line("", {seat: _fitted(f"{seat} {name}") for seat, name in enumerate(self._bots)})
         hands = {seat: hand for seat, hand in enumerate(state.dealt) if self._knows(seat)}
         yield _line("first 4", {s: self._cards(h[:4]) for s, h in hands.items()})
         view = state.live_views[0]
@@ -122,7 +115,9 @@ class Replay:
         yield from body
         for fault in deal.faults:
             if self._knows(fault.seat):
-                yield from (f"  {line}" for line in self._report(fault).split("\n"))
+                bot = self._record.seats[fault.seat]
+                report = fault_report(self._folder, self._record.match, bot, fault)
+                yield from (f"  {line}" for line in report.split("\n"))
         if result := state.result:
             after = (score[0] + result.change[0], score[1] + result.change[1])
             gains = [
@@ -139,19 +134,20 @@ class Replay:
     def _turns(self, deal: WalkedDeal) -> Iterator[str]:
         """A line for each row, followed by notes on what its cells have no room for."""
         for stage, steps in _rows(deal, self._seat):
-            cells: dict[int, _Cell] = {}
+            cells: dict[int, str] = {}
             notes: list[str] = []
             view = steps[-1][1]
             for turn, after in steps:
                 if turn.phase != "marriage" and turn.action != "reveal":
-                    cells[turn.seat] = self._cell(turn, after, view, leads=not cells)
+                    cells[turn.seat] = self._cell(turn, after, view)
                 notes += self._notes(turn, after)
             label = f"trick {stage}" if isinstance(stage, int) else _CALLS.get(stage, stage)
             taken = stage == len(view.tricks)
-            yield _line(label, cells, end="{}-{}".format(*view.points) if taken else "")
+            leader = next(iter(cells), None) if isinstance(stage, int) else None
+            yield _line(label, cells, leader, "{}-{}".format(*view.points) if taken else "")
             yield from (" " * _LABEL + note for note in notes)
 
-    def _cell(self, turn: StoredTurn, after: View, last: View, leads: bool) -> _Cell:
+    def _cell(self, turn: StoredTurn, after: View, last: View) -> str:
         """One turn. `after` is the view after it, and `last` the view at the end of its row."""
         own = self._knows(turn.seat)
         word, rest = "single" if turn.action == "single_hand" else turn.action, ""
@@ -159,18 +155,17 @@ class Replay:
             word = "hidden"
         elif turn.phase == "play":
             finished = not (last.trick and last.trick.cards)
-            won = finished and last.tricks[-1].winner == turn.seat
-            rest = "*" * won
+            rest = "*" if finished and last.tricks[-1].winner == turn.seat else ""
         if own:
             rest = f"{rest.ljust(4 - len(word))} {_time_taken(turn)}"
-        return _Cell(self._card(word) + rest, len(word + rest), leads and turn.phase == "play")
+        return self._card(word) + rest
 
     def _card(self, action: str) -> str:
         """An action, painted if it is a card."""
         return self._paint(action) if action in POINTS else action
 
-    def _cards(self, cards: Sequence[str]) -> _Cell:
-        return _Cell(" ".join(map(self._paint, in_order(cards))), len(" ".join(cards)))
+    def _cards(self, cards: Sequence[str]) -> str:
+        return " ".join(map(self._paint, in_order(cards)))
 
     def _notes(self, turn: StoredTurn, after: View) -> Iterator[str]:
         who, own = f"seat {turn.seat}", self._knows(turn.seat)
@@ -193,12 +188,17 @@ class Replay:
             yield f"{who}'s info on {turn.action}: {literal(turn.info.decode(), 'table')}"
 
 
-def _line(label: str, cells: dict[int, _Cell], end: str = "") -> str:
+def _line(label: str, cells: dict[int, str], leader: int | None = None, end: str = "") -> str:
+    """A row of the table. `cells` are by seat, and `leader` is the seat that led the trick."""
     line = f"  {label}".ljust(_LABEL - 1)
     for seat in range(4):
-        cell = cells.get(seat, _Cell())
-        line += (">" if cell.leads else " ") + cell.text + " " * (_COLUMN - 1 - cell.width)
+        line += (">" if seat == leader else " ") + wcwidth.ljust(cells.get(seat, ""), _COLUMN - 1)
     return f"{line} {end}".rstrip()
+
+
+def _fitted(name: str) -> str:
+    """The name, or as much of its start as fits a seat's column, with "…"."""
+    return name if wcwidth.width(name) < _COLUMN else wcwidth.clip(name, 0, _COLUMN - 2) + "…"
 
 
 def _rows(deal: WalkedDeal, seat: int | None) -> list[_Row]:
@@ -260,4 +260,5 @@ def fault_report(folder: Path, match: int, bot: str, fault: Fault) -> str:
 
 def replay_command(folder: Path | str, match: int, deal: int | None = None) -> str:
     """The command line that shows a match, or one of its deals."""
-    return f"twentynine replay {shlex.quote(str(folder))} {match}" + f" --deal {deal}" * bool(deal)
+    command = f"twentynine replay {shlex.quote(str(folder))} {match}"
+    return f"{command} --deal {deal}" if deal else command

@@ -1,7 +1,10 @@
 import re
 from functools import cache
+from pathlib import Path
 from random import Random
 
+import pytest
+import wcwidth
 from msgspec.structs import replace
 
 from support.matches import lively, refereed
@@ -24,7 +27,7 @@ def varied():
 
 
 def shown(record, seat=None, deal=None):
-    return "\n".join(Replay(record, seat, str, lambda f: f"{f.kind}: {f.evidence}").lines(deal))
+    return "\n".join(Replay(Path("run"), record, seat, str).lines(deal))
 
 
 def walked(record):
@@ -118,3 +121,20 @@ def test_names_and_info_cant_act_on_the_terminal():
     text = shown(replace(record, teams=(name, "bob"), seats=(name, "bob") * 2), deal=1)
     assert not re.search("[\x1b\x9b\u202e]", text)
     assert "0 long name …" in text and '"ab"' in text
+
+
+@pytest.mark.parametrize(
+    ("name", "cut"),
+    [
+        ("expert-2-abc", "0 expert-2-a…"),
+        ("expert-2-ab", "0 expert-2-ab"),
+        ("a日本語の名前", "0 a日本語の …"),
+        ("e\u0301" * 12, "0 " + "e\u0301" * 10 + "…"),
+        ("❤️🇧🇩👍🏽" * 2, "0 ❤️🇧🇩👍🏽❤️🇧🇩…"),
+    ],
+)
+def test_a_name_is_cut_to_its_column_and_the_next_column_stays_in_line(name, cut):
+    record = replace(varied()[0], teams=(name, "bob"), seats=(name, "bob") * 2)
+    [header] = [line for line in shown(record, deal=1).split("\n") if "1 bob" in line]
+    before = header.partition(" 1 bob")[0]
+    assert before.strip() == cut and wcwidth.width(before) == 24
