@@ -1,6 +1,6 @@
 """Throughput on a Dask cluster against local workers, with bots that think 5 ms a move.
 
-    python tests/benchmarks/cluster.py [MATCHES [ROUNDS]]
+    python tests/benchmarks/cluster.py [MATCHES [ROUNDS [THINK_MS]]]
 
 Both sides have two workers and are timed as whole commands, so the cluster pays for importing
 Dask, connecting, shipping and greeting. It needs the extra [cluster], and a quiet machine.
@@ -24,7 +24,7 @@ import time
 from good import answer, requests
 
 for request in requests():
-    until = time.process_time() + 0.005
+    until = time.process_time() + {think_ms} / 1000
     while time.process_time() < until:
         pass
     answer(request)
@@ -41,12 +41,12 @@ def decisions_a_second(ladder, *flags):
     return sum(each.decisions for each in figures) / seconds
 
 
-def main(matches=24, rounds=3):
+def main(matches=24, rounds=3, think_ms=5):
     with tempfile.TemporaryDirectory() as scratch, Cluster(Path(scratch, "cluster")) as cluster:
         cluster.add_workers("a", "b")
         club = Path(scratch, "club")
         club.mkdir()
-        (club / "bot.py").write_text(THINKER)
+        (club / "bot.py").write_text(THINKER.format(think_ms=think_ms))
         (club / "good.py").write_text((FOLDER / "good.py").read_text())
         bots = [{"name": name, "command": "$PYTHON -S bot.py"} for name in "ab"]
         ladder = write_ladder(club, bots, matches=matches, workers=2)

@@ -22,7 +22,7 @@ def main(seeds, pairs, workers):
         keywords = {"pairs": pairs, "move_time": None, "workers": workers}
         runs = [run_comparison(bot, greedy, seed=seed, **keywords).result for seed in range(seeds)]
         found = sum(
-            all(p.low > 0 if p.part == planted else not p.differed for p in run.parts)
+            all((p.low or 0) > 0 if p.part == planted else not p.differed for p in run.parts)
             for run in runs
         )
         cells = [

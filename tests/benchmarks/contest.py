@@ -1,6 +1,6 @@
 """What a big field costs, as ratios that are measured in the same run.
 
-    python tests/benchmarks/contest.py [PART ...]
+    python tests/benchmarks/contest.py [PART ...] [--scale 1]
 
 It needs Linux, a C compiler, bubblewrap and a quiet machine.
 """
@@ -18,7 +18,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from speed import COMMAND, set_up, show
+from speed import COMMAND, read_arguments, scaled, set_up, show
 
 SOURCE = Path(__file__).resolve().with_name("instant.c")
 SMALL, BIG = 72, 725
@@ -68,7 +68,7 @@ def cost(*words, program=COMMAND):
 def contest(entrants, *settings, from_source=False):
     """The config of a new contest among instant bots, each a submission in its own folder."""
     folder = Path(tempfile.mkdtemp(dir="."))
-    for number in range(entrants):
+    for number in range(scaled(entrants, least=2)):
         entry = folder / "entries" / f"bot{number:03}"
         entry.mkdir(parents=True)
         shutil.copy(SOURCE if from_source else "instant", entry)
@@ -103,7 +103,8 @@ def scale(*settings):
     show_ratio(f"{what}, {BIG} entrants / {SMALL}", "at most 11", big, small)
     show_start_and_memory(f"{what}, {BIG}", big)
     for command in () if settings else ("standings", "report"):
-        big, small = (median([cost(command, each) for _ in range(ROUNDS)]) for each in configs)
+        rounds = range(scaled(ROUNDS))
+        big, small = (median([cost(command, each) for _ in rounds]) for each in configs)
         show_ratio(f"{command}, {BIG} entrants / {SMALL}", "at most 11", big, small)
 
 
@@ -137,24 +138,23 @@ def again():
     built = {path: path.stat().st_mtime_ns for path in Path("cache").rglob("instant")}
     second = cost("run", config)
     assert second.output == first.output
-    assert len(built) == SMALL
+    assert len(built) == scaled(SMALL, least=2)
     assert built == {path: path.stat().st_mtime_ns for path in Path("cache").rglob("instant")}
     show_ratio("a finished contest, run again / at first", "under 0.1", second, first)
 
 
-PARTS = {part.__name__: part for part in (again, sandbox, scale, sandboxed_scale, round_robin)}
+PARTS = (again, sandbox, scale, sandboxed_scale, round_robin)
 
 if __name__ == "__main__":
-    if unknown := set(sys.argv[1:]) - set(PARTS):
-        sys.exit(f"no part {', '.join(unknown)}; choose from {', '.join(PARTS)}")
+    chosen = read_arguments(__doc__, PARTS)
     for name in ("PYTHONDONTWRITEBYTECODE", "PYTHONUNBUFFERED"):
         os.environ.pop(name, None)
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     print(set_up())
     show("what", "figure", "mark", "")
-    for name in sys.argv[1:] or PARTS:
+    for part in chosen:
         with tempfile.TemporaryDirectory() as scratch:
             os.chdir(scratch)
             os.environ["XDG_CACHE_HOME"] = os.path.abspath("cache")
             subprocess.run(["cc", "-O2", "-o", "instant", SOURCE], check=True)
-            PARTS[name]()
+            part()

@@ -1,6 +1,6 @@
 """Duplicate scoring against mirrored matches, over a suite of changes to real bots.
 
-python tests/benchmarks/duplicate.py [--scale 1] [--workers 2] [--out FOLDER]
+python tests/benchmarks/duplicate.py [--scale 1] [--changes 8] [--workers 2] [--out FOLDER]
 
 A trial costs what a pair costs, so the ratio of their variances is the games saved.
 """
@@ -60,9 +60,9 @@ def elo_and_error(found):
     return ELO_PER_LOGIT * math.log(mean / (1 - mean)), ELO_PER_LOGIT * error
 
 
-def main(scale, workers, out):
+def main(scale, changes, workers, out):
     rows, saved = [], []
-    for number, (name, candidate, baseline, count) in enumerate(SUITE):
+    for number, (name, candidate, baseline, count) in enumerate(SUITE[:changes]):
         costs, elos = [], []
         for scoring, times in ("matches", 3), ("duplicate", 1):
             folder = out and out / f"{number}-{scoring}"
@@ -86,6 +86,7 @@ def main(scale, workers, out):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scale", type=float, default=1, help="times the number of games")
+    parser.add_argument("--changes", type=int, help="measure only the first so many")
     parser.add_argument("--workers", type=int)
     parser.add_argument("--out", type=Path, help="keep the runs here")
     main(**vars(parser.parse_args()))

@@ -1,6 +1,6 @@
 """The manual's tables of the gate's error rates and the coverage of the ratings' intervals.
 
-python tests/benchmarks/error_rates.py [gate|duplicate|ratings] [--runs 2000]
+python tests/benchmarks/error_rates.py [gate|duplicate|ratings] [--runs 2000] [--trials 400]
 """
 
 import argparse
@@ -60,10 +60,10 @@ def gate_table(runs):
     return render_table(["bounds", "true Elo", "variance", *OUTCOMES], rows, "markdown")
 
 
-def duplicate_table(runs):
+def duplicate_table(runs, trials):
     keywords = {"scoring": "duplicate", "elo0": 0, "elo1": 0.001, "seed": 29, "move_time": None}
     pools = {
-        name: deal_pools.pool_of(run_gate(bot, changes.greedy, max_pairs=400, **keywords))
+        name: deal_pools.pool_of(run_gate(bot, changes.greedy, max_pairs=trials, **keywords))
         for name, bot in CHANGES.items()
     }
     rows = []
@@ -104,10 +104,15 @@ def ratings_table(runs):
 
 
 if __name__ == "__main__":
-    tables = {"gate": gate_table, "duplicate": duplicate_table, "ratings": ratings_table}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("table", nargs="?", choices=tables)
+    parser.add_argument("table", nargs="?", choices=("gate", "duplicate", "ratings"))
     parser.add_argument("--runs", type=int, default=2000)
+    parser.add_argument("--trials", type=int, default=400, help="played for each pool of deals")
     arguments = parser.parse_args()
+    tables = {
+        "gate": gate_table,
+        "duplicate": lambda runs: duplicate_table(runs, arguments.trials),
+        "ratings": ratings_table,
+    }
     for name in [arguments.table] if arguments.table else tables:
         print(tables[name](arguments.runs), end="\n\n")

@@ -1,6 +1,6 @@
 """`expert` against the `expert` of release 0.1.0, both at 10 ms a move, by duplicate scoring.
 
-python tests/benchmarks/expert.py [--presets standard] [--scale 1] [--out FOLDER]
+python tests/benchmarks/expert.py [--presets standard] [--scale 1] [--out FOLDER] [--old PYTHON]
 """
 
 import argparse
@@ -22,8 +22,8 @@ ENDLESS = {"elo0": 0, "elo1": 0.001}
 """Bounds so close that the gate plays all its trials."""
 
 
-def write_config(folder, released):
-    command = [str(released / "python"), "-P", "-m", "twentynine.bots.expert"]
+def write_config(folder, python):
+    command = [str(python), "-P", "-m", "twentynine.bots.expert"]
     bots = [{"name": "new", "builtin": "expert"}, {"name": "old", "command": command}]
     config = {
         "limits": {"startup_time": "200s", "move_time": "10s"},
@@ -53,13 +53,13 @@ def measure(config, preset, trials, seed):
     ]
 
 
-def main(presets, scale, seed, out):
+def main(presets, scale, seed, out, old):
     with tempfile.TemporaryDirectory() as scratch:
         folder = (out or Path(scratch)).resolve()
-        released = folder / "released/venv/bin"
-        if not released.exists():
+        python = old or folder / "released/venv/bin/python"
+        if not old and not python.exists():
             install_released(FIRST, folder / "released", "numba")
-        config = write_config(folder, released)
+        config = write_config(folder, python)
         rows = [measure(config, each, round(TRIALS[each] * scale), seed) for each in presets]
     headers = [
         "preset",
@@ -80,4 +80,5 @@ if __name__ == "__main__":
     parser.add_argument("--scale", type=float, default=1, help="times the number of trials")
     parser.add_argument("--seed", type=int, default=29)
     parser.add_argument("--out", type=Path, help="keep the release and the runs here, to resume")
+    parser.add_argument("--old", help="a Python whose `expert` plays in place of the release's")
     main(**vars(parser.parse_args()))

@@ -1,10 +1,11 @@
 """The runner's speed, as ratios to baselines that are measured in the same run.
 
-    python tests/benchmarks/speed.py [PART ...]
+    python tests/benchmarks/speed.py [PART ...] [--scale 1]
 
 It needs Linux, a C compiler, two cores and a quiet machine.
 """
 
+import argparse
 import os
 import platform
 import select
@@ -31,6 +32,8 @@ from twentynine.results.store.reader import Store
 COMMAND = str(Path(sys.executable).with_name("twentynine"))
 CORES = sorted(os.sched_getaffinity(0))[-2:]
 ROUNDS = 3
+SCALE = 1
+"""Set by --scale, which multiplies every size and every number of rounds."""
 REQUEST = (
     b'{"type":"act","id":1234,"phase":"play","legal":["9C","TC","KC"],"seed":193488809,"view":"'
 ).ljust(647, b"x") + b'"}\n'
@@ -39,6 +42,10 @@ REQUEST = (
 class Cost(NamedTuple):
     seconds: float
     peak_bytes: int
+
+
+def scaled(size, least=1):
+    return max(least, round(size * SCALE))
 
 
 @contextmanager
@@ -59,8 +66,9 @@ def cost(*argv, stdin=b""):
         return Cost(time.perf_counter() - began, int(peak.read()) * 1024)
 
 
-def bare_loop(trips=300_000):
+def bare_loop():
     """Round trips a second between Python and the instant bot, with nothing else done."""
+    trips = scaled(300_000)
     with pinned(CORES[-1:]):
         bot = subprocess.Popen(["./instant"], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         stdin, stdout = bot.stdin.fileno(), bot.stdout.fileno()
@@ -82,13 +90,13 @@ def run(bot, matches, workers=1, command=COMMAND):
     folder = Path(tempfile.mkdtemp(dir="."))
     Path("ladder.yaml").write_text(f"bots: [{{name: a, {bot}}}, {{name: b, {bot}}}]\nseed: 29\n")
     with pinned(CORES[-workers:]):
-        flags = ("--out", folder, "--matches", matches, "--workers", workers)
+        flags = ("--out", folder, "--matches", scaled(matches), "--workers", workers)
         return cost(command, "run", "ladder.yaml", *flags), folder
 
 
 def run_functions(matches):
     """As `run` does for greedy on one worker, but from a script, with greedy as a function."""
-    folder = Path(tempfile.mkdtemp(dir="."))
+    folder, matches = Path(tempfile.mkdtemp(dir=".")), scaled(matches)
     script = f"""if True:
         from twentynine.bots import house_bot
         from twentynine.tournaments import run_ladder
@@ -120,7 +128,7 @@ def show(what, figure, mark, detail):
 def compare(what, mark, unit, measure, baseline, rounds=ROUNDS):
     """Each figure is held to the mean of the baselines before and after it, as machines drift."""
     pairs, before = [], baseline()
-    for _ in range(rounds):
+    for _ in range(scaled(rounds)):
         ours, after = measure(), baseline()
         pairs.append((ours, (before + after) / 2))
         before = after
@@ -180,8 +188,9 @@ def size():
 
 def standings():
     Path("big").mkdir()
-    fill(Path("big"), matches=100_000, bots=50)
-    seconds = statistics.median(cost(COMMAND, "standings", "big").seconds for _ in range(ROUNDS))
+    fill(Path("big"), matches=scaled(100_000), bots=scaled(50, least=2))
+    costs = [cost(COMMAND, "standings", "big") for _ in range(scaled(ROUNDS))]
+    seconds = statistics.median(each.seconds for each in costs)
     show("seconds for standings, 100,000 matches, 50 bots", f"{seconds:.2f}", "under 2", "")
 
 
@@ -201,12 +210,26 @@ def set_up():
     return f"{python}, {'with' if core else 'WITHOUT'} the C extension"
 
 
-_PARTS = (decisions, workers, kit, function, released, start, size, standings, scale)
-PARTS = {part.__name__: part for part in _PARTS}
+def read_arguments(description, parts):
+    """The parts to measure, from the command line. Sets SCALE."""
+    global SCALE
+    by_name = {part.__name__: part for part in parts}
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(by_name))
+    parser.add_argument("--scale", type=float, default=1, help="times the sizes and rounds")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.parts) - set(by_name):
+        parser.error(f"no part {', '.join(unknown)}; choose from {', '.join(by_name)}")
+    SCALE = arguments.scale
+    if SCALE != 1:
+        print(f"The sizes are {SCALE:g} × those named below, so the marks don't apply.")
+    return [by_name[name] for name in arguments.parts or by_name]
+
+
+PARTS = (decisions, workers, kit, function, released, start, size, standings, scale)
 
 if __name__ == "__main__":
-    if unknown := set(sys.argv[1:]) - set(PARTS):
-        sys.exit(f"no part {', '.join(unknown)}; choose from {', '.join(PARTS)}")
+    chosen = read_arguments(__doc__, PARTS)
     for name in ("PYTHONDONTWRITEBYTECODE", "PYTHONUNBUFFERED"):
         os.environ.pop(name, None)
     sources = Path(__file__).resolve().parent
@@ -216,5 +239,5 @@ if __name__ == "__main__":
             subprocess.run(["cc", "-O2", "-o", program, sources / f"{program}.c"], check=True)
         print(set_up())
         show("what", "figure", "mark", "medians; range of the ratio")
-        for name in sys.argv[1:] or PARTS:
-            PARTS[name]()
+        for part in chosen:
+            part()

@@ -15,6 +15,7 @@ from support.tunable import like_greedy, reseeded
 from twentynine.results.stats.duplicate import TrialScorer, gain_estimate
 from twentynine.results.store.reader import Store
 from twentynine.results.text.formats import values_text
+from twentynine.results.text.gate import elo_text
 from twentynine.tournaments import run_tuning
 from twentynine.tournaments.config.load import load_config
 from twentynine.tournaments.pairing.league import RoundRobin
@@ -50,8 +51,7 @@ def lead_over(options, others, trials, seed, workers):
 
 
 def show(label, found, options):
-    figures = f"{found.elo:+.0f} Elo ({found.low:+.0f} to {found.high:+.0f})"
-    print(f"{label}: {figures}, with {values_text(options)}", flush=True)
+    print(f"{label}: {elo_text(found)} Elo, with {values_text(options)}", flush=True)
 
 
 def nearness(seeds, pairs, measure, workers):
@@ -62,7 +62,7 @@ def nearness(seeds, pairs, measure, workers):
         run = run_tuning(like_greedy, param=RANGES, option=START, seed=seed, **keywords)
         found = lead_over(run.options, BEST_KNOWN, measure, seed, workers)
         show(f"seed {seed}", found, run.options)
-        near += found.elo >= -MARK
+        near += found.elo >= -MARK if found.elo is not None else found.high is None
     print(f"Within {MARK} Elo of the best known values: {near} of {seeds}", flush=True)
 
 

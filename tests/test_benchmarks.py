@@ -1,0 +1,59 @@
+"""Each benchmark runs to its end at a tiny size, and prints its figures. None is judged by them."""
+
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from support.command import twentynine
+from support.sandbox import needs_bubblewrap
+
+pytestmark = pytest.mark.slow
+
+FOLDER = Path(__file__).with_name("benchmarks")
+SPEED_PARTS = "decisions workers kit function start size standings scale"
+"""All but `released`, which installs a release."""
+
+# A benchmark's arguments, and the label of each row or line that must be followed by a figure.
+SMOKE = {
+    "bridge": ("5", ["bridge", "server"]),
+    "cluster": ("2 1 0", ["the cluster / local workers"]),
+    "compare": ("--pairs 2 --workers 1", ["| auction", "| defence"]),
+    "contest": (
+        "--scale 0.005",
+        ["run again", "in the sandbox / outside", "report", "round robin"],
+    ),
+    "duplicate": ("--scale 0.01 --changes 1 --workers 1", ["marriage", "Over the suite"]),
+    "error_rates": ("--runs 1 --trials 6", ["-50 to 0", "never marries", "gauntlet of 5"]),
+    "expert": (
+        f"--presets standard --scale 0.005 --old {shlex.quote(sys.executable)}",
+        ["standard"],
+    ),
+    "learning": ("--steps 20", ["the bare engine", "env()"]),
+    "luck": ("gate --redeals 2", ["trials,"]),
+    "report": ("20", ["  2 ", "50 "]),
+    "solver": ("2", ["standard", "smartbots"]),
+    "speed": (f"{SPEED_PARTS} --scale 0.001", ["the bare loop", "bytes a deal", "400: memory"]),
+    "stages": ("--runs 2", ["40 opponents each", "overall"]),
+    "tune": ("--seeds 1 --pairs 4 --measure 4 --nulls 1 --workers 1", ["seed 10", "allows"]),
+}
+MARKS = {"contest": needs_bubblewrap}
+NAMES = sorted(file.stem for file in FOLDER.glob("*.py"))
+
+
+@pytest.mark.parametrize("name", [pytest.param(name, marks=MARKS.get(name, ())) for name in NAMES])
+def test_a_benchmark_runs_and_prints_its_figures(name, tmp_path):
+    arguments, labels = SMOKE[name]
+    if name == "luck":  # it reads a stored gate
+        flags = "--option level=1 --scoring duplicate --max-pairs 4 --seed 29 --move-time 20s"
+        twentynine(
+            "gate", "greedy", "greedy", *flags.split(), "--out", tmp_path / "gate", status=None
+        )
+    command = [sys.executable, FOLDER / f"{name}.py", *shlex.split(arguments)]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    for label in labels:
+        assert re.search(rf"{re.escape(label)}.*\d", done.stdout), done.stdout
