@@ -20,7 +20,7 @@ from twentynine.protocol.launch import Launch
 from twentynine.protocol.process.bot import BotProcess, retiring
 from twentynine.protocol.seat import Seat
 from twentynine.results.text.formats import literal
-from twentynine.results.text.wording import signed
+from twentynine.results.text.narration import signed
 from twentynine.tournaments.config.flags import Overrides
 from twentynine.tournaments.config.model import Config
 from twentynine.tournaments.config.resolve import config_for

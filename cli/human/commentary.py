@@ -1,5 +1,6 @@
 """Drawing cards and the score, and telling a person what has happened from their own views."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator
 from itertools import groupby
 
@@ -7,9 +8,8 @@ import click
 
 from twentynine.game.cards import POINTS, SUITS
 from twentynine.game.view import OpenTrick, Phase, Trick, View
-from twentynine.results.text.wording import signed, trump_name
+from twentynine.results.text.narration import SUIT_SIGNS, face, said, signed, trump_name
 
-_SIGNS = {"C": "♣", "D": "♦", "H": "♥", "S": "♠"}
 _INKS = {"C": 16, "D": 160, "H": 160, "S": 16}
 _FACE, _FADED_FACE = 231, 245  # of the 256 colours, which themes leave alone
 
@@ -18,19 +18,16 @@ PLAIN = str.maketrans("♣♦♥♠┌┐└┘─│·", "CDHS++++-|.")
 PLACES = ("You", "Left", "Partner", "Right")
 """What each seat is called, in playing order from the person's own."""
 _FORCED = " (your only choice)"
-
-
-def card_name(card: str) -> str:
-    return card[0].replace("T", "10") + _SIGNS[card[1]]
+_VERB_ENDING = re.compile(r"^(\w+?)(?:(?<=ss)es|s)\b")
 
 
 def draw_card(card: str, faded: bool = False) -> str:
     """A card in colour on white, so that black suits show on a dark terminal too."""
-    return click.style(card_name(card), fg=_INKS[card[1]], bg=_FADED_FACE if faded else _FACE)
+    return click.style(face(card), fg=_INKS[card[1]], bg=_FADED_FACE if faded else _FACE)
 
 
 def draw_suit(suit: str) -> str:
-    return click.style(_SIGNS[suit], fg=_INKS[suit], bg=_FACE)
+    return click.style(SUIT_SIGNS[suit], fg=_INKS[suit], bg=_FACE)
 
 
 def draw_cards(cards: Iterable[str], playable: Collection[str] | None = None) -> str:
@@ -53,18 +50,22 @@ def draw_sixes(ours: int, theirs: int, match_points: int) -> list[str]:
 
 
 def _six(suit: str, shown: int) -> list[str]:
-    pips = [_SIGNS[suit] if place < shown else "·" for place in range(6)]
-    faces = [f" {pips[place]} {pips[place + 1]} " for place in (0, 2, 4)]
-    inked = [click.style(face, fg=_INKS[suit], bg=_FACE) for face in faces]
-    return ["┌─────┐", *(f"│{face}│" for face in inked), "└─────┘"]
+    pips = [SUIT_SIGNS[suit] if place < shown else "·" for place in range(6)]
+    rows = [f" {pips[place]} {pips[place + 1]} " for place in (0, 2, 4)]
+    inked = [click.style(row, fg=_INKS[suit], bg=_FACE) for row in rows]
+    return ["┌─────┐", *(f"│{row}│" for row in inked), "└─────┘"]
 
 
-def who(view: View, seat: int, verb: str = "") -> str:
-    """A seat's name with a verb that agrees, such as "You pass" and "Left passes"."""
-    place = PLACES[(seat - view.seat) % 4]
-    if not verb or seat == view.seat:
-        return f"{place} {verb}".rstrip()
-    return f"{place} {verb}{'es' if verb.endswith('s') else 's'}"
+def who(view: View, seat: int, did: str = "") -> str:
+    """A seat's name before what it `did`, made to agree: "Left passes", but "You pass"."""
+    if seat == view.seat:
+        did = _VERB_ENDING.sub(r"\1", did)
+    return f"{PLACES[(seat - view.seat) % 4]} {did}".rstrip()
+
+
+def _told(view: View, seat: int, phase: Phase, action: str, aside: str = "") -> str:
+    """A whole sentence on one action."""
+    return f"{who(view, seat, said(phase, action, view, draw_card, aside))}."
 
 
 def draw_trump(trump: str) -> str:
@@ -73,14 +74,14 @@ def draw_trump(trump: str) -> str:
 
 def draw_trick(view: View, number: int, trick: Trick | OpenTrick) -> str:
     plays = [
-        f"{who(view, seat)} {draw_card(card)}" + " " * (card[0] != "T")
+        f"{who(view, seat)} {draw_card(card)}" + ("" if card[0] == "T" else " ")
         for seat, card in zip(trick.seats, trick.cards, strict=False)
     ]
     line = f"Trick {number + 1}:  {'  '.join(plays)}"
     if isinstance(trick, OpenTrick):
         return line.rstrip()
     points = sum(POINTS[card] for card in trick.cards)
-    return f"{line}  {who(view, trick.winner, 'take')} {points or 'it'}"
+    return f"{line}  {who(view, trick.winner, 'takes')} {points or 'it'}"
 
 
 class Commentary:
@@ -96,54 +97,43 @@ class Commentary:
             self._chosen.add(action if phase == "play" else ("call", len(view.auction)))
 
     def news(self, view: View) -> list[str]:
-        lines = self._auction(view)
-        for key, line in self._facts(view):
-            if key not in self._told:
-                self._told.add(key)
-                lines.append(line)
-        return lines
+        new = {key: line for key, line in self._facts(view) if key not in self._told}
+        self._told.update(new)
+        return list(new.values())
 
     def retold(self, view: View) -> list[str]:
         """Tell the deal again from its start."""
         self._told.clear()
         return self.news(view)
 
-    def _auction(self, view: View) -> list[str]:
-        lines = []
-        for place, call in enumerate(view.auction):
-            if (key := ("call", place)) not in self._told:
-                self._told.add(key)
-                said = who(view, call.seat, "bid" if call.bid else "pass")
-                forced = call.seat == view.seat and key not in self._chosen
-                lines.append(f"{said} {call.bid or ''}".rstrip() + _FORCED * forced + ".")
-        return lines
-
     def _facts(self, view: View) -> Iterator[tuple[object, str]]:
-        """Everything after the auction, in the order that it happened."""
+        """All that has happened, in order. Each line has a key, by which it is told only once."""
+        for place, call in enumerate(view.auction):
+            key = ("call", place)
+            forced = _FORCED if call.seat == view.seat and key not in self._chosen else ""
+            yield key, _told(view, call.seat, "bid", str(call.bid or "pass"), forced)
         passes = sum(call.bid is None for call in view.auction)
         if view.bidder is None or passes < 3:
             return
-        yield "bidder", f"{who(view, view.bidder, 'win')} the auction at {view.bid}."
+        yield "bidder", f"{who(view, view.bidder, 'wins')} the auction at {view.bid}."
         if view.seventh:
-            yield "seventh", f"{who(view, view.bidder, 'make')} the seventh card trump."
+            yield "seventh", _told(view, view.bidder, "trump", "seventh")
             if view.trump_card and view.bidder == view.seat:
                 yield "aside", f"Your seventh card is {draw_card(view.trump_card)}, set aside."
         if view.double is not None:
-            yield "double", f"{who(view, view.double, 'double')}: the stake is 2."
+            yield "double", _told(view, view.double, "double", "double")
         if view.redouble is not None:
-            yield "redouble", f"{who(view, view.redouble, 'redouble')}: the stake is 4."
+            yield "redouble", _told(view, view.redouble, "redouble", "redouble")
         if view.single_hand is not None:
-            caller, idle = view.single_hand, (view.single_hand + 2) % 4
-            call = f"{who(view, caller, 'call')} a single hand: all eight tricks, with no trump."
-            yield "single", f"{call} {who(view, idle, 'sit')} out."
+            alone = _told(view, view.single_hand, "single_hand", "single_hand")
+            yield "single", f"{alone} {who(view, (view.single_hand + 2) % 4, 'sits')} out."
         for number, trick in enumerate(view.tricks):
             yield from self._within(view, number, trick)
             yield number, draw_trick(view, number, trick)
         if view.trick:
             yield from self._within(view, len(view.tricks), view.trick)
         if view.marriage is not None:
-            declared = f"{who(view, view.marriage)} declared a marriage"
-            yield "marriage", f"{declared}: the target is {view.target}."
+            yield "marriage", _told(view, view.marriage, "marriage", "marriage")
 
     def _within(
         self, view: View, number: int, trick: Trick | OpenTrick
@@ -151,12 +141,10 @@ class Commentary:
         """The reveal and the seat's forced card, which a trick's own line doesn't show."""
         for place, seat in enumerate(trick.seats):
             if view.reveal and (view.reveal.seat, view.reveal.trick) == (seat, number):
-                assert view.trump
-                forced = seat == view.seat and "reveal" not in self._chosen
-                card = f" The card was {draw_card(view.trump_card)}." if view.trump_card else ""
-                asks = f"{who(view, seat, 'ask')} for trump in trick {number + 1}{_FORCED * forced}"
-                yield "reveal", f"{asks}: it is {draw_trump(view.trump)}.{card}"
+                forced = _FORCED if seat == view.seat and "reveal" not in self._chosen else ""
+                aside = f" in trick {number + 1}{forced}"
+                yield "reveal", _told(view, seat, "play", "reveal", aside)
             if seat == view.seat and place < len(trick.cards):
                 card = trick.cards[place]
                 if card not in self._chosen:
-                    yield card, f"You play {draw_card(card)}{_FORCED}."
+                    yield card, _told(view, seat, "play", card, _FORCED)

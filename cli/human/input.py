@@ -2,10 +2,9 @@
 
 import re
 
-from twentynine.cli.human.commentary import card_name
 from twentynine.game.cards import DECK, SUITS
 from twentynine.game.view import Phase, View
-from twentynine.results.text.wording import SUIT_NAMES
+from twentynine.results.text.narration import SUIT_NAMES, face
 
 _SUITS = {
     word: suit
@@ -69,22 +68,22 @@ def _card(word: str, legal: tuple[str, ...], view: View) -> str | None:
         raise NotAnAnswer(_why_not(card, view) if cards else "Name a suit, not a card.")
     fitting = [card for card in cards if card[0] == _RANKS.get(word) or card[1] == _SUITS.get(word)]
     if len(fitting) > 1:
-        raise NotAnAnswer(f"Which one: {' or '.join(map(card_name, fitting))}?")
+        raise NotAnAnswer(f"Which one: {' or '.join(map(face, fitting))}?")
     return fitting[0] if fitting else None
 
 
 def _why_not(card: str, view: View) -> str:
     if card == view.trump_card and not view.reveal:
-        return f"{card_name(card)} is set aside until someone asks for trump."
+        return f"{face(card)} is set aside until someone asks for trump."
     if card not in view.hand:
-        return f"You don't hold {card_name(card)}."
+        return f"You don't hold {face(card)}."
     assert view.trick
     led = view.trick.cards[0][1]
     if any(held[1] == led for held in view.hand):
         return f"You must follow suit: {SUIT_NAMES[led]} were led."
     if card[1] != view.trump:
         return "You asked for trump, so you must play one."
-    return f"{card_name(card)} is below the trump that is winning, and these rules bar that here."
+    return f"{face(card)} is below the trump that is winning, and these rules bar that here."
 
 
 def _why_not_reveal(view: View) -> str:

@@ -13,7 +13,6 @@ from twentynine.cli.human.commentary import (
     draw_card,
     draw_cards,
     draw_sixes,
-    draw_suit,
     draw_trick,
     draw_trump,
     who,
@@ -27,7 +26,7 @@ from twentynine.game.view import Phase, View
 from twentynine.protocol.launch import Limits
 from twentynine.protocol.messages import DealEnd, Notice, Time
 from twentynine.protocol.seat import Answer
-from twentynine.results.text.wording import describe_result, signed, trump_name
+from twentynine.results.text.narration import describe_result, signed
 
 _HELP = """\
 Cards rank J 9 A 10 K Q 8 7 and count J 3, 9 2, A 1, 10 1. The bidder sets a
@@ -101,7 +100,7 @@ class Person:
         lines = []
         if view.deal != self._deal:
             self._deal, self._commentary = view.deal, Commentary()
-            title = f"── Deal {view.deal}: {who(view, view.dealer, 'deal')} "
+            title = f"── Deal {view.deal}: {who(view, view.dealer, 'deals')} "
             lines.append(click.style(title.ljust(60, "─"), bold=True))
         lines += self._commentary.news(view)
         lines += [click.style(warning, fg="yellow") for warning in self.warnings()]
@@ -165,7 +164,7 @@ class Person:
             or_reveal = ", or reveal to ask for trump" if "reveal" in legal else ""
             return f"{verb} {cards}{or_reveal}"
         if phase == "trump":
-            suits = [f"{draw_suit(suit)} {trump_name(suit)}" for suit in legal if suit in SUITS]
+            suits = [draw_trump(suit) for suit in legal if suit in SUITS]
             others = [word for word in legal if word.islower()]
             verb = "Set a card aside as trump" if cards else "Choose trump"
             return f"{verb}: {', '.join([*(suits or [cards]), *others])}"

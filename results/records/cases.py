@@ -99,7 +99,9 @@ def append_case(path: Path, written: WrittenCase) -> int:
         old = path.read_bytes() if path.exists() else b""
         encoding = detect_encoding(old.removeprefix(BOM_UTF16_BE))  # or "a" would swap the bytes
         with path.open("a", encoding=encoding) as file:
-            file.write("\n" * bool(old and not old.decode(encoding).endswith("\n")) + line)
+            if old and not old.decode(encoding).endswith("\n"):
+                file.write("\n")
+            file.write(line)
     except OSError as error:
         raise InputError(f"--save: can't write {clean(str(path))}: {error.strerror}") from None
     return held + 1

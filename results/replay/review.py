@@ -9,7 +9,6 @@ from twentynine.game.deal import Deal
 from twentynine.game.scoring import SINGLE_HAND_STAKE
 from twentynine.results.records.model import MatchRecord
 from twentynine.results.replay.walk import StoredTurn, WalkedDeal, walk_deals
-from twentynine.results.store.models import Pairing, seated
 from twentynine.results.store.reader import Store
 
 Solver = Callable[[Deal], str]
@@ -59,15 +58,10 @@ def choose_matches(store: Store, name: str | None, most: int) -> tuple[list[int]
 
     They are the earliest of each pairing that `name` is in, in equal shares.
     """
-    pairings = {p.id: p for p in store.pairings() if name is None or name in _names(p)}
+    pairings = {p.id: p for p in store.pairings() if name is None or name in p.names}
     found = ((s.index, s.match) for s in store.summaries() if s.pairing in pairings)
     total = sum(2 * sum(pairing.counts) for pairing in pairings.values())
     return sorted(match for _, match in nsmallest(min(most, total), found)), total
-
-
-def _names(pairing: Pairing) -> set[str]:
-    sides = pairing.first, pairing.second
-    return {each.name for each in (*sides, *seated(sides))}
 
 
 class Review:

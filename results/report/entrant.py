@@ -49,8 +49,7 @@ class EntrantFiles:
         self._profiles = profiles(found, entrants, stats, overview, MOST_EXAMPLES)
         self._matches: dict[str, list[MatchSummary]] = defaultdict(list)
         for summary in store.summaries(history):
-            sides = store.pairing(summary.pairing).sides
-            for name in {each.name for side in sides for each in (side, *side.bots)}:
+            for name in store.pairing(summary.pairing).names:
                 self._matches[name].append(summary)
 
     def owners_of(self, names: Collection[str]) -> list[str]:
@@ -73,11 +72,13 @@ class EntrantFiles:
 
     def log(self, name: str) -> str:
         """What its bots printed, censored. It is empty if they printed nothing."""
-        return "".join(
-            f"== {bot} ==\n" * (bot != name) + "".join(own_log(self._logs, bot, self._censor))
-            for bot in self.bots_with_logs(name)
-            if not self._is_withheld(bot)
-        )
+        pieces = []
+        for bot in self.bots_with_logs(name):
+            if not self._is_withheld(bot):
+                if bot != name:
+                    pieces.append(f"== {bot} ==\n")
+                pieces += own_log(self._logs, bot, self._censor)
+        return "".join(pieces)
 
     def page(self, name: str, log: str, replays: float | None) -> str:
         store, found, censor = self._store, self._found, self._censor
@@ -89,7 +90,7 @@ class EntrantFiles:
 
         ranked = [(row.name, row.version) for row in found.standings]
         wanted = Wanted(REPLAYS_EACH if replays is None else replays)
-        met = {e.name for p in overview.pairings.values() for s in p.sides for e in (s, *s.bots)}
+        met = {each for pairing in overview.pairings.values() for each in pairing.names}
         own = [each for each in self._profiles if each.bot.name in self._bots[name]]
         met |= {name, *self._bots[name], *(team.name for each in own for team in each.teams)}
         labels = {key: label for key, label in self._facts["labels"].items() if key[0] in met}

@@ -6,11 +6,8 @@ from typing import Any, NamedTuple, get_args
 
 from twentynine.protocol.faults import FaultKind
 from twentynine.results.records.model import Fault
-from twentynine.results.store.models import MatchSummary, seated
+from twentynine.results.store.models import Key, MatchSummary, seated
 from twentynine.results.store.reader import Store
-
-Key = tuple[str, str]
-"""A name and a version."""
 
 FAULT_KINDS: tuple[str, ...] = get_args(FaultKind)
 MOST_EXAMPLES = 20

@@ -9,7 +9,7 @@ from typing import Any
 from msgspec import Struct, structs
 
 from twentynine.game.rules import nearest_preset
-from twentynine.results.report.overview import FAULT_KINDS, Key, MatchOverview
+from twentynine.results.report.overview import FAULT_KINDS, MatchOverview
 from twentynine.results.report.panels import comparison_panel, gate_panel, tuning_panel
 from twentynine.results.report.privacy import Censor
 from twentynine.results.report.profiles import profiles
@@ -23,6 +23,7 @@ from twentynine.results.stats.comparison import Comparison, stored_comparison
 from twentynine.results.stats.gate_tally import stored_gate
 from twentynine.results.stats.standings import Standings, standings
 from twentynine.results.stats.tuning import stored_tuning
+from twentynine.results.store.models import Key
 from twentynine.results.store.reader import Store
 from twentynine.results.text.standings import version_labels
 

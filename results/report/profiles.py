@@ -12,7 +12,6 @@ from twentynine.results.report.overview import (
     FAULT_KINDS,
     MOST_EXAMPLES,
     Example,
-    Key,
     MatchOverview,
 )
 from twentynine.results.report.selection import in_turn
@@ -20,7 +19,7 @@ from twentynine.results.report.wording import duration
 from twentynine.results.stats.bot_stats import BotStats
 from twentynine.results.stats.rows import Opponent, Standing
 from twentynine.results.stats.standings import Standings
-from twentynine.results.store.models import BotVersion, Entrant
+from twentynine.results.store.models import BotVersion, Entrant, Key
 
 _BINS_TO_A_DECADE = 6
 _EXAMPLES_IN_ALL = 200

@@ -6,10 +6,11 @@ from collections.abc import Mapping, Sequence
 from msgspec import Struct
 
 from twentynine.results.report.charts import Line, LineChart, Scale, Tick, path, spread_labels
-from twentynine.results.report.overview import Key, MatchOverview
+from twentynine.results.report.overview import MatchOverview
 from twentynine.results.stats.ratings import Rating, rate
 from twentynine.results.stats.rows import Standing
 from twentynine.results.stats.standings import Standings
+from twentynine.results.store.models import Key
 from twentynine.results.text.standings import MOST_FOR_A_GRID
 
 _CHECKPOINTS = 40

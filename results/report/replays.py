@@ -1,7 +1,8 @@
 """What the card table shows at each step of a match, worked out by the engine.
 
 A step is a dict: a `seat` or `team`, what it did, and in `table` whatever changed on the table. The
-page applies these changes in order, and so needs to know no rule.
+page applies these changes in order, and so needs to know no rule. It puts the seat or team before
+what the step would `say`. Other seats are told only what is `overheard`, if the step has that.
 """
 
 from collections.abc import Iterable, Iterator
@@ -14,12 +15,13 @@ from msgspec import json
 from twentynine.game.cards import POINTS
 from twentynine.game.deal import Deal
 from twentynine.game.rules import Rules
+from twentynine.game.view import View
 from twentynine.results.records.model import Fault, MatchRecord, ShadowRecord
 from twentynine.results.replay.walk import StoredTurn, WalkedDeal, walk_deals
-from twentynine.results.report import narration
 from twentynine.results.report.privacy import Censor, Quote
 from twentynine.results.report.rendering import packed
 from twentynine.results.report.wording import duration, signed
+from twentynine.results.text.narration import describe_result, face, said
 
 Shown = dict[str, Any]
 
@@ -42,9 +44,21 @@ def replay(record: MatchRecord, censor: Censor) -> Shown:
         "seats": record.seats,
         "winner": record.winner,
         "shadow": isinstance(record, ShadowRecord),
-        "ending": narration.ending(record),
+        "ending": _ending(record),
         "deals": [_deal(deal, censor) for deal in walk_deals(record)],
     }
+
+
+def _ending(record: MatchRecord) -> str:
+    """How the match ended, as a sentence about its winner, or about both teams in a draw."""
+    winner = record.winner or 0
+    score = f"{signed(record.score[winner])} to {signed(record.score[1 - winner])}"
+    if record.end == "forfeit":
+        return "wins by forfeit"
+    if record.end == "max_deals":
+        how = "draw" if record.winner is None else "wins"
+        return f"{how} {score} (at the limit on deals)"
+    return f"wins {score}"
 
 
 def _deal(deal: WalkedDeal, censor: Censor) -> Shown:
@@ -89,16 +103,25 @@ def _steps(deal: WalkedDeal, censor: Censor) -> Iterator[tuple[Shown, Shown]]:
                 yield _fault(fault, forfeits, censor), _awaiting(state)
         last = turn
     if result := deal.record.result:
-        team, say = narration.verdict(result, state.live_views[0])
+        view = state.live_views[0]
+        team, say = None, describe_result(view, result)
+        if not result.reason and view.declarer is not None:
+            team = view.declarer % 2
+            say = f"scores {signed(result.change[team])}. {say}"
         after = (score[0] + result.change[0], score[1] + result.change[1])
         yield {"team": team, "say": say}, {"stage": "result", **_score(after, state.rules)}
 
 
 def _step(turn: StoredTurn, state: Deal, censor: Censor) -> tuple[Shown, Shown]:
     """One turn's step and the table after it. `state` has the turn made."""
-    step: Shown = {"seat": turn.seat, "say": narration.said(turn, state.live_views[turn.seat])}
-    if (overheard := narration.overheard(turn)) is not None:
-        step["overheard"] = overheard
+    after = state.live_views[turn.seat]
+    step: Shown = {"seat": turn.seat, "say": said(turn.phase, turn.action, after)}
+    if turn.action == "reveal" and after.trump_card:
+        step["say"] += f" to seat {after.bidder}'s hand"
+    if turn.phase == "trump" and turn.action != "seventh":
+        step["overheard"] = "sets trump face down"
+    elif turn.phase == "marriage" and turn.action == "pass":
+        step["overheard"] = ""
     if turn.forced:
         step["how"] = "Its only legal action"
     elif turn.substituted:
@@ -124,7 +147,7 @@ def _choice(turn: StoredTurn) -> str:
     legal = turn.legal
     if turn.phase == "bid" and len(legal) > 3:
         return f"{legal[0]}, {legal[1]} to {legal[-1]}"
-    return ", ".join(map(narration.face, legal))
+    return ", ".join(map(face, legal))
 
 
 def _info(info: bytes) -> str:
@@ -140,7 +163,8 @@ def _seventh_card(state: Deal) -> tuple[int, str] | None:
     """The bidder, and what it knows of its seventh card, once that has been set aside."""
     for view in state.live_views:
         if view.seventh and view.trump_card:
-            return view.seat, narration.seventh_card(view.seat, view.trump_card)
+            card = face(view.trump_card)
+            return view.seat, f"Seat {view.seat}'s seventh card is {card}, which is set aside."
     return None
 
 
@@ -148,7 +172,7 @@ def _fault(fault: Fault, forfeits: bool, censor: Censor) -> Shown:
     """A fault's step. Others learn only of a forfeit, as even being asked can give cards away."""
     return {
         "seat": fault.seat,
-        "say": f"faults: {fault.kind}" + ", and forfeits the match" * forfeits,
+        "say": f"faults: {fault.kind}" + (", and forfeits the match" if forfeits else ""),
         "overheard": "forfeits the match" if forfeits else "",
         "fault": [Quote("What happened", censor(fault.detail)), *censor.evidence(fault.evidence)],
     }
@@ -198,7 +222,7 @@ def _calls(state: Deal) -> Shown:
     return {
         "auction": [(call.seat, str(call.bid or "pass")) for call in view.auction],
         "declarer": view.declarer,
-        "contract": narration.contract(view),
+        "contract": _contract(view),
         "roles": [[role for role, who in roles.items() if who == seat] for seat in range(4)],
         "sits_out": sits_out,
         "seems_a_card_longer": short,
@@ -206,6 +230,17 @@ def _calls(state: Deal) -> Shown:
         "trump_lies": ("up" if view.reveal else "down") if chosen else None,
         "count": _count(state),
     }
+
+
+def _contract(view: View) -> str:
+    """The contract in a few words, such as "bid 17 doubled"."""
+    if view.single_hand is not None:
+        return "single hand"
+    if view.bid is None:
+        return ""
+    if view.redouble is not None:
+        return f"bid {view.bid} redoubled"
+    return f"bid {view.bid}" if view.double is None else f"bid {view.bid} doubled"
 
 
 def _count(state: Deal) -> Shown | None:

@@ -10,8 +10,8 @@ from msgspec import Struct
 from twentynine.game.spelling import suggest
 from twentynine.protocol.errors import InputError
 from twentynine.protocol.text import counted
-from twentynine.results.report.overview import Key, MatchOverview
-from twentynine.results.store.models import Pairing
+from twentynine.results.report.overview import MatchOverview
+from twentynine.results.store.models import Key, Pairing
 from twentynine.results.store.reader import Store
 
 DEFAULT_REPLAYS = 400
@@ -172,18 +172,15 @@ def _pairings(
     Neighbours in the standings come first, which shows every entrant in the fewest replays.
     """
 
-    def names(pairing: Pairing) -> set[str]:
-        return {each.name for side in pairing.sides for each in (side, *side.bots)}
-
     def distance(pairing: Pairing) -> tuple[int, int]:
         one, other = place[pairing.first.key], place[pairing.second.key]
         return abs(one - other), min(one, other)
 
     place = {key: at for at, key in enumerate(ranked)}
-    known = sorted({name for pairing in overview.pairings.values() for name in names(pairing)})
+    known = sorted({name for pairing in overview.pairings.values() for name in pairing.names})
     for bot in bots:
         if bot not in known:
             advice = suggest(bot, known, "it has")
             raise InputError(f'no bot "{bot}" in {store.path.parent}; {advice}')
-    chosen = (p for p in overview.pairings.values() if not bots or names(p).intersection(bots))
+    chosen = (p for p in overview.pairings.values() if not bots or p.names.intersection(bots))
     return sorted(chosen, key=distance)

@@ -5,11 +5,11 @@ from itertools import islice, zip_longest
 from typing import NamedTuple
 
 from msgspec import Struct
-from msgspec.structs import asdict
+from msgspec.structs import asdict, astuple
 
 from twentynine.game.view import Part, Phase
 from twentynine.results.replay.walk import trick_number, walk_deals
-from twentynine.results.stats.duplicate import TrialScorer, gain_estimate, rounded_estimate
+from twentynine.results.stats.duplicate import TrialScorer, gain_estimate
 from twentynine.results.stats.sprt import Estimate
 from twentynine.results.store.models import PairSummary
 from twentynine.results.store.reader import Store
@@ -101,7 +101,7 @@ def _gain_of(store: Store, bot: str, other: str) -> tuple[Gain, list[_Deal]]:
         shadowed += shadow.deals
         faults += sum(len(table.faults) for table in trial.matches)
     found = gain_estimate(scores) if deals or not scores else Estimate(0, 0, 0)
-    elo, low, high = asdict(rounded_estimate(found)).values()
+    elo, low, high = astuple(found.for_json())
     return Gain(elo, low, high, round(len(deals) / max(1, shadowed), 4), len(scores), faults), deals
 
 

@@ -6,8 +6,6 @@ from collections.abc import Sequence
 from statistics import fmean, variance
 from typing import NamedTuple
 
-from msgspec.structs import astuple
-
 from twentynine.game.rules import Rules
 from twentynine.results.stats.sprt import Z95, Estimate, estimate_around
 from twentynine.results.stats.win_chances import Score, WinChances, win_chances
@@ -119,11 +117,6 @@ def gain_over(scores: Sequence[float], others: Sequence[float]) -> Estimate:
         in_elo(low) if low > -widest else None,
         in_elo(high) if high < widest else None,
     )
-
-
-def rounded_estimate(found: Estimate) -> Estimate:
-    """To two decimals, as the JSON has it."""
-    return Estimate(*(None if each is None else round(each, 2) + 0.0 for each in astuple(found)))
 
 
 def _margin(scores: Sequence[float]) -> float:

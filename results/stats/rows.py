@@ -5,10 +5,8 @@ from collections.abc import Container, Mapping, Sequence
 from msgspec import Struct
 
 from twentynine.results.stats.ratings import rate
-from twentynine.results.store.models import Entrant, Pairing
-
-Key = tuple[str, str]
-"""An entrant's name and version."""
+from twentynine.results.stats.sprt import rounded
+from twentynine.results.store.models import Entrant, Key, Pairing
 
 
 class Opponent(Struct, frozen=True):
@@ -97,7 +95,3 @@ def standing_rows(
             )
         )
     return rows
-
-
-def rounded(value: float | None, digits: int) -> float | None:
-    return None if value is None else round(value, digits) + 0.0  # never -0.0

@@ -54,6 +54,13 @@ class Estimate(Struct, frozen=True):
     low: float | None = None
     high: float | None = None
 
+    def for_json(self) -> "Estimate":
+        return Estimate(rounded(self.elo, 2), rounded(self.low, 2), rounded(self.high, 2))
+
+
+def rounded(value: float | None, digits: int) -> float | None:
+    return None if value is None else round(value, digits) + 0.0  # never -0.0
+
 
 def expected_score(elo: float) -> float:
     """The share of the points that a lead of this many Elo wins."""
@@ -83,9 +90,8 @@ def estimate(counts: Counts) -> Estimate:
     if not pairs:
         return Estimate()
     mean, variance = _moments(counts)
-    if isinstance(
-        counts, Mapping
-    ):  # a trial's spread doesn't shrink near 0 and 1, as a pair's does
+    if isinstance(counts, Mapping):
+        # A trial's spread doesn't shrink near 0 and 1, as a pair's does.
         return estimate_around(mean, Z95 * math.sqrt((variance + 0.5 / pairs) / pairs))
     # Wilson's interval, with the pairs' own spread and a floor under it, as ratings have. The
     # floor keeps it from shrinking to nothing when every pair so far has ended alike.

@@ -8,9 +8,9 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from twentynine.results.stats.rows import Key, Standing, standing_rows
+from twentynine.results.stats.rows import Standing, standing_rows
 from twentynine.results.stats.sprt import Z95
-from twentynine.results.store.models import Pairing, side_of
+from twentynine.results.store.models import Key, Pairing, side_of
 from twentynine.results.store.reader import Store
 from twentynine.results.store.stages import (
     DecidedBy,
@@ -165,9 +165,7 @@ def _counting(pairing: Pairing, scores: list[tuple[int, ...]]) -> Pairing:
     for half_points, drawn in scores:
         counts[half_points] += 1
         draws += drawn
-    wins = (sum(half_points for half_points, _ in scores) - draws) // 2
-    losses = 2 * len(scores) - wins - draws
-    return replace(pairing, counts=tuple(counts), wins=wins, draws=draws, losses=losses)
+    return replace(pairing, counts=tuple(counts), draws=draws)
 
 
 def _cut(stage: StoredStage, rows: list[Standing]) -> Cut | None:

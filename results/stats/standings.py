@@ -8,7 +8,8 @@ from msgspec import Struct
 from twentynine.protocol.faults import FaultKind
 from twentynine.results.stats.bot_stats import BotStats
 from twentynine.results.stats.gate_tally import stored_gate
-from twentynine.results.stats.rows import Standing, rounded, standing_rows
+from twentynine.results.stats.rows import Standing, standing_rows
+from twentynine.results.stats.sprt import rounded
 from twentynine.results.stats.stages import StageStandings, pairs_left, stage_standings, widened
 from twentynine.results.store.models import Entrant, Pairing
 from twentynine.results.store.reader import Store
@@ -39,7 +40,7 @@ def lead_of(rows: Sequence[Standing]) -> Lead | None:
 
 
 def _gap(upper: float | None, lower: float | None) -> float | None:
-    return None if upper is None or lower is None else round(upper - lower, 2) + 0.0
+    return None if upper is None or lower is None else rounded(upper - lower, 2)
 
 
 class BotSummary(Struct, frozen=True):

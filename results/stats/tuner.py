@@ -156,7 +156,8 @@ class Tuner:
         """Against an opponent, the entrants that have the same `cards` get the same deals."""
         bot, against = self.terms.bot, self.terms.against
         name = f"{bot} ({label})"
-        name += "-2" * (name == against)
+        if name == against:
+            name += "-2"
         return Variant(name, bot, dict(values), cards if against else None, is_current)
 
     def _note_faults(self, trials: Iterable[PairSummary], sides: Sequence[Values | None]) -> None:

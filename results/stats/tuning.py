@@ -5,7 +5,6 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
-from twentynine.results.stats.duplicate import rounded_estimate
 from twentynine.results.stats.tuner import FaultySetting, Tuner
 from twentynine.results.store.models import PairSummary
 from twentynine.results.store.reader import Store
@@ -85,7 +84,7 @@ def stored_tuning(store: Store, out: str) -> TuningResult | None:
     if not store.info().tuning:
         return None
     tuner = replay_tuning(store).tuner
-    terms, gain, path = tuner.terms, rounded_estimate(tuner.gain), tuner.search.path
+    terms, gain, path = tuner.terms, tuner.gain.for_json(), tuner.search.path
     return TuningResult(
         bot=terms.bot,
         against=terms.against,

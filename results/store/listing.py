@@ -41,15 +41,10 @@ class ListedShadow(Listed):
 
 def check_name(store: Store, name: str, history: bool) -> None:
     """Refuse a name that is neither a bot nor a team in the run."""
-
-    def names(history: bool) -> list[str]:
-        entrants = store.entrants(history)
-        return sorted({each.name for e in entrants for each in (e, *e.bots)})
-
-    known = names(history)
+    known = sorted({each for entrant in store.entrants(history) for each in entrant.names})
     if name in known:
         return
-    if name in names(True):
+    if any(name in entrant.names for entrant in store.entrants(history=True)):
         raise InputError(f"{name} has left this run; `matches --history` lists its matches")
     advice = suggest(name, known, "it has")
     raise InputError(f'there is no bot "{name}" in {store.path.parent}; {advice}')

@@ -19,6 +19,8 @@ When = Literal["launch", "hello", "request"]
 """When a fault came: the program could not be run, it failed to greet, or it failed a request."""
 _Side = TypeVar("_Side")
 
+Key = tuple[str, str]
+"""A name and a version."""
 RunKind = Literal["ladder", "gate", "comparison", "tuning"]
 Scoring = Literal["matches", "duplicate"]
 """Under `duplicate`, a trial takes the place of each pair: a real match and its shadow."""
@@ -94,8 +96,13 @@ class Entrant(Struct, frozen=True):
     """When this version first entered, in ISO 8601."""
 
     @property
-    def key(self) -> tuple[str, str]:
+    def key(self) -> Key:
         return (self.name, self.version)
+
+    @property
+    def names(self) -> set[str]:
+        """Its own name, and those of its bots."""
+        return {self.name, *(bot.name for bot in self.bots)}
 
     @property
     def is_variant(self) -> bool:
@@ -182,21 +189,34 @@ class Pairing(Struct, frozen=True):
     second: Entrant
     planned: int
     """The number of pairs that are planned."""
-    counts: tuple[int, int, int, int, int]
+    counts: tuple[int, ...]
     """The numbers of pairs in which `first` scored 0, ½, 1, 1½ and 2 of the two matches.
 
     A trial is here as a pair whose matches both ended as its real one did.
     """
-    wins: int
-    """The matches that `first` won. `draws` and `losses` count matches from its side too."""
     draws: int
-    losses: int
+    """The number of drawn matches."""
     matches_each: int = 2
     """The matches that count in each pair: 1 where they are trials."""
 
     @property
     def sides(self) -> tuple[Entrant, Entrant]:
         return (self.first, self.second)
+
+    @property
+    def names(self) -> set[str]:
+        """Those of both entrants, and of their bots."""
+        return self.first.names | self.second.names
+
+    @property
+    def wins(self) -> int:
+        """The matches that `first` won."""
+        half_points = sum(score * pairs for score, pairs in enumerate(self.counts))
+        return (half_points * self.matches_each // 2 - self.draws) // 2
+
+    @property
+    def losses(self) -> int:
+        return self.matches_each * sum(self.counts) - self.wins - self.draws
 
 
 class MatchSummary(Struct, frozen=True, gc=False):

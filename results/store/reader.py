@@ -155,28 +155,13 @@ class Store:
         ):
             counts[pairing][half_points] = pairs
             draws[pairing] += drawn
-        found, matches_each = [], 1 if self.has_trials() else 2
+        matches_each = 1 if self.has_trials() else 2
+        found = []
         for key, first, second in self._rows("SELECT id, first, second FROM pairings ORDER BY id"):
-            if history or (entrants[first].current and entrants[second].current):
-                lost, mostly_lost, split, mostly_won, won = counts[key]
-                # A trial is counted as a pair whose matches both ended as its real one did.
-                half_points = (
-                    (mostly_lost + 2 * split + 3 * mostly_won + 4 * won) * matches_each // 2
-                )
-                wins = (half_points - draws[key]) // 2
-                found.append(
-                    Pairing(
-                        id=key,
-                        first=entrants[first],
-                        second=entrants[second],
-                        planned=planned[key],
-                        counts=(lost, mostly_lost, split, mostly_won, won),
-                        wins=wins,
-                        draws=draws[key],
-                        losses=matches_each * sum(counts[key]) - wins - draws[key],
-                        matches_each=matches_each,
-                    )
-                )
+            sides = entrants[first], entrants[second]
+            if history or all(side.current for side in sides):
+                results = tuple(counts[key]), draws[key]
+                found.append(Pairing(key, *sides, planned[key], *results, matches_each))
         return found
 
     def bot_stats(self, history: bool = False) -> dict[tuple[str, str], BotStats]:

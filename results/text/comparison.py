@@ -2,7 +2,14 @@
 
 from twentynine.protocol.text import counted
 from twentynine.results.stats.comparison import Comparison, Example, Gain
-from twentynine.results.text.formats import Cell, Figure, literal, render_json, render_table
+from twentynine.results.text.formats import (
+    Cell,
+    Figure,
+    bounds_text,
+    literal,
+    render_json,
+    render_table,
+)
 
 WHOLE = "whole"
 PART_TEXTS = {
@@ -52,11 +59,8 @@ def figures_of(gain: Gain) -> tuple[str, str, str]:
     if not gain.differed:
         return "0", "no difference", "none"
     share = f"{gain.differed:.0%}" if gain.differed >= 0.01 else "<1%"
-    if gain.low is not None and gain.high is not None:
-        return f"{round(gain.elo):+}", f"{round(gain.low):+} to {round(gain.high):+}", share
-    if gain.low is not None:
-        return "", f"at least {round(gain.low):+}", share
-    return "", "no bounds" if gain.high is None else f"at most {round(gain.high):+}", share
+    elo = "" if gain.low is None or gain.high is None else f"{round(gain.elo):+}"
+    return elo, bounds_text(gain.low, gain.high), share
 
 
 def summary_of(found: Comparison) -> str:

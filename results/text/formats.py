@@ -70,6 +70,15 @@ def preformatted(text: str) -> str:
     return "<pre>{}</pre>".format("\n".join(literal(line, "html") for line in text.split("\n")))
 
 
+def bounds_text(low: float | None, high: float | None, sign: str = "+") -> str:
+    """An interval in whole Elo. An end that is None has no bound. `sign` is as in a format spec."""
+    if low is None:
+        return "no bounds" if high is None else f"at most {round(high):{sign}}"
+    if high is None:
+        return f"at least {round(low):{sign}}"
+    return f"{round(low):{sign}} to {round(high):{sign}}"
+
+
 def values_text(values: dict[str, int | float]) -> str:
     """Options as `--option` takes them."""
     return " ".join(f"{name}={value}" for name, value in values.items())

@@ -12,7 +12,7 @@ from twentynine.protocol.text import clean, counted
 from twentynine.results.stats.gate_tally import GateTally, PlacedFault, Reason, Settlement, Stop
 from twentynine.results.stats.sprt import Estimate, Verdict
 from twentynine.results.store.models import Scoring
-from twentynine.results.text.formats import Cell, literal, render_json, render_table
+from twentynine.results.text.formats import Cell, bounds_text, literal, render_json, render_table
 from twentynine.results.text.gate_notes import (
     lacks_shards,
     named_shards,
@@ -61,11 +61,7 @@ class GateResult(Struct, frozen=True):
 
 def gate_result(tally: GateTally, out: str) -> GateResult:
     """The result of a gate that has stopped. If its tally had no reason to stop, time ran out."""
-    settings, found = tally.settings, tally.estimate
-    elo, low, high = (
-        None if each is None else round(each, 2) + 0.0
-        for each in (found.elo, found.low, found.high)
-    )
+    settings, found = tally.settings, tally.estimate.for_json()
     result = GateResult(
         verdict=tally.verdict,
         summary=_sentence(tally),
@@ -77,9 +73,9 @@ def gate_result(tally: GateTally, out: str) -> GateResult:
         llr_upper=settings.test.upper,
         pairs=tally.pairs,
         counts=list(tally.counts) if isinstance(tally.counts, list) else None,
-        elo=elo,
-        low=low,
-        high=high,
+        elo=found.elo,
+        low=found.low,
+        high=found.high,
         elo0=settings.test.elo0,
         elo1=settings.test.elo1,
         alpha=settings.test.alpha,
@@ -192,11 +188,10 @@ def render_result(found: GateResult, format: str) -> str:
 def elo_text(found: Estimate) -> str:
     if found.low is None and found.high is None:
         return "unknown"
-    if found.elo is not None and found.low is not None and found.high is not None:
-        return f"{round(found.elo):+} ({round(found.low):+} to {round(found.high):+})"
-    if found.low is not None:
-        return f"at least {round(found.low):+}"
-    return f"at most {round(found.high or 0):+}"
+    bounds = bounds_text(found.low, found.high)
+    if found.elo is None or found.low is None or found.high is None:
+        return bounds
+    return f"{round(found.elo):+} ({bounds})"
 
 
 def _sentence(tally: GateTally) -> str:

@@ -15,7 +15,7 @@ from twentynine.protocol.text import counted
 from twentynine.results.records.model import Fault, MatchRecord, ShadowRecord
 from twentynine.results.replay.walk import StoredTurn, WalkedDeal, walk_deals
 from twentynine.results.text.formats import literal
-from twentynine.results.text.wording import PLAYS_ALONE, describe_result, describe_reveal, signed
+from twentynine.results.text.narration import describe_result, said, signed
 
 _LABEL, _COLUMN = 11, 14  # the widths of a row's label and of each seat's column
 _CALLS = {"bid": "auction", "single_hand": "single"}
@@ -170,14 +170,11 @@ class Replay:
     def _notes(self, turn: StoredTurn, after: View) -> Iterator[str]:
         who, own = f"seat {turn.seat}", self._knows(turn.seat)
         took = f" ({_time_taken(turn)})" if own and _time_taken(turn) else ""
-        if turn.action == "reveal":
-            yield f"{who} asks for trump{took}: {describe_reveal(after, self._paint)}"
-        elif turn.action == "marriage":
-            yield f"{who} declares a marriage{_moment(after)}{took}: the target is {after.target}"
-        elif turn.phase == "marriage":
-            yield f"{who} keeps a marriage secret{_moment(after)}{took}"
-        elif turn.action == "single_hand":
-            yield f"{who} {PLAYS_ALONE}"
+        if turn.phase == "marriage" or turn.action in ("reveal", "single_hand"):
+            aside = "" if turn.action == "single_hand" else took  # its cell has the time
+            if turn.phase == "marriage":
+                aside = _moment(after) + aside
+            yield f"{who} {said(turn.phase, turn.action, after, self._paint, aside)}"
         elif turn.phase == "trump":
             yield f"{who} is the bidder, at {after.bid}"
         if own and turn.place == self._marked:

@@ -14,6 +14,7 @@ from twentynine.results.stats.standings import BotSummary, Lead, Standings
 from twentynine.results.text.formats import (
     Cell,
     Figure,
+    bounds_text,
     heading,
     literal,
     render_json,
@@ -98,11 +99,9 @@ def _ratings(rows: list[Standing], labels: _Labels, format: str) -> str:
 def interval_text(row: Standing) -> str:
     if row.elo is None:
         return "unrated"
-    if row.low is None:
-        return "no bounds" if row.high is None else f"at most {round(row.high)}"
-    if row.high is None:
-        return f"at least {round(row.low)}"
-    return "anchor" if row.low == row.high else f"{round(row.low)} to {round(row.high)}"
+    if row.low is not None and row.low == row.high:
+        return "anchor"
+    return bounds_text(row.low, row.high, sign="-")
 
 
 def chance_text(chance: float) -> Figure:
@@ -111,9 +110,11 @@ def chance_text(chance: float) -> Figure:
 
 def _notes(standings: Standings, apart: bool) -> list[str]:
     rated = [row for row in standings.standings if row.group]
-    notes = ['"> next" is the chance of being stronger than the next in the table.'] * bool(rated)
+    notes = []
     if standings.lead and standings.lead.name != standings.lead.over:
-        notes.insert(0, _lead(standings.lead))
+        notes.append(_lead(standings.lead))
+    if rated:
+        notes.append('"> next" is the chance of being stronger than the next in the table.')
     if standings.stages:
         notes.append("This table rates all the matches together. The stages decide the winner.")
     if standings.anchor:
@@ -130,12 +131,12 @@ def _notes(standings: Standings, apart: bool) -> list[str]:
 def _lead(lead: Lead) -> str:
     if lead.low is None or lead.high is None:
         least = round(lead.low or 0)
-        bound = f", a lead of at least {least} Elo" * (least > 0)
+        bound = f", a lead of at least {least} Elo" if least > 0 else ""
         return f"{lead.name} won every match{bound}."
-    interval = f"95% interval {round(lead.low):+} to {round(lead.high):+}"
+    interval = f"95% interval {bounds_text(lead.low, lead.high)}"
     if not round(lead.elo):
         return f"{lead.name} and {lead.over} are level ({interval})."
-    doubt = ", which may be luck" * (lead.low <= 0)
+    doubt = ", which may be luck" if lead.low <= 0 else ""
     return f"{lead.name} leads {lead.over} by {round(lead.elo)} Elo ({interval}){doubt}."
 
 
@@ -162,7 +163,7 @@ def _head_to_head(rows: list[Standing], labels: _Labels, format: str) -> list[st
         return [heading("Head to head", format), render_table(headers, listed, format)]
     if len(rows) > MOST_FOR_A_GRID:
         return [literal("For head-to-head results, use --top N or --format json.", format)]
-    drawn = "–drawn" * any(row.draws for row in rows)
+    drawn = "–drawn" if any(row.draws for row in rows) else ""
     what = f"won–lost{drawn} by the row" if small else "% scored by the row"
     parts = [heading(f"Head to head ({what})", format)]
     named = small and sum(max(len(labels[key]), 7) + 4 for key in keys) <= 80
@@ -173,7 +174,8 @@ def _head_to_head(rows: list[Standing], labels: _Labels, format: str) -> list[st
             [number, labels[key], *(_score(own.get(keys[at]), small, drawn) for at in block)]
             for number, (key, own) in enumerate(zip(keys, met, strict=True), 1)
         ]
-        parts.append(render_table(headers[named:], [row[named:] for row in cells], format))
+        first = 1 if named else 0  # columns that are named need no numbers
+        parts.append(render_table(headers[first:], [row[first:] for row in cells], format))
     return parts
 
 
@@ -291,7 +293,7 @@ def describe_cut(cut: Cut) -> list[str]:
     """Sentences on how a cut was settled, and how sure it is."""
     notes = []
     if cut.level:
-        how = "and then a draw from the seed " * (cut.settled_by == "lot")
+        how = "and then a draw from the seed " if cut.settled_by == "lot" else ""
         notes.append(f"{len(cut.level):,} were level at the cut. A play-off {how}settled it.")
     if cut.within_error:
         notes.append(

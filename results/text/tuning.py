@@ -7,6 +7,7 @@ from twentynine.results.stats.tuning import TunedParameter, TuningResult
 from twentynine.results.text.formats import (
     Cell,
     Figure,
+    bounds_text,
     literal,
     render_json,
     render_table,
@@ -54,7 +55,10 @@ def summary_of(found: TuningResult) -> str:
     assert found.elo is not None
     where = f"{counted(found.confirm, 'trial')} on fresh deals"
     where += f" against {found.against}" if found.against else ""
-    figures = f"{round(found.elo):+} Elo ({_interval(found)}, in {where})"
+    interval = bounds_text(found.low, found.high)
+    if found.low is not None and found.high is not None:
+        interval = f"95% interval {interval}"
+    figures = f"{round(found.elo):+} Elo ({interval}, in {where})"
     if found.low is not None and found.low > 0:
         return f"The tuned {found.bot} is stronger than at the start: {figures}."
     if found.high is not None and found.high < 0:
@@ -67,14 +71,6 @@ def notes_on(found: TuningResult) -> list[str]:
     if found.finished and any(each.options == found.options for each in found.faults):
         notes.append("The bot faulted with the tuned values too. Mend that before you use them.")
     return notes
-
-
-def _interval(found: TuningResult) -> str:
-    if found.low is None:
-        return "no bounds" if found.high is None else f"at most {round(found.high):+}"
-    if found.high is None:
-        return f"at least {round(found.low):+}"
-    return f"95% interval {round(found.low):+} to {round(found.high):+}"
 
 
 def _note_on(parameter: TunedParameter, is_final: bool) -> str | None:

@@ -2,7 +2,7 @@
 
 const subject = (match, team, name) => element("span.subject", {}, teamMark(match, team), element("bdi", {}, name));
 
-/** A sentence from narration.py, with its seat or team put in front as the subject. */
+/** A sentence from replays.py, with its seat or team put in front as the subject. */
 function sentence(match, { seat = null, team = null }, words) {
   const who = seat !== null ? subject(match, seat % 2, match.seats[seat]) : team !== null && subject(match, team, match.teams[team]);
   return [who, who && " ", withCards(words)];

@@ -10,12 +10,13 @@ from support.big_store import FunctionSeat
 from support.matches import lively
 from support.selfplay import any_rules, dealt
 from twentynine.bots import Turn
-from twentynine.cli.human.commentary import card_name, draw_sixes
+from twentynine.cli.human.commentary import draw_sixes
 from twentynine.cli.human.input import NotAnAnswer, read_answer
 from twentynine.cli.human.seat import Person
 from twentynine.game.deal import Deal
 from twentynine.game.rules import Rules
 from twentynine.game.view import OpenTrick, Reveal
+from twentynine.results.text.narration import face
 from twentynine.tournaments.referee import Referee
 
 CARD = re.compile(r"(?:10|[J9AKQ87])[♣♦♥♠]")
@@ -92,7 +93,7 @@ class Typist(Person):
             self.check(view)
             own = [t.cards[t.seats.index(view.seat)] for t in view.tricks if view.seat in t.seats]
             for card in own:
-                assert f"You play {card_name(card)} (your" in self.screen or card in self.typed
+                assert f"You play {face(card)} (your" in self.screen or card in self.typed
             assert notice.result.outcome.capitalize() in self.screen
             self.screen, self.typed = "", []
 
@@ -100,15 +101,18 @@ class Typist(Person):
         self.screen += self.capsys.readouterr().out
         screen = self.screen
         tricks = [*view.tricks, *filter(None, [view.trick])]
-        played = {card_name(card) for trick in tricks for card in trick.cards}
-        own = set(map(card_name, filter(None, [*view.hand, view.trump_card])))
+        played = {face(card) for trick in tricks for card in trick.cards}
+        own = set(map(face, filter(None, [*view.hand, view.trump_card])))
         assert played <= set(CARD.findall(screen)) <= played | own
         told = re.findall(r"^Trick (\d)", screen, re.M)
         assert told == [str(number + 1) for number in range(len(view.tricks))]
         assert len(re.findall(r"^\w+ (?:bids? \d+|pass)", screen, re.M)) == len(view.auction)
+        assert not re.search(
+            r"^You \w+(?<!s)s\b|^(Left|Partner|Right) (bid|ask|play) ", screen, re.M
+        )
         assert screen.count("for trump in trick") == bool(view.reveal)
-        assert screen.count("declared a marriage") == (view.marriage is not None)
-        assert screen.count("a single hand:") == (view.single_hand is not None)
+        assert screen.count("a marriage: the target is") == (view.marriage is not None)
+        assert screen.count("alone, without trump") == (view.single_hand is not None)
 
 
 @pytest.mark.parametrize("seed", range(24))

@@ -10,10 +10,10 @@ from support.selfplay import any_rules
 from twentynine.game.rules import PRESETS, Rules
 from twentynine.protocol.faults import BotFault
 from twentynine.results.replay.walk import walk_deals
-from twentynine.results.report.narration import face
 from twentynine.results.report.privacy import Censor
 from twentynine.results.report.replays import replay
 from twentynine.results.store.reader import Store
+from twentynine.results.text.narration import face
 
 
 def replayed(folder, acts, rules, **info):
