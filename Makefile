@@ -4,6 +4,8 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c c
 INSTALLED_FROM := pyproject.toml setup.py constraints.txt $(wildcard protocol/native/*.[ch] protocol/native/*.py)
 INCLUDE = $(shell $(BIN)/python -c 'import sysconfig; print(sysconfig.get_path("include"))')
 PACKAGES := bots cli game protocol results tournaments
+TYPESCRIPT := 5.9.3
+TSC := .venv/typescript-$(TYPESCRIPT)/node_modules/.bin/tsc
 
 .PHONY: demo test test-slow lint bench
 
@@ -17,12 +19,13 @@ test-slow: .venv/has-test
 	$(BIN)/pytest -n auto --dist loadgroup -m slow
 
 # mypy can't follow the package-dir mapping, so it gets a link named after the package.
-lint: .venv/has-test .venv/has-lint
+lint: .venv/has-test .venv/has-lint $(TSC)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	mkdir -p .mypy_root && ln -sfn .. .mypy_root/twentynine
 	$(BIN)/mypy $(PACKAGES:%=-p twentynine.%)
 	$(BIN)/lint-imports
+	$(TSC) --allowJs --checkJs --noEmit --target es2023 results/report/templates/*.js
 	$(CC) -fsyntax-only -Wall -Wextra -Werror -DCHECKSUM=0 -isystem "$(INCLUDE)" protocol/native/*.c
 
 bench: .venv/has-package
@@ -31,6 +34,10 @@ bench: .venv/has-package
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "twentynine needs Python 3.11 or later: try make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
+
+$(TSC): | $(BIN)/python
+	@command -v npm >/dev/null || { echo "make lint needs Node.js and npm, to check the report's scripts" >&2; exit 1; }
+	npm install --prefix .venv/typescript-$(TYPESCRIPT) --no-save --no-audit --no-fund --loglevel error typescript@$(TYPESCRIPT)
 
 .venv/has-package: $(INSTALLED_FROM) | $(BIN)/python
 	$(INSTALL) -e .

@@ -1,8 +1,8 @@
 // The replay's buttons and keys.
 
 function onPress(id, act) {
-  byId(id).addEventListener("click", ({ target }) => {
-    const button = target.closest("button");
+  byId(id).addEventListener("click", (event) => {
+    const button = around(event, "button");
     if (button) act(button.value);
   });
 }
@@ -16,17 +16,17 @@ onPress("deals", (deal) => go({ deal: Number(deal), step: 0 }));
 onPress("stages", (step) => go({ step: Number(step) }));
 onPress("viewers", (seat) => setViewer(seat ? Number(seat) : null));
 
-byId("position").addEventListener("click", async (event) => {
-  const link = event.currentTarget;
+positionLink.addEventListener("click", async (event) => {
   event.preventDefault();
   try {
-    await navigator.clipboard.writeText(link.href);
-    link.textContent = "Copied";
+    await navigator.clipboard.writeText(positionLink.href);
+    positionLink.textContent = "Copied";
   } catch {
-    prompt("A link to this position", link.href);
+    prompt("A link to this position", positionLink.href);
   }
 });
 
+/** @type {Map<string, (event: KeyboardEvent) => void>} */
 const KEYS = new Map([
   ["arrowleft", ({ shiftKey }) => (shiftKey ? moveTrick : moveStep)(-1)],
   ["arrowright", ({ shiftKey }) => (shiftKey ? moveTrick : moveStep)(1)],
@@ -35,10 +35,10 @@ const KEYS = new Map([
   ["home", () => go({ step: 0 })],
   ["end", () => go({ step: Infinity })],
   ["p", () => setAutoplay(!autoplay)],
-  ["m", () => byId("mirror").click()],
+  ["m", () => mirrorLink.click()],
   ["a", () => setViewer(null)],
-  ...SEATS.map((seat) => [String(seat), () => setViewer(seat)]),
 ]);
+for (const seat of SEATS) KEYS.set(String(seat), () => setViewer(seat));
 
 document.addEventListener("keydown", (event) => {
   const act = KEYS.get(event.key?.toLowerCase());

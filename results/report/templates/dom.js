@@ -2,6 +2,10 @@
 // Bots' and users' text reaches the page as text nodes and attribute values, never as markup.
 
 const byId = (id) => document.getElementById(id);
+/** @type {(selector: string, within?: ParentNode) => HTMLElement[]} */
+const findAll = (selector, within = document) => Array.from(within.querySelectorAll(selector));
+/** The nearest element around an event's target that fits the selector, or null. */
+const around = (event, selector) => event.target.closest(selector);
 
 /** Makes an element. `spec` is a tag with classes, such as "div.card.red". Empty children are skipped. */
 function element(spec, attributes, ...children) {
@@ -25,7 +29,7 @@ function markCurrent(elements, isCurrent) {
 }
 
 /** Marks a button as having nothing to do. `disabled` would drop the keyboard's focus. */
-const setDisabled = (id, disabled) => byId(id).setAttribute("aria-disabled", disabled);
+const setDisabled = (id, disabled) => byId(id).setAttribute("aria-disabled", String(disabled));
 
 const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
 const grouped = (number) => number.toLocaleString("en");

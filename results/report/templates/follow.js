@@ -5,7 +5,8 @@ const LOOK_EVERY_MS = 2000;
 const AT_REST_MS = 1500;
 const { edition, beacon } = document.documentElement.dataset;
 const shownView = () => document.querySelector(".view:not([hidden])");
-const inView = (selector) => [...shownView().querySelectorAll(selector)].filter((each) => each.offsetParent);
+const inView = (selector) => findAll(selector, shownView()).filter((each) => each.offsetParent);
+const chartPickers = () => findAll(".progress").map((box) => box.querySelector("select"));
 const titleOf = (panel) => panel.querySelector("h2, h3")?.textContent;
 const left = history.state?.left;
 let lastActive = 0;
@@ -14,13 +15,13 @@ let lastActive = 0;
 function readersPlace() {
   const panel = inView(".panel").find((each) => each.getBoundingClientRect().bottom > 0);
   const pair = place && pairOf(place.match.number);
-  const { id, name, selectionStart } = document.activeElement;
+  const { id, name, selectionStart } = /** @type {HTMLInputElement} */ (document.activeElement);
   return {
     scroll: scrollY,
     panel: scrollY > 0 && panel && [titleOf(panel), panel.getBoundingClientRect().top],
-    expanded: [...document.querySelectorAll(".expanded")].map((each) => each.dataset.list),
-    open: inView("details").map((each) => [each.firstElementChild.textContent, each.open]),
-    picked: [...document.querySelectorAll(".progress select")].map((each) => each.value),
+    expanded: findAll(".expanded").map((each) => each.dataset.list),
+    open: inView("details").map((each) => [each.firstElementChild.textContent, each.hasAttribute("open")]),
+    picked: chartPickers().map((each) => each.value),
     inner: inView(".scroller, pre").map((each) => [each.scrollLeft, each.scrollTop]),
     focus: { id, name, selectionStart },
     replay: pair && [pair, packedPairs.get(pair).textContent], // the next edition may choose others
@@ -29,15 +30,15 @@ function readersPlace() {
 }
 
 function putBack({ scroll, panel, expanded, open, picked, inner, focus, playing }) {
-  for (const list of document.querySelectorAll(".findable")) list.classList.toggle("expanded", expanded.includes(list.dataset.list));
+  for (const list of findAll(".findable")) list.classList.toggle("expanded", expanded.includes(list.dataset.list));
   const wasOpen = new Map(open);
-  for (const each of inView("details")) each.open = wasOpen.get(each.firstElementChild.textContent) ?? false;
-  document.querySelectorAll(".progress select").forEach((select, at) => {
+  for (const each of inView("details")) each.toggleAttribute("open", wasOpen.get(each.firstElementChild.textContent) ?? false);
+  chartPickers().forEach((select, at) => {
     select.selectedIndex = Math.max(0, [...select.options].findIndex((each) => each.value === picked[at]));
     select.dispatchEvent(new Event("change"));
   });
   inView(".scroller, pre").forEach((each, at) => each.scrollTo(...(inner[at] ?? [0, 0])));
-  const field = byId(focus.id) ?? filters.elements[focus.name];
+  const field = /** @type {HTMLInputElement} */ (byId(focus.id) ?? filters.elements[focus.name]);
   field?.focus({ preventScroll: true });
   if (focus.selectionStart) field?.setSelectionRange(focus.selectionStart, focus.selectionStart);
   const same = panel?.[0] && inView(".panel").find((each) => titleOf(each) === panel[0]);
@@ -50,7 +51,7 @@ function lookForAnEdition() {
   script.onload = script.onerror = () => {
     script.remove();
     const busy = Date.now() - lastActive < AT_REST_MS || document.hidden || document.querySelector(":is(select:open)");
-    if (window.latestEdition > Number(edition) && !busy) {
+    if (window["latestEdition"] > Number(edition) && !busy) {
       rewriteAddress(location.href, { left: readersPlace() });
       location.reload();
     } else setTimeout(lookForAnEdition, LOOK_EVERY_MS);

@@ -1,6 +1,6 @@
 // Showing the view that the address names.
 
-const views = [...document.querySelectorAll(".view")];
+const views = findAll(".view");
 
 /** How far each entry of the history was scrolled when it was left, by the number in its state. */
 const scrolls = new Map();
@@ -22,10 +22,10 @@ async function route() {
   document.body.setAttribute("aria-busy", "true");
   setAutoplay(false);
   for (const each of views) each.hidden = each !== shown;
-  markCurrent(document.querySelectorAll(".masthead nav a"), (_, at) => views[at] === shown);
+  markCurrent(findAll(".masthead nav a"), (_, at) => views[at] === shown);
   if (arriving) shown.focus({ preventScroll: true });
   if (shown.id === "standings") showFound(query);
-  if (view === "bots") await showBot(query);
+  if (view === "bots") await showBot(query.bot);
   if (view === "matches" || view === "replay") {
     const asked = location.hash;
     await loadMatches();

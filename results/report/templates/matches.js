@@ -2,14 +2,13 @@
 
 const PAGE = 40;
 const SEATS = [0, 1, 2, 3];
-const filters = byId("filters");
+const filters = /** @type {HTMLFormElement} */ (byId("filters"));
 const pairOf = (match) => Math.ceil(match / 2);
 const mirrorOf = (match) => (match % 2 ? match + 1 : match - 1);
 /** Which of a pairing's two entrants, 0 or 1, is this team in this match: `side_of` in store/models.py. */
 const sideOf = (match, team) => (match + team + 1) % 2;
-const packedPairs = new Map(
-  [...document.querySelectorAll("[data-pair]")].map((each) => [Number(each.dataset.pair), each]),
-);
+/** @type {Map<number, {textContent: string}>} */
+const packedPairs = new Map(findAll("[data-pair]").map((each) => [Number(each.dataset.pair), each]));
 let matchList;
 let listPage = 1;
 
@@ -116,10 +115,13 @@ function listMatches(page) {
 }
 
 function showMatches(query) {
-  for (const field of filters.elements) {
-    if (field.type === "checkbox") field.checked = Boolean(query[field.name]);
-    else field.value = query[field.name] ?? "";
-    if (field.selectedIndex < 0) field.value = "";
+  for (const input of filters.querySelectorAll("input")) {
+    if (input.type === "checkbox") input.checked = Boolean(query[input.name]);
+    else input.value = query[input.name] ?? "";
+  }
+  for (const select of filters.querySelectorAll("select")) {
+    select.value = query[select.name] ?? "";
+    if (select.selectedIndex < 0) select.value = "";
   }
   listMatches(parseInt(query.page) || 1);
 }

@@ -2,6 +2,8 @@
 // Steps are counted in that view, or a gap in their numbers would give a secret away.
 
 const AUTOPLAY_MS = 800;
+const mirrorLink = /** @type {HTMLAnchorElement} */ (byId("mirror"));
+const positionLink = /** @type {HTMLAnchorElement} */ (byId("position"));
 let place = null;
 let autoplay = null;
 
@@ -101,15 +103,15 @@ function go(change) {
   drawCommentary(scene);
   if (before.deal !== deal || before.viewer !== viewer) drawDeal(frames);
   markCurrent(byId("stages").children, (button) => button.dataset.stage === String(table.stage));
-  for (const button of byId("viewers").children) button.setAttribute("aria-pressed", button.value === String(viewer ?? ""));
+  for (const button of byId("viewers").querySelectorAll("button")) button.setAttribute("aria-pressed", String(button.value === String(viewer ?? "")));
   for (const id of ["step-back", "trick-back"]) setDisabled(id, deal === 1 && number === 0);
   for (const id of ["step-on", "trick-on"]) setDisabled(id, last);
   if (last) setAutoplay(false);
   const mirrored = Math.min(deal, match.mirror.deals.length);
-  byId("mirror").href = addressOf("replay", { match: match.mirror.number, deal: mirrored, seat: viewer });
+  mirrorLink.href = addressOf("replay", { match: match.mirror.number, deal: mirrored, seat: viewer });
   const address = addressOf("replay", { match: match.number, deal, step: number, seat: viewer });
-  byId("position").href = address;
-  byId("position").textContent = "Copy link";
+  positionLink.href = address;
+  positionLink.textContent = "Copy link";
   rewriteAddress(address);
 }
 
@@ -118,10 +120,11 @@ function drawDeal(frames) {
   const strip = byId("deals");
   const hadFocus = strip.contains(document.activeElement);
   drawDeals();
-  const chip = strip.children[deal - 1];
+  const chips = findAll("button", strip);
+  const chip = chips[deal - 1];
   if (hadFocus) chip.focus({ preventScroll: true });
-  markCurrent(strip.children, (each) => each === chip);
-  for (const each of strip.children) each.tabIndex = each === chip ? 0 : -1;
+  markCurrent(chips, (each) => each === chip);
+  for (const each of chips) each.tabIndex = each === chip ? 0 : -1;
   strip.scrollLeft = clamp(strip.scrollLeft, chip.offsetLeft + 2 * chip.offsetWidth - strip.clientWidth, chip.offsetLeft - chip.offsetWidth);
   fill(byId("stages"), stageEnds(frames).map(({ number, table: { stage } }) => {
     const faulted = frames.some(({ step, table }) => table.stage === stage && showsFault(place, step));
@@ -133,7 +136,7 @@ function drawDeal(frames) {
   fill(byId("mirror-result"), ending
     ? sentence(mirror, ending, heard(place, ending))
     : `Match ${mirror.number} ended after deal ${mirror.deals.length}.`);
-  byId("mirror").textContent = ending ? "Go to the mirrored deal" : "Go to its last deal";
+  mirrorLink.textContent = ending ? "Go to the mirrored deal" : "Go to its last deal";
 }
 
 /** The last frame of each stage. A jump lands there, with the whole trick on the table. */
@@ -162,5 +165,5 @@ const moveTrick = (direction) => move(direction, stageEnds(framesOf(place)));
 function setAutoplay(on) {
   clearInterval(autoplay);
   autoplay = on ? setInterval(() => moveStep(1), AUTOPLAY_MS) : null;
-  byId("autoplay").setAttribute("aria-pressed", on);
+  byId("autoplay").setAttribute("aria-pressed", String(on));
 }
