@@ -1,7 +1,8 @@
 """How Numba compiles our code, and where the machine code is kept between runs.
 
 Numba's own `cache=True` raises where nothing is writable, even with a warm cache, and it misses a
-change to a function that is called from another file.
+change to a function that is called from another file. So this replaces a private class, and
+pyproject.toml pins Numba to the releases that it has been tried with.
 """
 
 import os
