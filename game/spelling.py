@@ -22,4 +22,6 @@ def suggest(word: str, known: Iterable[str], before_list: str = "choose from") -
     known = list(known)
     if close := closest(word, known):
         return f'did you mean "{close}"?'
-    return f"{before_list} {', '.join(known[:_MOST_LISTED])}{', …' * (len(known) > _MOST_LISTED)}"
+    if len(known) > _MOST_LISTED:
+        known[_MOST_LISTED:] = ["…"]
+    return f"{before_list} {', '.join(known)}"

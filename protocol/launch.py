@@ -79,12 +79,22 @@ class PackedBot(Struct, frozen=True):
     search_path: tuple[str, ...]
 
 
-class BridgeAdvice(Struct, frozen=True):
-    """The likely causes of faults that the runner finds for itself, in a bot behind a bridge."""
+class Bridge(Struct, frozen=True):
+    """The runner's end of a bridge, which is a process that stands between it and the bot.
+
+    Its fields are the likely causes of the faults that the runner finds for itself.
+    """
 
     timeout_at_start: str
     timeout_in_play: str
     port_in_use: str
+
+    def handle(self, line: dict[str, Any], await_line: Callable[[float], bool]) -> bool:
+        """Act on a line if it is the bridge's own, and say whether it was. Raises BotFault.
+
+        `await_line` waits some seconds for the next one, off the bot's clock, and says if it came.
+        """
+        raise NotImplementedError
 
 
 class Launch(Struct, frozen=True):
@@ -99,8 +109,8 @@ class Launch(Struct, frozen=True):
     options: dict[str, Any] = {}
     limits: Limits = Limits()
     sandbox: Sandbox | None = None
-    bridge_advice: BridgeAdvice | None = None
-    """Only a bridge has this set, and only a bridge may report faults on its bot's behalf."""
+    bridge: Bridge | None = None
+    """Set if `command` starts a bridge, which alone may report faults on its bot's behalf."""
     make_seat: "Callable[[Launch, int, Rules, Path | None], BotSeat] | None" = None
     """For a bot that is no process: what to call in place of `BotProcess`."""
     members: "tuple[Launch, ...]" = ()

@@ -1,4 +1,4 @@
-"""Reading a line of a bot's stdout: a reply, chatter, or a fault."""
+"""Reading a bot's stdout: a reply, chatter or a fault, and why a would-be reply doesn't count."""
 
 import json
 import math
@@ -8,19 +8,24 @@ from typing import Any
 
 import msgspec
 
-from twentynine.protocol.causes.output import broken_json
-from twentynine.protocol.faults import BotFault, Evidence, FaultKind
+from twentynine.protocol.faults import BotFault, Evidence
+from twentynine.protocol.messages import HELLO_ID
 from twentynine.protocol.text import clip, visible
 
 MAX_LINE = 2**20
 MAX_INFO = 2048
 MAX_DEPTH = 100
 """The deepest nesting that is read in a reply, so that no parser can run out of stack."""
+_TOO_DEEP = '"nested too deeply to be read by twentynine"'
 
 ParsedReply = dict[str, Any]
 
 # A string that never closes matches too, or each quote in it would start the search again.
 _TOKENS = re.compile(r'"(?:[^"\\]+|\\.?)*+"?|[\[{]+|[\]}]+')
+_WIDE = re.compile(rb"i\0+d\0")
+_GAP = rb"(?:\x1b\[[\d;]*m|\W){0,8}"  # quotes, spaces and colours
+_ECHO = re.compile(rb"\b(?:type|legal|options)%b[:=]" % _GAP)
+_ACTION = re.compile(rb"\baction%b[:=]" % _GAP)
 
 
 def _finite(text: str) -> float | None:
@@ -66,7 +71,7 @@ def read_reply(line: bytes) -> ParsedReply | None:
         if not text.startswith('{"'):
             return None
         raise protocol_fault(
-            f"its reply is not JSON ({error})", broken_json(shallow, error)
+            f"its reply is not JSON ({error})", _broken_json(shallow, error)
         ) from None
     is_echo = "action" not in reply and "type" in reply and ("view" in reply or "rules" in reply)
     if is_echo or ("id" not in reply and "action" not in reply):
@@ -114,24 +119,11 @@ def chosen_action(reply: ParsedReply, legal: tuple[str, ...]) -> str:
     raise BotFault("illegal", f"{_show(action)} is not a legal action", Evidence(cause))
 
 
-def relayed_fault(told: object) -> BotFault:
-    """The fault that a bridge reports of its bot, cleaned since the text is partly the bot's."""
-    try:
-        kind, detail, seen = msgspec.convert(told, tuple[FaultKind, str, Evidence])
-    except ValueError:
-        return protocol_fault("its bridge sent a garbled fault", "leave the bridge's stdout alone")
-    texts = (text and clip(text, 4000) for text in msgspec.structs.astuple(seen))
-    return BotFault(kind, clip(detail, 300), Evidence(*texts))
-
-
 def kept_info(info: object) -> bytes | None:
     """`info` as compact JSON, or None if that is too large."""
     text = json.dumps(info, separators=(",", ":"), ensure_ascii=False)
     data = text.encode("utf-8", "replace")
     return data if len(data) <= MAX_INFO and _TOO_DEEP not in text else None
-
-
-_TOO_DEEP = '"nested too deeply to be read by twentynine"'
 
 
 def _shallow(text: str) -> str:
@@ -172,3 +164,65 @@ def _show(value: object) -> str:
 
 def protocol_fault(detail: str, cause: str) -> BotFault:
     return BotFault("protocol", detail, Evidence(cause))
+
+
+def has_reply(output: bytes, wanted_id: int) -> bool:
+    """Whether the output holds something like the reply with this id."""
+    return _reply_in(output, wanted_id) is not None
+
+
+def spoilt_reply(output: bytes, wanted_id: int) -> str | None:
+    """What is wrong with the would-be reply in this output, or None if there is none."""
+    if _WIDE.search(output):
+        return "it writes UTF-16 or UTF-32: set the encoding of stdout to UTF-8"
+    if not (found := _reply_in(output, wanted_id)):
+        return None
+    line_start = output.rfind(b"\n", 0, found.start()) + 1
+    before = output[line_start : found.start()].strip()
+    if b"\n" in found[0]:
+        return "its reply is spread over lines: write it on one, with no pretty-printing"
+    if before in (b"b'", b'"', b"["):
+        kind = {b"b'": "Python bytes", b'"': "a JSON string", b"[": "a list"}[before]
+        return f"its reply is printed as {kind}: print the JSON object itself"
+    if before:
+        return f"{_stray(before)} comes before its reply: a reply must have its line to itself"
+    if not re.match(rb'\{\s*"', found[0]):
+        return "its reply is not JSON, which has double quotes: write it with a JSON library"
+    if b"\n" not in output[found.end() :]:
+        return "its reply has no newline: end each reply with one, then flush"
+    return "its reply is not JSON: write it with a JSON library"
+
+
+def _broken_json(text: str, error: ValueError) -> str:
+    """What is wrong with a line that starts as a reply does, and gave this error."""
+    at = error.pos if isinstance(error, json.JSONDecodeError) else 0
+    rest = text[at:].encode(errors="replace")
+    if str(error).startswith("Extra data"):
+        if rest.startswith(b"{"):
+            return "two objects are on one line: end each reply with a newline"
+        return f"{_stray(rest)} comes after its reply: a reply must have its line to itself"
+    if rest.startswith(b"\x1b"):
+        return "its reply has terminal escapes in it: turn colour off for stdout"
+    if not rest:
+        return "the line ends before the object does: write it whole, with no pretty-printing"
+    return 'a line that starts with {" is read as a reply: write it with a JSON library'
+
+
+def _stray(data: bytes) -> str:
+    """Bytes that are in the way of a reply, named and shown."""
+    kind = "a terminal escape, such as a colour code," if b"\x1b" in data else "the text"
+    return f'{kind} "{clip(visible(data), 40)}"'
+
+
+def _reply_in(output: bytes, wanted_id: int) -> re.Match[bytes] | None:
+    """The last object that has this id and is meant as a reply, up to that id."""
+    pattern = rb"\{[^{}]{0,200}?\bid%b[:=]%b%d\b(?=([^{}]{0,200}))" % (_GAP, _GAP, wanted_id)
+    found = [
+        each for each in re.finditer(pattern, output) if _is_reply(each[0] + each[1], wanted_id)
+    ]
+    return found[-1] if found else None
+
+
+def _is_reply(keys: bytes, wanted_id: int) -> bool:
+    """Whether an object is no echo of the request, nor a line of a log that only names its id."""
+    return not _ECHO.search(keys) and (wanted_id == HELLO_ID or bool(_ACTION.search(keys)))

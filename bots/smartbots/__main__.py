@@ -6,9 +6,9 @@ from twentynine.bots.smartbots.network import enter
 
 if __name__ == "__main__":
     starts_in, *command = sys.argv[1:]
-    network = enter(starts_in, command)
+    why_shared = enter(starts_in, command)
 
     # Imported only now, as `enter` usually starts this program again.
     from twentynine.bots.smartbots.bridge import serve
 
-    serve(command, network)
+    serve(command, why_shared)

@@ -7,12 +7,11 @@ import threading
 
 import msgspec
 
-from twentynine.bots.smartbots.network import Network, Ports
+from twentynine.bots.smartbots.network import NO_PORT, Ports
 from twentynine.bots.smartbots.server import Server, end_descendants
 from twentynine.bots.smartbots.translator import Translator
 from twentynine.protocol.faults import BotFault
 from twentynine.protocol.messages import Act, Hello
-from twentynine.protocol.process.port_wait import NO_PORT
 
 
 class _Heading(msgspec.Struct):
@@ -25,7 +24,7 @@ _decode_heading = msgspec.json.Decoder(_Heading).decode
 _decode_act = msgspec.json.Decoder(Act).decode
 
 
-def serve(command: list[str], network: Network) -> None:
+def serve(command: list[str], why_shared: str | None) -> None:
     """Run the contest bot and answer requests for it, until end of input or its first fault."""
     threading.Thread(target=_leave_with_the_referee, daemon=True).start()
     if not (line := sys.stdin.buffer.readline()):
@@ -33,7 +32,8 @@ def serve(command: list[str], network: Network) -> None:
     hello = msgspec.json.decode(line, type=Hello)
     asked = hello.id
     try:
-        server = Server(command, network, Ports(lambda waits: _send(id=asked, **{NO_PORT: waits})))
+        ports = Ports(lambda waits: _send(id=asked, **{NO_PORT: waits}))
+        server = Server(command, why_shared, ports)
         server.await_greeting()
         _send(id=asked)
         translator = Translator(server, hello.rules)

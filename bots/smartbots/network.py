@@ -14,40 +14,49 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from time import sleep
-from typing import NamedTuple
 
-from twentynine.bots.smartbots.launch import MODULE, PRIVATE
+MODULE = "twentynine.bots.smartbots"
+PRIVATE, SHARED = "private-network", "shared-network"
+"""The bridge's first argument: the kind of network that it starts in. The bot's command follows."""
+CONTEST_PORT = 8001
+CLASH = (
+    "bots share this machine's ports. A bot runs as several processes, which clash if each takes "
+    f"port {CONTEST_PORT}: get bubblewrap working (Linux only), or have the bot listen on the port "
+    "in $PORT"
+)
+NO_PORT = "no_port"
+"""The key of a bridge's line: true as a wait for a port begins, and false as it ends."""
 
 # Only the network is private. A new session or process namespace would hide the bot from the
 # runner, which pauses, measures and ends it by its process group.
 _BUBBLEWRAP = ("--dev-bind", "/", "/", "--unshare-net", "--")
-_NO_PORT = (errno.EADDRNOTAVAIL, errno.EADDRINUSE, errno.EAGAIN, errno.ENOBUFS, errno.ETIMEDOUT)
+_OUT_OF_PORTS = (
+    errno.EADDRNOTAVAIL,
+    errno.EADDRINUSE,
+    errno.EAGAIN,
+    errno.ENOBUFS,
+    errno.ETIMEDOUT,
+)
 _PROMPT_SECONDS = 0.002
 _RETRY_SECONDS = 0.05
 
 
-class Network(NamedTuple):
-    """A contest bot's network: a private one, unless there is a reason why it is shared."""
-
-    why_shared: str | None = None
-
-
-def enter(starts_in: str, command: list[str]) -> Network:
-    """Get the bot a private network, or else say why it has the shared one.
+def enter(starts_in: str, command: list[str]) -> str | None:
+    """Get the bot a private network, or else return the reason why it has the shared one.
 
     To make a private network, this starts the bridge again inside bubblewrap, and never returns.
     """
     if starts_in == PRIVATE:
-        return Network()
+        return None
     bwrap = shutil.which("bwrap")
     if bwrap is None:
-        return Network("bubblewrap (bwrap) is not installed")
+        return "bubblewrap (bwrap) is not installed"
     trial = subprocess.run(
         [bwrap, *_BUBBLEWRAP, "/bin/sh", "-c", ":"], stdin=subprocess.DEVNULL, capture_output=True
     )
     if trial.returncode:
         said = trial.stderr.decode(errors="replace").strip()[:200]
-        return Network(f"bubblewrap can't make a private network here ({said})")
+        return f"bubblewrap can't make a private network here ({said})"
     os.execv(bwrap, [bwrap, *_BUBBLEWRAP, sys.executable, "-P", "-m", MODULE, PRIVATE, *command])
 
 
@@ -96,7 +105,7 @@ class Ports:
         try:
             yield
         except OSError as error:
-            if error.errno not in _NO_PORT:
+            if error.errno not in _OUT_OF_PORTS:
                 raise
             self._set_waiting(True)
             sleep(_RETRY_SECONDS)

@@ -12,8 +12,7 @@ from typing import Any
 import msgspec
 import psutil
 
-from twentynine.bots.smartbots.launch import CLASH, CONTEST_PORT
-from twentynine.bots.smartbots.network import Network, Ports
+from twentynine.bots.smartbots.network import CLASH, CONTEST_PORT, Ports
 from twentynine.bots.smartbots.translator import Payload
 from twentynine.protocol.causes.files import Place
 from twentynine.protocol.faults import BotFault, Evidence, FaultKind
@@ -34,12 +33,13 @@ class Server:
     """Runs a contest bot's HTTP server, and makes requests of it.
 
     It sets no time limit: the referee's clock, which allows for stalls, is the only one.
+    `why_shared` says why the bot has no private network, and is None if it has one.
     """
 
-    def __init__(self, command: list[str], network: Network, ports: Ports) -> None:
-        self._network = network
+    def __init__(self, command: list[str], why_shared: str | None, ports: Ports) -> None:
+        self._why_shared = why_shared
         self._ports = ports
-        self._port = ports.free() if network.why_shared else CONTEST_PORT
+        self._port = ports.free() if why_shared else CONTEST_PORT
         self._host = _LOOPBACK[0]
         self._request = self._reply = ""
         self._command = command
@@ -102,7 +102,7 @@ class Server:
             return
         if CONTEST_PORT in ports:
             detail = f"it listens on port {CONTEST_PORT}, and not on $PORT"
-            raise self.fault("protocol", detail, f"{self._network.why_shared}, so {CLASH}")
+            raise self.fault("protocol", detail, f"{self._why_shared}, so {CLASH}")
         self._note(f"it listens on port {min(ports)}, and not yet on {self._port} ($PORT)")
 
     def _note(self, text: str) -> None:

@@ -65,6 +65,9 @@ class Place(NamedTuple):
                 return _CRLF.format(word)
         return None
 
+    def _mounts_advice(self) -> str:
+        return _OR_MOUNTS if self.is_sandbox else ""
+
     def _on_path(self, name: str) -> str | None:
         folders = (str(self.folder / entry) for entry in self.search_path.split(os.pathsep))
         return shutil.which(name, path=os.pathsep.join(folders))
@@ -79,7 +82,7 @@ class Place(NamedTuple):
             return f"name its interpreter before {name}, or use chmod +x and write ./{name}"
         if self._on_path(f"{name}3"):
             return f"{name} is not on its PATH, but {name}3 is"
-        absent = f"{name} is not on its PATH{_OR_MOUNTS * self.is_sandbox}"
+        absent = f"{name} is not on its PATH{self._mounts_advice()}"
         return self._mistyped(argv) or absent
 
     def _missing(self, words: list[str]) -> str:
@@ -87,7 +90,7 @@ class Place(NamedTuple):
         name = words[0]
         path = self.folder / name
         outside = not Path(os.path.realpath(path)).is_relative_to(self.folder)
-        hidden = _OR_MOUNTS * (self.is_sandbox and outside)
+        hidden = self._mounts_advice() if outside else ""
         if path.is_symlink():
             return f"{name} is a link to {os.readlink(path)}, which isn't there{hidden}"
         if os.path.isabs(name):
@@ -149,7 +152,7 @@ class Place(NamedTuple):
             return _CRLF.format(name)
         if words and not (self.folder / words[0]).exists():
             absent = f"the #! line of {name} names {words[0]}, which isn't there"
-            return absent + _OR_MOUNTS * self.is_sandbox
+            return absent + self._mounts_advice()
         if is_by_env and re.fullmatch(r"\w[\w.+-]*", words[1]) and not self._on_path(words[1]):
             return f"the #! line of {name} names {words[1]}, which is not on its PATH"
         return None

@@ -38,8 +38,8 @@ def printed_cause(launch: Launch, stderr: str | None, building: bool = False) ->
     if "No module named 'twentynine'" in text and not building and "$PYTHON" not in launch.command:
         return "its Python doesn't have the kit: start the command with $PYTHON, which has"
     if not launch.sandbox:
-        advice = None if building else launch.bridge_advice
-        return advice.port_in_use if advice and _PORT_IN_USE.search(stderr or "") else None
+        bridge = None if building else launch.bridge
+        return bridge.port_in_use if bridge and _PORT_IN_USE.search(stderr or "") else None
     if _READ_ONLY.search(end):
         if building:
             return "in the sandbox, a build may write only its own folder and /tmp"

@@ -14,14 +14,12 @@ from twentynine.protocol.launch import Launch
 from twentynine.protocol.messages import HELLO_ID, PROTOCOL, Hello, MatchEnd, Notice, Time
 from twentynine.protocol.notes import warn
 from twentynine.protocol.process import diagnosis, direct_reads
-from twentynine.protocol.process.child import Child
+from twentynine.protocol.process.child import Child, start_child, warn_of_env
 from twentynine.protocol.process.clock import SLICE_MS, STALL_US, Stopwatch
 from twentynine.protocol.process.diagnosis import UntimedWait
 from twentynine.protocol.process.exchange import QUICK_US, REPLY_SIZE, new_exchange
 from twentynine.protocol.process.listener import Listener
 from twentynine.protocol.process.log import BotLog, log_path
-from twentynine.protocol.process.port_wait import NO_PORT, await_port
-from twentynine.protocol.process.start import start_child, warn_of_env
 from twentynine.protocol.seat import Answer
 from twentynine.protocol.wire import encode_line
 
@@ -210,14 +208,9 @@ class BotProcess:
     ) -> replies.ParsedReply:
         """The reply to request `last_id`. `limit` names the clock's limit, for a timeout."""
         self._listener = listener = Listener(child)
-        watch = UntimedWait(self.name, self.last_id) if clock.limit_ms is None else None
+        watch = UntimedWait(self.last_id) if clock.limit_ms is None else None
         try:
             reply = listener.await_reply(clock, watch)
-            while reply and self._launch.bridge_advice and NO_PORT in reply:
-                # In the sandbox the ports are the bot's own, and it could forge this line.
-                if reply[NO_PORT] and not self._is_sandboxed:
-                    await_port(listener, clock)
-                reply = listener.await_reply(clock, watch)
         finally:
             if listener.chatter:
                 where = f"they go to {self.log.path}" if self.log.path else "they are ignored"
@@ -230,8 +223,6 @@ class BotProcess:
         if reply is None:
             raise diagnosis.timeout(listener, self.last_id, limit)
         replies.check_id(reply, self.last_id, after_notice)
-        if self._launch.bridge_advice and "fault" in reply:
-            raise replies.relayed_fault(reply["fault"])
         return reply
 
     def _warn(self, text: str) -> None:

@@ -7,10 +7,9 @@ from twentynine.protocol.causes.stderr import printed_cause
 from twentynine.protocol.faults import BotFault, Evidence
 from twentynine.protocol.launch import Launch
 from twentynine.protocol.notes import warn
-from twentynine.protocol.process.child import Child, describe_status
+from twentynine.protocol.process.child import Child, describe_status, start_child, warn_of_env
 from twentynine.protocol.process.clock import Stopwatch
 from twentynine.protocol.process.log import BotLog, log_path
-from twentynine.protocol.process.start import start_child, warn_of_env
 from twentynine.protocol.text import clip
 
 UNTIMED_WARNING_SECONDS = 30

@@ -12,9 +12,11 @@ from collections.abc import Mapping, Sequence
 from contextlib import nullcontext, suppress
 
 from twentynine.protocol.causes.files import Place
+from twentynine.protocol.causes.stderr import as_typed, unexpanded_variables
 from twentynine.protocol.errors import RunError
 from twentynine.protocol.faults import BotFault, Evidence
 from twentynine.protocol.launch import Launch
+from twentynine.protocol.notes import warn
 from twentynine.protocol.process.aslr import unrandomised
 from twentynine.protocol.process.family import Family
 from twentynine.protocol.process.log import BotLog
@@ -233,3 +235,21 @@ def start_fault(
     detail = f'can\'t run "{clip(argv[0], 200)}": {error.strerror}'
     cause = Place.of(folder, env).why_unrunnable(argv) or _OTHER_START_CAUSES.get(error.errno or 0)
     return BotFault("crash", detail, Evidence(cause and clip(cause, 600)), never_ran=True)
+
+
+def start_child(launch: Launch, argv: list[str], log: BotLog, building: bool = False) -> Child:
+    """Run `argv` in the launch's folder, environment and sandbox. Raises BotFault if it can't."""
+    if launch.sandbox is None:
+        return Child(launch, argv, log, building)
+    from twentynine.protocol.sandbox.confined import ConfinedChild  # most runs never need it
+
+    return ConfinedChild(launch, argv, log, building)
+
+
+def warn_of_env(launch: Launch) -> None:
+    """For a bot that failed to build or start: point out what may be a slip in its `env`.
+
+    It is a warning and no likely cause, since the failure may have nothing to do with it.
+    """
+    if names := unexpanded_variables(launch):
+        warn(f"{launch.name}'s {as_typed(names)}, unless it is meant so")

@@ -5,18 +5,16 @@ import signal
 
 from msgspec.structs import replace
 
-from twentynine.protocol.causes.output import has_reply, spoilt_reply
 from twentynine.protocol.causes.stderr import printed_cause
 from twentynine.protocol.faults import BotFault, Evidence
 from twentynine.protocol.launch import Launch
 from twentynine.protocol.masking import Mask
 from twentynine.protocol.messages import HELLO_ID
 from twentynine.protocol.notes import warn
-from twentynine.protocol.process import diagnosis
-from twentynine.protocol.process.activity import activity_of
 from twentynine.protocol.process.child import Child, describe_status
 from twentynine.protocol.process.clock import Stopwatch
 from twentynine.protocol.process.listener import Listener
+from twentynine.protocol.replies import has_reply, spoilt_reply
 from twentynine.protocol.text import clip, visible
 
 SIGNAL_CAUSES = {
@@ -32,6 +30,10 @@ _EXIT_SECONDS = 1
 """Stdout closes before the exit shows. On a busy machine that can be long before, above all in the
 sandbox, where the status passes through two more processes."""
 
+_CLOSED_STDIN = "it closed stdin, so the request never reached it: read until stdin ends"
+_SLOW_AT_START = "it hangs, or is slow to load and needs a longer `startup_time`"
+_SLOW_IN_PLAY = "it hangs, or thinks past `time`"
+_SLOW_UNTIMED = "it hangs, or is still thinking"
 _ERROR = re.compile(
     r"Traceback|(Error|Exception)\b|\bpanic|Segmentation fault|Abort|(?i:\b(error|fatal):)"
 )
@@ -39,60 +41,29 @@ _ERROR = re.compile(
 
 def timeout(listener: Listener, wanted_id: int, limit: str) -> BotFault:
     """The fault for a bot that gave no reply within `limit`."""
-    if advice := listener.child.launch.bridge_advice:
-        at_start = wanted_id == HELLO_ID
-        evidence = Evidence(advice.timeout_at_start if at_start else advice.timeout_in_play)
+    child, at_start = listener.child, wanted_id == HELLO_ID
+    if bridge := child.launch.bridge:
+        cause = bridge.timeout_at_start if at_start else bridge.timeout_in_play
+    elif child.has_shut_out_input():
+        cause = _CLOSED_STDIN
     else:
-        evidence = cut_off(listener.child) or Evidence(silence(listener, wanted_id))
-    return BotFault("timeout", f"no reply within {limit}", evidence)
+        cause = _silence_cause(listener, wanted_id, _SLOW_AT_START if at_start else _SLOW_IN_PLAY)
+    return BotFault("timeout", f"no reply within {limit}", Evidence(cause))
 
 
-def cut_off(child: Child) -> Evidence | None:
-    """Why no reply can ever come from a bot that is still running, if that is so."""
-    if child.has_shut_out_input():
-        return Evidence("it closed stdin, so the request never reached it: read until stdin ends")
-    if activity_of(child) == "stranded":
-        return Evidence("the program that answers has ended, and the rest of its pipeline lives on")
-    return None
-
-
-def silence(listener: Listener, wanted_id: int, is_timed: bool = True) -> str | None:
-    """Why a running bot hasn't replied."""
+def _silence_cause(listener: Listener, wanted_id: int, slow: str) -> str:
+    """Why a running bot hasn't replied. `slow` is the cause to give if nothing shows another."""
     child = listener.child
-    if child.launch.bridge_advice:
-        return None
-    is_slow = "it hangs, or thinks past `time`" if is_timed else None
-    if wanted_id == HELLO_ID and is_timed:
-        is_slow = "it hangs, or is slow to load and needs a longer `startup_time`"
-    not_reading = f"it is not reading stdin{f': {is_slow}' if is_slow else ''}"
-    if child.unsent:  # nothing that it printed has been looked at
-        return not_reading
-    # In this order, so that a bot which replies just now isn't taken for one that never will.
-    activity, seen = activity_of(child), len(child.inbox)
-    child.pump(0)
-    if child.inbox.find(b"\n", seen) >= 0 and has_reply(bytes(child.inbox[-4000:]), wanted_id):
-        return is_slow
-    if activity == "computing":
-        return is_slow and f"it was still computing: {is_slow}"
-    if activity == "blocked":
-        return "it waits on a pipe other than stdin, as for the output of a program that it started"
-    if cause := _stray_reply(listener, wanted_id):
-        return None if activity == "sleeping" else cause  # it may have only logged its choice
+    # While some of the request is unsent, nothing that the bot printed has been looked at.
+    if not child.unsent and (cause := _stray_reply(listener, wanted_id)):
+        return cause
     if child.has_unread_input():
-        return not_reading
-    if activity == "reading" and (listener.chatter or child.inbox):
-        return (
-            "it printed, but no reply: a reply is a JSON object with the request's id, on a line "
-            "of its own, and flushed"
-        )
-    if activity == "reading":
-        return (
-            "it has read the request and waits for more input: is stdout flushed, and is each "
-            "message that has an id answered as soon as its line is read?"
-        )
-    if activity == "unknown" and wanted_id <= HELLO_ID + 1:  # later, it has shown that it flushes
-        return is_slow and f"stdout isn't flushed, or {is_slow}"
-    return is_slow
+        return f"it is not reading stdin: {slow}"
+    if wanted_id > HELLO_ID + 1:  # it has shown that it can reply to a request
+        return slow
+    if listener.chatter or child.inbox:
+        return f"it printed, but no flushed line of JSON with the request's id; or {slow}"
+    return f"stdout isn't flushed, or {slow}"
 
 
 def _stray_reply(listener: Listener, wanted_id: int) -> str | None:
@@ -134,7 +105,7 @@ def _exit_cause(child: Child, status: int, at_start: bool, after_match: bool) ->
         return SIGNAL_CAUSES.get(status)
     if cause := printed_cause(child.launch, stderr):
         return cause
-    if child.launch.bridge_advice:  # it is the bridge that ended
+    if child.launch.bridge:  # it is the bridge that ended
         return None
     if status:  # at the start, the error may as well be in the command or the machine
         return "an error in the bot; see its stderr" if shows_error and not at_start else None
@@ -153,7 +124,7 @@ def with_evidence(
     A bot behind a bridge never saw our lines, so its fault keeps the ones that the bridge gave.
     """
     seen = replace(fault.evidence, stderr=stderr)
-    if not launch.bridge_advice:
+    if not launch.bridge:
         shown = clip(visible(reply[:1000].rstrip(b"\r")), 300)
         seen = replace(seen, request=clip(request, 4000), reply=shown or None)
     elif fault.kind == "crash" and not seen.cause:
@@ -162,31 +133,32 @@ def with_evidence(
 
 
 class UntimedWait:
-    """One wait for a reply. It faults a bot that can never answer, and warns of a long silence."""
+    """Watches one wait that has no time limit, so that it is never both endless and silent."""
 
-    def __init__(self, name: str, wanted_id: int) -> None:
-        self._name = name
+    def __init__(self, wanted_id: int) -> None:
         self._wanted_id = wanted_id
         self._next_look = LOOK_SECONDS
-        self._was_cut_off = self._has_warned = False
+        self._had_closed_stdin = self._has_warned = False
 
     def __call__(self, listener: Listener, clock: Stopwatch) -> None:
-        """Look at the bot, if it is time to. Raises BotFault."""
+        """Warn of a long silence, and raise BotFault for a bot that can never answer."""
         seconds = clock.spent_us / 1e6
         if seconds < self._next_look:
             return
         self._next_look += LOOK_SECONDS
         # It must be so at two looks running, since a bot that is exiting passes through this state.
-        cut_off = diagnosis.cut_off(listener.child)
-        if cut_off and self._was_cut_off:
-            raise BotFault("crash", "it can no longer answer", cut_off)
-        self._was_cut_off = bool(cut_off)
+        has_closed_stdin = listener.child.has_shut_out_input()
+        if has_closed_stdin and self._had_closed_stdin:
+            raise BotFault("crash", "it can no longer answer", Evidence(_CLOSED_STDIN))
+        self._had_closed_stdin = has_closed_stdin
         if seconds >= WARNING_SECONDS and not self._has_warned:
             self._has_warned = True
-            cause = diagnosis.silence(listener, self._wanted_id, is_timed=False)
             launch = listener.child.launch
-            cause = cause and Mask.of(launch.env, launch.options)(cause)
-            warn(
-                f"{self._name} has taken {WARNING_SECONDS} seconds over one answer, and has no "
-                "time limit, so we wait for it" + (f"\n  likely cause: {cause}" if cause else "")
+            text = (
+                f"{launch.name} has taken {WARNING_SECONDS} seconds over one answer, and has no "
+                "time limit, so we wait for it"
             )
+            if not launch.bridge:
+                cause = _silence_cause(listener, self._wanted_id, _SLOW_UNTIMED)
+                text += f"\n  likely cause: {Mask.of(launch.env, launch.options)(cause)}"
+            warn(text)

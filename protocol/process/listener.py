@@ -9,6 +9,9 @@ from twentynine.protocol.replies import MAX_LINE, ParsedReply, protocol_fault, r
 MAX_OUTPUT = 8 * 2**20
 """The most bytes that a bot may write to stdout for one request, chatter included."""
 
+Watch = Callable[["Listener", Stopwatch], None]
+"""Called before each short wait for a reply."""
+
 
 class Listener:
     """Reads a bot's stdout until one reply comes, and logs the other lines as chatter."""
@@ -22,10 +25,21 @@ class Listener:
         self.child = child
         self._bytes_taken = 0
 
-    def await_reply(
-        self, clock: Stopwatch, before_wait: "Callable[[Listener, Stopwatch], None] | None" = None
-    ) -> ParsedReply | None:
+    def await_reply(self, clock: Stopwatch, watch: Watch | None = None) -> ParsedReply | None:
         """The reply, or None if the bot ends or runs out of time first. Raises BotFault."""
+
+        def await_line_off_clock(seconds: float) -> bool:
+            line = self._await_line(Stopwatch(int(1000 * seconds)), None)
+            clock.skip()
+            return bool(line) or self.ended
+
+        bridge = self.child.launch.bridge
+        line = self._await_line(clock, watch)
+        while line and bridge and bridge.handle(line, await_line_off_clock):
+            line = self._await_line(clock, watch)
+        return line
+
+    def _await_line(self, clock: Stopwatch, watch: Watch | None) -> ParsedReply | None:
         child = self.child
         looked_last = False
         while True:
@@ -41,8 +55,8 @@ class Listener:
             self.ended = child.status() is not None  # a child of its own may hold stdout open
             wait = 0 if self.ended else clock.next_wait_ms()
             looked_last = wait == 0
-            if before_wait and wait:
-                before_wait(self, clock)
+            if watch and wait:
+                watch(self, clock)
             child.pump(wait)
             clock.lap(wait)
 

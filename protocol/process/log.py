@@ -74,7 +74,9 @@ class BotLog:
 
     def tail(self) -> str | None:
         """The last lines of stderr, cleaned, or None if there were none. "…" marks a cut line."""
-        text = "…" * (len(self._tail) == _TAIL_BYTES) + clean(self._tail).strip("\n")
+        text = clean(self._tail).strip("\n")
+        if len(self._tail) == _TAIL_BYTES:
+            text = "…" + text
         return "\n".join(text.split("\n")[-_TAIL_LINES:]) or None
 
     def _append(self, label: str, lines: bytes) -> None:

@@ -25,7 +25,6 @@ from twentynine.protocol.errors import RunError
 from twentynine.protocol.faults import BotFault
 from twentynine.protocol.launch import Launch, Limits, Sandbox
 from twentynine.protocol.messages import Act, Hello, Time
-from twentynine.protocol.process import port_wait
 from twentynine.protocol.process.bot import BotProcess, retire
 from twentynine.protocol.wire import encode_line
 
@@ -158,7 +157,7 @@ def test_waiting_for_a_free_port_is_not_on_the_bots_clock(
 
 def test_ports_that_never_come_free_stop_the_run(bubblewrap, started, tmp_path, monkeypatch):
     for name in "QUIET_SECONDS", "MOST_SECONDS":
-        monkeypatch.setattr(port_wait, name, 0.1)
+        monkeypatch.setattr(f"twentynine.bots.smartbots.launch.{name}", 0.1)
     seat = started(short_of_ports(launch_of(tmp_path, "reads_port", "takes_ports", PATH="")))
     with pytest.raises(RunError, match="no free port"):
         lead(seat)
@@ -188,7 +187,7 @@ def test_a_bot_on_another_port_is_told_which(bubblewrap, fair_timeouts, started,
 
 def test_the_contests_clock_is_not_suggested_to_a_bot_that_has_it():
     launch = Launch("entry", ("bot",), limits=Limits(move_ms=None, deal_ms=1500))
-    assert "deal_time" not in bridged(launch, RULES).bridge_advice.timeout_in_play
+    assert "deal_time" not in bridged(launch, RULES).bridge.timeout_in_play
 
 
 def test_a_bot_that_dies_before_listening_is_reported_at_once_with_its_stderr(started, tmp_path):

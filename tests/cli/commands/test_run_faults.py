@@ -28,7 +28,6 @@ def test_faults_are_reported_once_and_the_other_matches_go_on(tmp_path):
     assert run.returncode == 0
     assert most < 200 * 2**20
     assert errors.count("endless_line, in seat") == 1
-    assert "flushed" not in errors, "a bot that sleeps hasn't forgotten to flush"
     assert "--lines" in errors
     rows = standings(ladder)
     assert (rows["greedy"]["matches"], rows["greedy"]["faults"]) == (8, 0)

@@ -2,9 +2,8 @@
 
 import pytest
 
-from twentynine.protocol.causes.output import spoilt_reply
 from twentynine.protocol.faults import BotFault
-from twentynine.protocol.replies import chosen_action, read_reply
+from twentynine.protocol.replies import chosen_action, read_reply, spoilt_reply
 
 REPLY = '{"id": 7, "action": "9H"}\n'
 

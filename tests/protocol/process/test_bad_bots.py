@@ -60,7 +60,7 @@ def play(seats, on_fault="forfeit"):
     [
         ("hangs", HASTY, "timeout", "move time of 100 ms"),
         ("chatters", HASTY, "timeout", "thinks past"),
-        ("forgets_flush", HASTY, "timeout", "is stdout flushed"),
+        ("forgets_flush", HASTY, "timeout", "stdout isn't flushed"),
         ("forgets_newline", HASTY, "timeout", "no newline"),
         ("never_reads", HASTY, "timeout", "no reply"),
         ("closes_stdin", HASTY, "timeout", "it closed stdin"),

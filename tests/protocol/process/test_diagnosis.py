@@ -12,7 +12,7 @@ from twentynine.protocol.process import build, diagnosis
 pytestmark = pytest.mark.usefixtures("fair_timeouts")
 
 BOT = """
-import json, os, select, sys, time
+import json, os, sys, time
 from good import *
 for message in messages():
     if message.get("id") in {}:
@@ -35,21 +35,21 @@ def bot(flaw, sandbox=None, under=(), answers=(2,)):
 @pytest.mark.parametrize(
     ("flaw", "words"),
     [
-        ("print(reply)", "is stdout flushed"),
+        ("print(reply)", "stdout isn't flushed"),
         ("print(reply, file=sys.stderr)", "its reply is on stderr"),
-        ("print('pass', flush=True)", "it printed, but no reply"),
+        ("print('pass', flush=True)", "it printed, but no flushed line of JSON"),
         ("write(reply.encode('utf-16') + b'\\n\\0')", "UTF-16"),
-        ("print('thinking', flush=True); time.sleep(99)", "it hangs, or thinks past"),
         ("write(b'depth 3...'); time.sleep(99)", "it hangs, or thinks past"),
-        ("print('best so far', reply, flush=True); sum(range(10**12))", "still computing"),
-        ("print('chose', reply, file=sys.stderr); time.sleep(99)", None),
-        ("print(json.dumps(message, sort_keys=True), file=sys.stderr)", "waits for more input"),
-        ("os.read(os.pipe()[0], 1)", "a pipe other than stdin"),
-        ("import subprocess as s; s.Popen('cat', -1, None, -1, -1).stdout.read()", "other than"),
+        ("print(json.dumps(message, sort_keys=True), file=sys.stderr)", "stdout isn't flushed"),
     ],
 )
-def test_a_timeout_gets_the_cause_that_the_bots_state_bears_out(sandbox, flaw, words):
-    assert_cause(fault_of(bot(flaw, sandbox), move_ms=500), words)
+def test_a_timeout_gets_the_cause_that_the_bots_output_bears_out(sandbox, flaw, words):
+    assert_cause(fault_of(bot(flaw, sandbox, answers=()), move_ms=500), words)
+
+
+def test_a_bot_that_has_answered_a_request_is_not_told_to_flush():
+    fault = fault_of(bot("time.sleep(99)"), move_ms=500)
+    assert fault.evidence.cause == "it hangs, or thinks past `time`"
 
 
 def test_the_evidence_shows_the_bytes_that_spoil_a_reply():
@@ -92,17 +92,17 @@ def test_with_no_limit_a_bot_that_closes_stdin_is_faulted(impatient, pause):
     assert_cause(fault, "it closed stdin")
 
 
+@pytest.mark.slow
 @in_and_out_of_the_sandbox
-@pytest.mark.parametrize("move_ms", [None, pytest.param(500, marks=pytest.mark.slow)])
-def test_a_bot_that_dies_in_a_pipeline_is_faulted(impatient, sandbox, move_ms):
-    fault = fault_of(bot("1 / 0", sandbox, PIPELINE), move_ms)
-    assert_cause(fault, "the rest of its pipeline lives on")
+def test_a_bot_that_dies_in_a_pipeline_times_out_with_its_stderr(sandbox):
+    fault = fault_of(bot("1 / 0", sandbox, PIPELINE), move_ms=500)
+    assert fault.kind == "timeout"
     assert "ZeroDivisionError" in fault.evidence.stderr
 
 
 def until(file):
-    """A line that waits for the file. It doesn't sleep, since a sleeper is given no cause."""
-    return f"while not os.path.exists({str(file)!r}): select.select([], [], [], 0.05)\n    "
+    """A line that waits for the file."""
+    return f"while not os.path.exists({str(file)!r}): time.sleep(0.05)\n    "
 
 
 @pytest.mark.parametrize("under", [(), PIPELINE])

@@ -10,8 +10,8 @@ import pytest
 from support.sandbox import needs_bubblewrap
 from twentynine.protocol.launch import Launch, Sandbox
 from twentynine.protocol.process.build import build
+from twentynine.protocol.process.child import start_child
 from twentynine.protocol.process.log import BotLog
-from twentynine.protocol.process.start import start_child
 from twentynine.protocol.sandbox import bubblewrap, mounts
 
 pytestmark = needs_bubblewrap
