@@ -9,7 +9,7 @@ import subprocess
 import termios
 import threading
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 
 from twentynine.protocol.causes.files import Place
 from twentynine.protocol.causes.stderr import as_typed, unexpanded_variables
@@ -17,7 +17,6 @@ from twentynine.protocol.errors import RunError
 from twentynine.protocol.faults import BotFault, Evidence
 from twentynine.protocol.launch import Launch
 from twentynine.protocol.notes import warn
-from twentynine.protocol.process.aslr import unrandomised
 from twentynine.protocol.process.family import Family
 from twentynine.protocol.process.log import BotLog
 from twentynine.protocol.text import clip
@@ -64,9 +63,7 @@ class Child:
     def _start(self, launch: Launch, argv: list[str]) -> "subprocess.Popen[bytes]":
         if launch.sandbox is not None:
             raise ValueError(f"{launch.name} must run in the sandbox: use start_child")
-        pinned = hasattr(os, "sched_getaffinity") and len(os.sched_getaffinity(0)) == 1
-        with unrandomised() if pinned and not self._building else nullcontext():
-            return spawn(launch.name, argv, launch.dir, launch.environment())
+        return spawn(launch.name, argv, launch.dir, launch.environment())
 
     def pause(self) -> None:
         """Stop the program while it isn't its turn. This does nothing outside the sandbox."""

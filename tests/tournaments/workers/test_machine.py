@@ -1,11 +1,10 @@
 import os
-import shutil
+from pathlib import Path
 
 import pytest
 
-from support.bots import FOLDER, own
+from support.bots import own
 from support.command import records, twentynine, write_ladder
-from support.sandbox import needs_bubblewrap
 from twentynine.tournaments.config.model import Config
 from twentynine.tournaments.run.playing import rounds
 from twentynine.tournaments.workers import machine
@@ -51,19 +50,16 @@ for request in good.requests():
         assert len(bot) == 1
 
 
-@needs_bubblewrap
+@linux
 @pytest.mark.slow
-def test_only_pinned_bots_outside_the_sandbox_lose_address_randomisation(tmp_path):
+def test_a_pinned_bot_keeps_address_randomisation(tmp_path):
     code = """
 import good
 for request in good.requests():
-    good.answer(request, info=int(open("/proc/self/personality").read(), 16) & 0x40000 > 0)
+    good.answer(request, info=open("/proc/self/personality").read())
 """
-    mine = own(tmp_path, "mine", code, env={})
-    shutil.copy(FOLDER / "good.py", tmp_path / "mine")
-    found = []
-    for settings in {}, {"sandbox": True}:
-        ladder = write_ladder(tmp_path, [mine, "random"], rules={"max_deals": 1}, **settings)
-        twentynine("run", ladder, "--fresh")
-        found.append(records(ladder)[0]["deals"][0]["info"][0][1])
-    assert found == [True, False]
+    ladder = write_ladder(tmp_path, [own(tmp_path, "mine", code), "random"], rules={"max_deals": 1})
+    twentynine("run", ladder)
+    assert (
+        records(ladder)[0]["deals"][0]["info"][0][1] == Path("/proc/self/personality").read_text()
+    )
