@@ -3,19 +3,18 @@
 from collections.abc import Callable
 from functools import wraps
 from inspect import signature
-from pathlib import Path
 from typing import Any
 
 import click
 from click.core import ParameterSource
 
-from twentynine.cli.options import Parsed, rules_option
+from twentynine.cli.options import PATH, Parsed, one_of, rules_option
 from twentynine.tournaments.config.units import parse_size, parse_time
 
 Flags = dict[str, Any]
 """The flags that were given, by their names with underscores."""
 
-_Command = Callable[..., Any]
+Command = Callable[..., Any]
 
 
 def _count_or(word: str) -> Parsed:
@@ -66,7 +65,7 @@ _BOT_OPTIONS = [
     click.option("--both-option", multiple=True, metavar="KEY=VALUE", help="Set it for both bots."),
 ]
 _PLAY_OPTIONS = [
-    click.option("--out", type=click.Path(path_type=Path), metavar="DIR", help="The run's folder."),
+    click.option("--out", type=PATH, metavar="DIR", help="The run's folder."),
     click.option("--fresh", is_flag=True, help="Move earlier results aside, and start again."),
     click.option("--seed", metavar="S", help="A number or text that fixes the deals."),
     rules_option,
@@ -74,12 +73,12 @@ _PLAY_OPTIONS = [
     click.option("--cores", type=_count_or("none"), help="To pin each worker to, or none."),
     click.option(
         "--on-fault",
-        type=click.Choice(["forfeit", "substitute", "abort"], case_sensitive=False),
+        type=one_of(["forfeit", "substitute", "abort"]),
         help="What a bot's fault leads to.",
     ),
     click.option(
         "--restart",
-        type=click.Choice(["never", "match"], case_sensitive=False),
+        type=one_of(["never", "match"]),
         help="With match, every match has fresh processes.",
     ),
     *_LIMIT_OPTIONS,
@@ -90,10 +89,10 @@ _PLAY_OPTIONS = [
 ]
 
 
-def _gathered(options: list[Any]) -> Callable[[_Command], _Command]:
+def _gathered(options: list[Any]) -> Callable[[Command], Command]:
     """Add these options. The command gets as `flags` all those that it has no parameter for."""
 
-    def decorate(command: _Command) -> _Command:
+    def decorate(command: Command) -> Command:
         own = signature(command).parameters
 
         @wraps(command)
@@ -103,7 +102,7 @@ def _gathered(options: list[Any]) -> Callable[[_Command], _Command]:
             flags = {k: v for k, v in rest.items() if source(k) != ParameterSource.DEFAULT}
             return command(flags=flags, **values)
 
-        decorated: _Command = gather
+        decorated: Command = gather
         for option in reversed(options):
             decorated = option(decorated)
         return decorated
@@ -115,7 +114,7 @@ play_flags = _gathered(_PLAY_OPTIONS)
 limit_flags = _gathered(_LIMIT_OPTIONS)
 
 
-def option_flags(command: _Command) -> _Command:
+def option_flags(command: Command) -> Command:
     """Add `--option` and `--both-option`. Put it above `play_flags` or `limit_flags`."""
     for option in reversed(_BOT_OPTIONS):
         command = option(command)

@@ -1,7 +1,7 @@
 """Arguments and options that several commands share."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,13 @@ import click
 
 from twentynine.game.rules import PRESETS
 from twentynine.results.location import run_folder
+
+PATH = click.Path(path_type=Path)
+
+
+def one_of(words: Iterable[str]) -> "click.Choice[str]":
+    """One of these words, in any letter case."""
+    return click.Choice(list(words), case_sensitive=False)
 
 
 class Parsed(click.ParamType):  # type: ignore[type-arg, unused-ignore]
@@ -36,19 +43,17 @@ def _count_or_all(text: str) -> int:
 COUNT_OR_ALL = Parsed("n", _count_or_all)
 
 
-def _run_folder(_context: click.Context, _parameter: click.Parameter, path: Path | None) -> Any:
-    return path and run_folder(path)
-
-
-def run_argument(command: Callable[..., Any]) -> Callable[..., Any]:
-    """RUN, a run's folder or the config that made it, passed as `folder`."""
-    kind = click.Path(path_type=Path)
-    return click.argument("folder", metavar="RUN", type=kind, callback=_run_folder)(command)
-
-
+run_argument = click.argument(
+    "folder", metavar="RUN", type=PATH, callback=lambda _context, _, path: path and run_folder(path)
+)
+"""RUN, a run's folder or the config that made it, passed as `folder`."""
+history_option = click.option(
+    "--history", is_flag=True, help="Include retired versions and removed bots."
+)
+junit_option = click.option("--junit", type=PATH, metavar="FILE", help="Write JUnit XML.")
 format_option = click.option(
     "--format",
-    type=click.Choice(["table", "markdown", "csv", "json"], case_sensitive=False),
+    type=one_of(["table", "markdown", "csv", "json"]),
     default="table",
     show_default=True,
     help="How to print the figures.",
@@ -56,12 +61,12 @@ format_option = click.option(
 config_option = click.option(
     "--config",
     "config_path",
-    type=click.Path(path_type=Path),
+    type=PATH,
     metavar="FILE",
     help="A config to take settings from; BOT may then be a name in it.",
 )
 rules_option = click.option(
     "--rules",
-    type=click.Choice(list(PRESETS), case_sensitive=False),
+    type=one_of(PRESETS),
     help="A preset, in place of the config's rules.",
 )

@@ -37,7 +37,6 @@ from twentynine.tournaments import (
     Workload,
 )
 from twentynine.tournaments.run.folder import LOGS, new_folder
-from twentynine.tournaments.workers.pool import workers_paused
 
 _Result = TypeVar("_Result")
 
@@ -89,7 +88,7 @@ class Session:
 
     def play(self, run: Callable[..., _Result]) -> _Result:
         """Call `run_ladder`, `run_gate` or the like with the flags."""
-        signal.signal(signal.SIGTSTP, _suspend)
+        _pause_workers_on_ctrl_z()
         try:
             with self._display:
                 return run(**{"out": self._kept_in, **self._flags}, progress=self._show)
@@ -159,10 +158,14 @@ class Session:
         self._display.show_matches(*counts, self._unit[1], detail)
 
 
-def _suspend(*_: object) -> None:
-    """Make Ctrl-Z stop the workers too."""
-    with workers_paused():
-        os.kill(os.getpid(), signal.SIGSTOP)
+def _pause_workers_on_ctrl_z() -> None:
+    from twentynine.tournaments.workers.pool import workers_paused  # slow to import
+
+    def suspend(*_: object) -> None:
+        with workers_paused():
+            os.kill(os.getpid(), signal.SIGSTOP)
+
+    signal.signal(signal.SIGTSTP, suspend)
 
 
 def play_ladder(

@@ -7,7 +7,7 @@ import click
 from msgspec.structs import replace
 
 from twentynine.cli.flags import Flags, limit_flags, option_flags
-from twentynine.cli.options import config_option, format_option
+from twentynine.cli.options import PATH, config_option, format_option, junit_option, one_of
 from twentynine.game.rules import PRESETS, Rules, describe_rules
 from twentynine.protocol.errors import InputError
 from twentynine.results.records.cases import Case, read_cases
@@ -27,17 +27,17 @@ from twentynine.tournaments.run.launch import launch_of
 @click.option(
     "--rules",
     "presets",
-    type=click.Choice(list(PRESETS), case_sensitive=False),
+    type=one_of(PRESETS),
     multiple=True,
     help="Check under this preset only; may be repeated.  [default: all, and the config's rules]",
 )
 @click.option(
     "--cases",
-    type=click.Path(path_type=Path),
+    type=PATH,
     metavar="FILE",
     help="Ask it only these positions, as `replay --save` writes them.",
 )
-@click.option("--junit", type=click.Path(path_type=Path), metavar="FILE", help="Write JUnit XML.")
+@junit_option
 @option_flags
 @limit_flags
 @format_option

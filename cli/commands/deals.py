@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 from msgspec import json
 
-from twentynine.cli.options import rules_option
+from twentynine.cli.options import PATH, rules_option
 from twentynine.game.rules import PRESETS
 from twentynine.results.records.example_deals import example_deal
 from twentynine.tournaments.config.load import load_rules
@@ -16,7 +16,7 @@ from twentynine.tournaments.config.load import load_rules
 @click.option(
     "--config",
     "config_path",
-    type=click.Path(path_type=Path),
+    type=PATH,
     metavar="FILE",
     help="A config to take the rules from.",
 )

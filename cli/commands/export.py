@@ -1,7 +1,6 @@
 """`twentynine export`."""
 
 import sys
-from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import IO, get_args
@@ -9,11 +8,10 @@ from typing import IO, get_args
 import click
 from msgspec import json
 
-from twentynine.cli.options import run_argument
+from twentynine.cli.options import history_option, run_argument
 from twentynine.game.view import Phase
 from twentynine.protocol.errors import MissingExtra
 from twentynine.results.records.decisions import decisions
-from twentynine.results.records.model import MatchRecord
 from twentynine.results.store.reader import Store
 
 _SUFFIXES = (".jsonl", ".parquet")
@@ -27,7 +25,7 @@ _SUFFIXES = (".jsonl", ".parquet")
     help="Only this bot's or team's matches, fit to hand to its author: with nothing that a "
     "rival printed, and secrets masked.",
 )
-@click.option("--history", is_flag=True, help="Include retired versions and removed bots.")
+@history_option
 @click.option("--views", is_flag=True, help="Print a line for each decision, as training data.")
 @click.option("--phase", type=click.Choice(get_args(Phase)), help="With --views, only this phase.")
 @click.option(
@@ -50,7 +48,11 @@ def command(
     if not views and (phase or suffix == ".parquet"):
         raise click.UsageError(f"{'--phase' if phase else 'A Parquet file'} needs --views.")
     with Store.open(folder) as store:
-        records = store.records(history) if bot is None else _own_records(store, bot, history)
+        records = store.records(history)
+        if bot is not None:
+            from twentynine.tournaments.publish.records import own_records  # slow to import
+
+            records = own_records(store, bot, history)
         chosen = (each for record in records for each in decisions(record, bot, phase))
         with _output(out) as file:
             if suffix == ".parquet":
@@ -62,12 +64,6 @@ def command(
             else:
                 encode = json.Encoder().encode
                 file.writelines(encode(each) + b"\n" for each in (chosen if views else records))
-
-
-def _own_records(store: Store, bot: str, history: bool) -> Iterator[MatchRecord]:
-    from twentynine.tournaments.publish.records import own_records  # slow to import
-
-    return own_records(store, bot, history)
 
 
 def _output(out: Path | None) -> AbstractContextManager[IO[bytes]]:

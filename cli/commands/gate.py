@@ -4,12 +4,11 @@ import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import click
 
-from twentynine.cli.flags import Flags, option_flags, play_flags, shard_option
-from twentynine.cli.options import config_option, format_option
+from twentynine.cli.flags import Command, Flags, option_flags, play_flags, shard_option
+from twentynine.cli.options import config_option, format_option, junit_option, one_of
 from twentynine.cli.output.console import note
 from twentynine.cli.output.plan import print_estimate
 from twentynine.cli.playing import Session, kept_folder, print_verdict
@@ -21,10 +20,8 @@ from twentynine.tournaments import (
 )
 from twentynine.tournaments.gate.options import DEFAULT_MAX_PAIRS
 
-_Command = Callable[..., Any]
 
-
-def _bound(name: str, help: str) -> Callable[[_Command], _Command]:
+def _bound(name: str, help: str) -> Callable[[Command], Command]:
     default = getattr(Hypotheses(), name)
     return click.option(
         f"--{name}", type=float, default=default, show_default=True, metavar="X", help=help
@@ -37,7 +34,7 @@ def _bound(name: str, help: str) -> Callable[[_Command], _Command]:
 @click.option("--baseline-ref", metavar="REF", help="Play against CANDIDATE at this git revision.")
 @click.option(
     "--baseline-config",
-    type=click.Choice(["ref", "today"], case_sensitive=False),
+    type=one_of(["ref", "today"]),
     help="Whose entry in --config the baseline has.  [default: the revision's, if it has one]",
 )
 @click.option(
@@ -52,7 +49,7 @@ def _bound(name: str, help: str) -> Callable[[_Command], _Command]:
 @_bound("beta", "The chance of failing a candidate at --elo1.")
 @click.option(
     "--scoring",
-    type=click.Choice(["matches", "duplicate"], case_sensitive=False),
+    type=one_of(["matches", "duplicate"]),
     default="matches",
     show_default=True,
     help="Duplicate compares the bots deal by deal, and needs fewer matches.",
@@ -67,7 +64,7 @@ def _bound(name: str, help: str) -> Callable[[_Command], _Command]:
 )
 @click.option(
     "--on-inconclusive",
-    type=click.Choice(["pass", "fail"], case_sensitive=False),
+    type=one_of(["pass", "fail"]),
     help="Exit 0 or 1, not 3, when pairs or time run out.",
 )
 @click.option(
@@ -82,7 +79,7 @@ def _bound(name: str, help: str) -> Callable[[_Command], _Command]:
     help="If the candidate times out only once, don't count that toward --max-faults.",
 )
 @click.option("--require-difference", is_flag=True, help="Exit 4 if the bots never differ.")
-@click.option("--junit", type=click.Path(path_type=Path), metavar="FILE", help="Write JUnit XML.")
+@junit_option
 @shard_option
 @option_flags
 @play_flags

@@ -11,7 +11,7 @@ from typing import get_args
 import click
 from msgspec import json
 
-from twentynine.cli.options import COUNT_OR_ALL, format_option, run_argument
+from twentynine.cli.options import COUNT_OR_ALL, format_option, history_option, one_of, run_argument
 from twentynine.cli.output.console import note
 from twentynine.protocol.faults import FaultKind
 from twentynine.protocol.text import counted
@@ -29,12 +29,12 @@ _HEADERS = ["match", "team 0", "team 1", "score 0", "score 1", "winner", "end", 
 @click.option("--bot", "bots", metavar="NAME", multiple=True, help="Only its matches; may repeat.")
 @click.option(
     "--result",
-    type=click.Choice(RESULTS, case_sensitive=False),
+    type=one_of(RESULTS),
     help="Won and lost are as the first --bot saw them.",
 )
 @click.option(
     "--fault",
-    type=click.Choice(["any", *get_args(FaultKind)], case_sensitive=False),
+    type=one_of(["any", *get_args(FaultKind)]),
     is_flag=False,
     flag_value="any",
     help="Only matches with a fault, by the first --bot if given. Alone it means any.",
@@ -45,7 +45,7 @@ _HEADERS = ["match", "team 0", "team 1", "score 0", "score 1", "winner", "end", 
     type=COUNT_OR_ALL,
     help=f"The most matches to list, or all. Default: {_SHOWN}, but all as CSV or JSON.",
 )
-@click.option("--history", is_flag=True, help="Include retired versions and removed bots.")
+@history_option
 @format_option
 def command(
     folder: Path,

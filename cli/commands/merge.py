@@ -6,24 +6,22 @@ from typing import Any
 
 import click
 
-from twentynine.cli.options import format_option
+from twentynine.cli.options import PATH, format_option
 from twentynine.cli.output.console import note, show_note
 from twentynine.cli.playing import print_verdict
 from twentynine.tournaments import Event, GateRun, Note, merge_runs
 
-_PATH = click.Path(path_type=Path)
-
 
 @click.command()
-@click.argument("runs", metavar="RUN...", nargs=-1, required=True, type=_PATH)
-@click.option("--out", required=True, type=_PATH, metavar="DIR", help="The merged run's folder.")
+@click.argument("runs", metavar="RUN...", nargs=-1, required=True, type=PATH)
+@click.option("--out", required=True, type=PATH, metavar="DIR", help="The merged run's folder.")
 @click.option("--fresh", is_flag=True, help="Move other results in that folder aside.")
 @click.option(
     "--allow-other-files",
     is_flag=True,
     help="Only warn if a bot's folders differ in data that its version doesn't count.",
 )
-@click.option("--junit", type=_PATH, metavar="FILE", help="Write a gate's verdict as JUnit XML.")
+@click.option("--junit", type=PATH, metavar="FILE", help="Write a gate's verdict as JUnit XML.")
 @format_option
 def command(runs: tuple[Path, ...], format: str, **flags: Any) -> None:
     """Make one run from the shards of a ladder or a gate, and print its standings or verdict.

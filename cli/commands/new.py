@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from twentynine.bots.starters.scaffold import STARTERS, bot_name, extend_gitignore, write_starter
+from twentynine.cli.options import one_of
 from twentynine.protocol.notes import warn
 from twentynine.protocol.text import clean
 from twentynine.tournaments.gate.workflow import workflow_for
@@ -17,7 +18,7 @@ from twentynine.tournaments.gate.workflow import workflow_for
 @click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
 @click.option(
     "--lang",
-    type=click.Choice(list(STARTERS), case_sensitive=False),
+    type=one_of(STARTERS),
     default="python",
     show_default=True,
     help="The bot's language.",

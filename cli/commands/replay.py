@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from twentynine.cli.options import config_option, format_option
+from twentynine.cli.options import PATH, config_option, format_option
 from twentynine.cli.output.console import note, wants_colour
 from twentynine.protocol.errors import InputError
 from twentynine.protocol.messages import Hello
@@ -24,7 +24,7 @@ from twentynine.results.text.match import Replay, replay_command
 
 
 @click.command()
-@click.argument("run", type=click.Path(path_type=Path))
+@click.argument("run", type=PATH)
 @click.argument("match", type=int)
 @click.option("--deal", type=click.IntRange(1), metavar="N", help="Only this deal.")
 @click.option("--seat", type=click.IntRange(0, 3), metavar="S", help="Only what this seat knew.")
@@ -34,7 +34,7 @@ from twentynine.results.text.match import Replay, replay_command
 @click.option("--turn", type=click.IntRange(0), metavar="T", help="Mark this turn of --deal.")
 @click.option(
     "--save",
-    type=click.Path(path_type=Path),
+    type=PATH,
     metavar="FILE",
     help="Add --turn to this file of cases, for `check --cases`.",
 )

@@ -4,14 +4,14 @@ from pathlib import Path
 
 import click
 
-from twentynine.cli.options import Parsed
+from twentynine.cli.options import PATH, Parsed, history_option
 from twentynine.cli.output.console import note
 from twentynine.cli.output.progress import with_progress
 from twentynine.results.report.selection import DEFAULT_REPLAYS, REPLAYS_EACH, Wanted, replay_count
 
 
 @click.command("report")
-@click.argument("run", type=click.Path(path_type=Path))
+@click.argument("run", type=PATH)
 @click.option(
     "--out",
     type=click.Path(readable=False),
@@ -42,7 +42,7 @@ from twentynine.results.report.selection import DEFAULT_REPLAYS, REPLAYS_EACH, W
     help="Choose replays from this bot's matches only; with --per-entrant, write only its folder. "
     "May be repeated.",
 )
-@click.option("--history", is_flag=True, help="Include retired versions and removed bots.")
+@history_option
 @click.option(
     "--per-entrant",
     type=click.Path(readable=False),

@@ -5,13 +5,13 @@ import json
 import click
 from msgspec.structs import asdict
 
-from twentynine.cli.options import format_option
+from twentynine.cli.options import format_option, one_of
 from twentynine.game.rules import PRESETS, Rules, allowed_values
 from twentynine.results.text.formats import render_table
 
 
 @click.command()
-@click.argument("preset", required=False, type=click.Choice(list(PRESETS), case_sensitive=False))
+@click.argument("preset", required=False, type=one_of(PRESETS))
 @format_option
 def command(preset: str | None, format: str) -> None:
     """Show the presets, or one of them, switch by switch.

@@ -6,13 +6,13 @@ from pathlib import Path
 import click
 
 from twentynine.cli.flags import Flags, matches_option, play_flags, shard_option
-from twentynine.cli.options import format_option
+from twentynine.cli.options import PATH, format_option
 from twentynine.cli.playing import play_ladder
 from twentynine.tournaments import run_ladder
 
 
 @click.command()
-@click.argument("path", metavar="CONFIG", type=click.Path(path_type=Path))
+@click.argument("path", metavar="CONFIG", type=PATH)
 @matches_option
 @shard_option
 @play_flags

@@ -8,7 +8,7 @@ from msgspec import Raw, Struct
 
 from twentynine.game.match import End
 from twentynine.game.view import Phase, Result, View
-from twentynine.results.records.model import FORMAT, MatchRecord
+from twentynine.results.records.model import FORMAT, MatchRecord, seats_of
 from twentynine.results.replay.walk import walk_deals
 
 
@@ -47,9 +47,7 @@ def decisions(
     `name` keeps only a bot's or a team's, and `phase` only that phase's.
     A decision's view changes when the next one is asked for, so use or copy it first.
     """
-    seats = [
-        seat for seat in range(4) if name in (None, record.seats[seat], record.teams[seat % 2])
-    ]
+    seats = seats_of(name, record.seats, record.teams)
     # One key gives all of a pair's deals, so its first stands for the rest.
     split = crc32("".join(chain(*record.deals[0].hands)).encode())
     for deal in walk_deals(record):

@@ -159,3 +159,8 @@ class MatchColumns(Struct):
             )
             for deal, (start, end) in enumerate(self.spans())
         ]
+
+
+def seats_of(name: str | None, seats: Sequence[str], teams: Sequence[str]) -> list[int]:
+    """The seats that a bot or a team of this name had in a match. For None, all four."""
+    return [seat for seat in range(4) if name in (None, seats[seat], teams[seat % 2])]

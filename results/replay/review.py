@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from twentynine.game.deal import Deal
 from twentynine.game.scoring import SINGLE_HAND_STAKE
-from twentynine.results.records.model import MatchRecord
+from twentynine.results.records.model import MatchRecord, seats_of
 from twentynine.results.replay.walk import StoredTurn, WalkedDeal, walk_deals
 from twentynine.results.store.reader import Store
 
@@ -83,9 +83,8 @@ class Review:
     def add(self, record: MatchRecord) -> None:
         """Judge each play of a match."""
         judged = {
-            seat: self._bots.setdefault(bot, BotReview(bot))
-            for seat, bot in enumerate(record.seats)
-            if self._name in (None, bot, record.teams[seat % 2])
+            seat: self._bots.setdefault(record.seats[seat], BotReview(record.seats[seat]))
+            for seat in seats_of(self._name, record.seats, record.teams)
         }
         for deal in walk_deals(record):
             for mistake in self._mistakes(record.match, deal, judged):

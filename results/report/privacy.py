@@ -24,7 +24,7 @@ from twentynine.protocol.masking import MARK, Mask, option_secrets, without_seed
 from twentynine.protocol.notes import warn
 from twentynine.protocol.process.log import log_path
 from twentynine.protocol.text import clean
-from twentynine.results.records.model import MatchRecord
+from twentynine.results.records.model import MatchRecord, seats_of
 from twentynine.results.store.models import Exclusion
 from twentynine.results.store.reader import Store
 
@@ -167,7 +167,7 @@ def without_rivals(record: MatchRecord, name: str | None) -> MatchRecord:
 
     A fault of another seat keeps its kind and its place, but not its detail or evidence.
     """
-    own = {seat for seat in range(4) if name in (record.seats[seat], record.teams[seat % 2])}
+    own = [] if name is None else seats_of(name, record.seats, record.teams)
     deals = [
         replace(
             deal, info=[(turn, info) for turn, info in deal.info if deal.actions[turn][0] in own]

@@ -8,7 +8,7 @@ from msgspec.structs import asdict
 from twentynine.game.match import End
 from twentynine.game.spelling import suggest
 from twentynine.protocol.errors import InputError
-from twentynine.results.records.model import Fault
+from twentynine.results.records.model import Fault, seats_of
 from twentynine.results.store.models import MatchSummary, seated, side_of
 from twentynine.results.store.reader import Store
 
@@ -27,10 +27,6 @@ class Listed(Struct):
     winner: int | None
     end: End
     faults: list[Fault]
-
-    def seats_of(self, name: str) -> list[int]:
-        """The seats that a bot or a team of this name had."""
-        return [seat for seat in range(4) if name in (self.seats[seat], self.teams[seat % 2])]
 
 
 class ListedShadow(Listed):
@@ -74,9 +70,9 @@ def find_matches(
         )  # fmt: skip
         if summary.is_shadow:
             found = ListedShadow(**asdict(found), shadow_of=summary.mirror)
-        if not all(map(found.seats_of, bots)):
+        if not all(seats_of(bot, found.seats, found.teams) for bot in bots):
             continue
-        seats = found.seats_of(bots[0]) if bots else [0, 1, 2, 3]
+        seats = seats_of(bots[0] if bots else None, found.seats, found.teams)
         if fault:
             found.faults = [f for f in found.faults if f.seat in seats and fault in ("any", f.kind)]
         if (found.faults or not fault) and _has_result(found, seats, result):

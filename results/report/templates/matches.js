@@ -31,7 +31,7 @@ function fitted(name) {
 const namesIn = (row, team) => matchList.sides[matchList.pairing[row]][sideOf(matchList.number[row], team)];
 const teamIn = (row, team) => namesIn(row, team)[0];
 
-/** The seats that a bot or a team had, as in store/listing.py. `unmixed` leaves out a bot's teams. */
+/** The seats that a bot or a team had, as `seats_of` in records/model.py. `unmixed` leaves out a bot's teams. */
 function seatsOf(row, name, unmixed) {
   return SEATS.filter((seat) => {
     const names = namesIn(row, seat % 2);

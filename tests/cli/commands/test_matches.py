@@ -5,6 +5,7 @@ import pytest
 
 from support.big_store import entrant, fill
 from support.command import twentynine
+from twentynine.results.records.model import seats_of
 from twentynine.results.store.listing import Listed, find_matches
 from twentynine.results.store.reader import Store
 from twentynine.results.store.writer import StoreWriter
@@ -32,7 +33,8 @@ def test_the_filters_agree_with_the_standings(run):
 
 def test_a_bot_is_found_in_its_mixed_teams_too():
     found = Listed(1, 1, ("a+b", "c"), ("a", "c", "b", "c"), 1, (6, 0), 0, "score", [])
-    assert [found.seats_of(name) for name in ("a+b", "b", "c", "d")] == [[0, 2], [2], [1, 3], []]
+    seats = [seats_of(name, found.seats, found.teams) for name in ("a+b", "b", "c", "d")]
+    assert seats == [[0, 2], [2], [1, 3], []]
 
 
 def test_a_table_is_cut_short_and_says_so(run):
