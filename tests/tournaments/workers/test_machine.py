@@ -60,6 +60,5 @@ for request in good.requests():
 """
     ladder = write_ladder(tmp_path, [own(tmp_path, "mine", code), "random"], rules={"max_deals": 1})
     twentynine("run", ladder)
-    assert (
-        records(ladder)[0]["deals"][0]["info"][0][1] == Path("/proc/self/personality").read_text()
-    )
+    _, personality = records(ladder)[0]["deals"][0]["info"][0]
+    assert personality == Path("/proc/self/personality").read_text()
