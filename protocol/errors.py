@@ -1,5 +1,10 @@
 """The ways in which a command or a library call ends early. Each message is meant for the user."""
 
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
 
 class InputError(Exception):
     """Wrong usage, config or input file: exit 2. The message says what, where and what to do."""
@@ -17,6 +22,14 @@ class MissingExtra(InputError, ImportError):
 
 class RunError(Exception):
     """The run could not go on: exit 4."""
+
+
+class NoVerdict(RunError):
+    """A gate can't know its baseline, or can't judge by its pairs. Any pairs are in `folder`."""
+
+    def __init__(self, message: str, folder: "Path | None" = None) -> None:
+        super().__init__(message)
+        self.folder = folder
 
 
 class Interrupted(BaseException):

@@ -68,8 +68,6 @@ class Sandbox(Struct, frozen=True):
     """What the bot must never see: the run's folder, the config and other entrants' folders."""
     folder: str | None = None
     """The bot's own folder, where that is above its `dir`."""
-    is_copy: bool = False
-    """Whether `folder` is a submission's private copy, which is built only once."""
 
 
 class PackedBot(Struct, frozen=True):
@@ -115,6 +113,10 @@ class Launch(Struct, frozen=True):
     """For a bot that is no process: what to call in place of `BotProcess`."""
     members: "tuple[Launch, ...]" = ()
     """For a seat that bots share, those bots. They are what is built, shipped and run."""
+    copy: str = ""
+    """The folder under which a private copy has each file at its original's whole path."""
+    variables: dict[str, str] = {}
+    """What the runner sets on top of `env`, to keep the bot in its copy. These are no secrets."""
 
     def argv(self) -> list[str]:
         """The command, with this interpreter in place of `$PYTHON`."""
@@ -125,4 +127,4 @@ class Launch(Struct, frozen=True):
         # PYTHONUNBUFFERED would hide a missing flush here, only for it to show on someone's ladder.
         withheld = ("PYTHONUNBUFFERED", *GIT_HOOK_VARIABLES)
         inherited = {k: v for k, v in os.environ.items() if k not in withheld}
-        return {**inherited, "PYTHON": sys.executable, **self.env}
+        return {**inherited, "PYTHON": sys.executable, **self.env, **self.variables}

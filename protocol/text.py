@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from hashlib import sha256
 
 _ESCAPES = re.compile(
@@ -11,6 +12,7 @@ _ESCAPES = re.compile(
     r"|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 )
 _SURROGATES = re.compile("[\ud800-\udfff]")
+_MOST_LISTED = 5
 
 
 def clean(text: str | bytes) -> str:
@@ -58,3 +60,16 @@ def _suits_a_file_name(character: str) -> bool:
     """Letters with their marks, digits, pictures such as emoji, and a few signs."""
     category = unicodedata.category(character)
     return category[0] in "LMN" or category == "So" or character in "_+-"
+
+
+def listed(names: Sequence[str]) -> str:
+    """Some files' names, for a message."""
+    shown = [" ".join(clip(name, 200).splitlines()) for name in names[:_MOST_LISTED]]
+    if more := len(names) - len(shown):
+        shown.append(f"{more:,} more")
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def printable(name: str) -> str:
+    """A file's name as text that can be stored, even if its bytes are not UTF-8."""
+    return name.encode("utf-8", "surrogateescape").decode("utf-8", "backslashreplace")

@@ -1,7 +1,7 @@
-import math
 import os
 import signal
 
+import platformdirs
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -66,11 +66,23 @@ def fair_timeouts(monkeypatch):
     monkeypatch.setattr(Listener, "await_reply", await_reply)
 
 
-@pytest.fixture
-def untimed_asking(monkeypatch):
-    """When bots are asked their sample, and its size, no longer go by how long anything took."""
-    monkeypatch.setattr("twentynine.tournaments.run.evidence.witness._EARLY_SECONDS", math.inf)
-    monkeypatch.setattr("twentynine.tournaments.versions.sample.MOST_SECONDS", math.inf)
+@pytest.fixture(scope="session", autouse=True)
+def copies_out_of_the_users_cache(tmp_path_factory):
+    """The tests' copies of bots are temporary. What `expert` and Go compile is still kept."""
+    users, cache = platformdirs.user_cache_path(), tmp_path_factory.mktemp("cache")
+    (cache / "twentynine").mkdir()
+    for name in "twentynine/sandbox", "go-build":
+        (users / name).mkdir(parents=True, exist_ok=True)
+        (cache / name).symlink_to(users / name)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(cache))
+        yield
+
+
+@pytest.fixture(autouse=True)
+def no_bot_plays_in_this_repository(tmp_path_factory, monkeypatch):
+    """A bot that is given as a command would get a copy of the working folder."""
+    monkeypatch.chdir(tmp_path_factory.mktemp("cwd"))
 
 
 @pytest.fixture

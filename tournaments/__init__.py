@@ -3,12 +3,12 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from twentynine.protocol.errors import InputError, RunError
+from twentynine.protocol.errors import InputError, NoVerdict, RunError
 from twentynine.protocol.notes import Note
 
 if TYPE_CHECKING:
     from twentynine.tournaments.compare.run import ComparisonRun, run_comparison
-    from twentynine.tournaments.gate.run import GateRun, NoVerdict, run_gate
+    from twentynine.tournaments.gate.run import GateRun, run_gate
     from twentynine.tournaments.ladder import run_ladder, run_match
     from twentynine.tournaments.merge.run import merge_runs
     from twentynine.tournaments.publish.report import write_report
@@ -48,7 +48,7 @@ __all__ = [
 # These are imported on first use, so that a worker starts with only what it needs.
 _MODULES = {
     **dict.fromkeys(("ComparisonRun", "run_comparison"), "compare.run"),
-    **dict.fromkeys(("GateRun", "NoVerdict", "run_gate"), "gate.run"),
+    **dict.fromkeys(("GateRun", "run_gate"), "gate.run"),
     **dict.fromkeys(("run_ladder", "run_match"), "ladder"),
     "merge_runs": "merge.run",
     **dict.fromkeys(("TuningRun", "run_tuning"), "tune.run"),

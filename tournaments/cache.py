@@ -1,50 +1,128 @@
-"""This user's caches of bots' folders. Each machine has its own, even if they share a home."""
+"""This user's cache, and the places in it that one command at a time may use."""
 
 import os
+import pickle
+import secrets
 import socket
 import subprocess
-import tempfile
 import time
-from collections.abc import Iterable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from itertools import count
 from pathlib import Path
+from typing import Any
 
 import platformdirs
+
+from twentynine.protocol.errors import RunError
+from twentynine.tournaments.locks import LockTaken, holding
 
 KEEP_SECONDS = 14 * 24 * 3600
 
 
+def cache_path() -> Path:
+    return Path(os.path.realpath(platformdirs.user_cache_path("twentynine")))
+
+
 def cache_folder(kind: str) -> Path:
-    """The real path of a private folder, which is a temporary one if the home can't be written."""
+    """A private folder in the cache, which is made if need be."""
+    folder = cache_path() / kind
     try:
-        return _made(platformdirs.user_cache_path("twentynine") / kind / socket.gethostname())
-    except (OSError, RuntimeError):  # the second for a user with no home
-        return _made(Path(tempfile.gettempdir(), f"twentynine-{kind}-{os.getuid()}"))
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+        os.utime(folder)  # fails where it is read-only
+    except OSError as error:
+        raise RunError(
+            f"can't keep bots' copies in {folder}: {error.strerror}. Set XDG_CACHE_HOME to a "
+            "folder that you can write"
+        ) from None
+    return folder
 
 
-def _made(root: Path) -> Path:
-    """Raises OSError if the folder can't be ours."""
-    root.mkdir(0o700, parents=True, exist_ok=True)
-    if root.lstat().st_uid != os.getuid():
-        raise PermissionError(f"{root} belongs to another user")
-    os.utime(root)  # fails where it is read-only
-    return root.resolve()
+class Places(ExitStack):
+    """The folders in the cache that one command holds, until it closes this or is killed.
+
+    Each names its `owner`, who holds one lock for them all, since a contest has hundreds. The
+    workers of one run on a cluster share an owner.
+    """
+
+    def __init__(self, owner: str | None = None) -> None:
+        super().__init__()
+        self._owner = owner or secrets.token_hex(8)
+        self._is_open = False
+
+    def open(self) -> None:
+        """Take the owner's lock, and remove what nobody has used for two weeks."""
+        if self._is_open:
+            return
+        self._is_open, root = True, cache_folder("copies")
+        lock = cache_folder("owners") / f"{self._owner}.{secrets.token_hex(4)}"
+        with holding(root / ".lock", give_up=lambda: False):
+            self.enter_context(holding(lock))
+            owners = _live_owners()
+            for place in root.glob("[!.]*"):
+                origin = place / "origin"
+                is_orphan = origin.is_symlink() and not origin.exists()
+                if (is_orphan or _is_old(place)) and _owner_of(place) not in owners:
+                    remove_tree(place)
+        for file in filter(
+            _is_old, [*cache_path().glob("hashes/*"), *cache_path().glob("received/*")]
+        ):
+            file.unlink(missing_ok=True)
+
+    def claim(self, key: str, origin: str) -> Path:
+        """The folder for this key, or another if that one is taken. It goes once `origin` has."""
+        self.open()
+        root, host = cache_folder("copies"), socket.gethostname()  # machines may share a home
+        with holding(root / ".lock", give_up=lambda: False):
+            others = _live_owners() - {self._owner}
+            places = (root / f"{key}-{number}-{host}" for number in count(1))
+            place = next(each for each in places if _owner_of(each) not in others)
+            place.mkdir(exist_ok=True)
+            (place / "owner").write_text(self._owner)
+            os.utime(place)
+            if os.path.exists(origin) and not (place / "origin").is_symlink():
+                (place / "origin").symlink_to(origin)
+        return place
 
 
-def prune(paths: Iterable[Path]) -> None:
-    """Remove those of these files and folders that haven't been touched for two weeks."""
-    for path in list(paths):
-        with suppress(OSError):
-            if path.stat().st_mtime >= time.time() - KEEP_SECONDS:
-                continue
-            if path.is_dir():  # renamed first, so that half a tree is never taken for one
-                remove_tree(path.rename(path.with_name(f"old-{time.time_ns()}")))
-            else:
-                path.unlink()
+def _live_owners() -> set[str]:
+    """The owners that hold their locks. The others' files are removed."""
+    found = set()
+    for lock in cache_folder("owners").iterdir():
+        try:
+            with holding(lock):
+                lock.unlink()
+        except LockTaken:
+            found.add(lock.stem)
+    return found
+
+
+def _owner_of(place: Path) -> str | None:
+    with suppress(FileNotFoundError):
+        return (place / "owner").read_text()
+    return None
+
+
+def _is_old(path: Path) -> bool:
+    with suppress(FileNotFoundError):
+        return path.stat().st_mtime < time.time() - KEEP_SECONDS
+    return False
+
+
+def load(path: Path) -> Any:
+    """What `save` put in a file, or None if it is missing, damaged or another release's."""
+    with suppress(Exception):
+        return pickle.loads(path.read_bytes())
+    return None
+
+
+def save(path: Path, value: object) -> None:
+    draft = path.with_name(f"{path.name}.{secrets.token_hex(4)}")
+    draft.write_bytes(pickle.dumps(value))
+    draft.replace(path)
 
 
 def remove_tree(folder: Path) -> None:
     """Remove a folder if it is there, however deep or locked a build has left it."""
     if os.path.lexists(folder):
-        both = 'chmod -R u+rwX "$1"; rm -rf "$1"'
+        both = '[ -L "$1" ] || chmod -R u+rwX "$1"; rm -rf "$1"'
         subprocess.run(["/bin/sh", "-c", both, "sh", folder], capture_output=True, env={})

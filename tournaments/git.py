@@ -11,39 +11,28 @@ from twentynine.protocol.text import clean
 
 
 class GitError(RunError):
-    """Git ran and failed. `output` is what it had printed by then."""
-
-    def __init__(self, message: str, output: str = "") -> None:
-        super().__init__(message)
-        self.output = output
+    """Git ran and failed."""
 
 
-def git(
-    folder: Path,
-    *words: str,
-    stdin: str = "",
-    env: Mapping[str, str] | None = None,
-    inherit_settings: bool = True,
-    timeout: float | None = None,
-) -> str:
+def git(folder: Path, *words: str, env: Mapping[str, str] | None = None) -> str:
     """Run a git command in a folder, and return its output without the last newline.
 
-    `env` has further variables. Without `inherit_settings`, git sees none of the user's `GIT_…`
-    variables. Raises GitError, or FileNotFoundError if git is not installed.
+    `env` has further variables. Raises GitError, or FileNotFoundError if git is not installed.
     """
     inherited = {
-        name: value
-        for name, value in os.environ.items()
-        if name not in GIT_HOOK_VARIABLES and (inherit_settings or not name.startswith("GIT_"))
+        name: value for name, value in os.environ.items() if name not in GIT_HOOK_VARIABLES
     }
     done = subprocess.run(
         ["git", "-C", folder, *words],
-        input=os.fsencode(stdin),
+        stdin=subprocess.DEVNULL,
         env={**inherited, **(env or {})},
         capture_output=True,
-        timeout=timeout,
     )
-    output = os.fsdecode(done.stdout).removesuffix("\n")
     if done.returncode:
-        raise GitError(f"git failed in {folder}: {clean(done.stderr).strip()}", output)
-    return output
+        raise GitError(f"git failed in {folder}: {clean(done.stderr).strip()}")
+    return os.fsdecode(done.stdout).removesuffix("\n")
+
+
+def find_repository(folder: Path) -> Path | None:
+    """The root of the git repository that holds a folder, if any, found without running git."""
+    return next((at for at in (folder, *folder.parents) if os.path.exists(at / ".git")), None)

@@ -9,24 +9,28 @@ from twentynine.results.location import folder_of_config
 from twentynine.results.run import Run
 from twentynine.tournaments.config.flags import BotOptions, OptionKeywords, ShardKeyword, sharded
 from twentynine.tournaments.config.load import ConfigSource, load_config
+from twentynine.tournaments.config.model import Config
 from twentynine.tournaments.config.resolve import Player, config_for
-from twentynine.tournaments.pairing.format import Format, Notebook
+from twentynine.tournaments.pairing.format import Format
 from twentynine.tournaments.pairing.league import RoundRobin, league_for
 from twentynine.tournaments.pairing.stages import Stages
 from twentynine.tournaments.run.events import Workload
-from twentynine.tournaments.run.invocation import Invocation, LadderKeywords
-from twentynine.tournaments.run.plan import Plan
-from twentynine.tournaments.run.steps import run_format
+from twentynine.tournaments.run.play import play
+from twentynine.tournaments.run.prepare import prepare
+from twentynine.tournaments.run.runner import Keywords, Runner
 
 
-class RunKeywords(LadderKeywords, total=False):
+class RunKeywords(Keywords, total=False):
     """The flags of `twentynine run`, with underscores."""
 
+    matches: int | None
     shard: ShardKeyword
 
 
-class MatchKeywords(LadderKeywords, OptionKeywords, total=False):
+class MatchKeywords(Keywords, OptionKeywords, total=False):
     """The flags of `twentynine match`, with underscores."""
+
+    matches: int | None
 
 
 @overload
@@ -46,15 +50,14 @@ def run_ladder(
     `twentynine run`, and `progress`, a function that is given each event. Without `out`, a file's
     run is kept in `runs/` beside it, and a mapping's in a temporary folder.
     """
-    with Invocation(keywords, RunKeywords, dry_run) as invocation:
-        ladder = sharded(invocation.override(load_config(config)), keywords.get("shard"))
+    with Runner(keywords, RunKeywords, dry_run) as runner:
+        ladder = sharded(runner.override(load_config(config)), keywords.get("shard"))
         if len(ladder.partnerships()) < 2:
             where = f"{ladder.path}: " if ladder.path else ""
             raise InputError(f"{where}a ladder needs two bots or more; add `- builtin: greedy`")
-        beside_config = (
-            folder_of_config(Path(config)) if isinstance(config, str | PathLike) else None
-        )
-        return run_format(ladder, _format_of, invocation.folder(beside_config), invocation)
+        beside = folder_of_config(Path(config)) if isinstance(config, str | PathLike) else None
+        runner.choose_folder(beside)
+        return runner.in_thread(run_format, runner, ladder)
 
 
 @overload
@@ -89,14 +92,19 @@ def run_match(
     `Bot`. The keywords are as for `run_ladder`, with `option` and `both_option`. Without `out`,
     the run's folder is temporary.
     """
-    with Invocation(keywords, MatchKeywords, dry_run) as invocation:
+    with Runner(keywords, MatchKeywords, dry_run) as runner:
         match, _ = config_for([first, second], config)
-        match = BotOptions.read(keywords).apply(invocation.override(match))
-        return run_format(match, RoundRobin(match.pairs), invocation.folder(), invocation)
+        match = BotOptions.read(keywords).apply(runner.override(match))
+        runner.choose_folder()
+        return runner.in_thread(run_format, runner, match, RoundRobin(match.pairs))
 
 
-def _format_of(plan: Plan, notebook: Notebook) -> Format:
-    config, seed = plan.config, plan.terms.seed
-    if config.stages:
-        return Stages(config, seed, notebook)
-    return league_for(config, config.pairs, seed, notebook)
+def run_format(runner: Runner, config: Config, format: Format | None = None) -> Run | Workload:
+    """Play this format, or else the config's own. A dry run only says what that would take."""
+    with runner.open(config):
+        plan = prepare(runner, config)
+        seed, store = plan.terms.seed, runner.store
+        if config.stages:
+            format = Stages(config, seed, store)
+        workload = play(runner, plan, format or league_for(config, config.pairs, seed, store))
+    return workload or Run(runner.folder, runner.warnings)

@@ -8,17 +8,20 @@ from msgspec.structs import replace
 
 from twentynine.cli.flags import Flags, limit_flags, option_flags
 from twentynine.cli.options import PATH, config_option, format_option, junit_option, one_of
+from twentynine.cli.output.console import note
 from twentynine.game.rules import PRESETS, Rules, describe_rules
 from twentynine.protocol.errors import InputError
 from twentynine.results.records.cases import Case, read_cases
+from twentynine.tournaments.cache import Places
 from twentynine.tournaments.check.cases import check_cases, junit_tests, render_cases
 from twentynine.tournaments.check.result import junit_steps, render_result
 from twentynine.tournaments.check.walk import check_bot
 from twentynine.tournaments.config.flags import BotOptions, Overrides
 from twentynine.tournaments.config.model import BotConfig, Config
 from twentynine.tournaments.config.resolve import config_for
+from twentynine.tournaments.frozen.copy import MISSING
 from twentynine.tournaments.junit import JUnitFile
-from twentynine.tournaments.run.launch import launch_of
+from twentynine.tournaments.run.launch import copy_of, launch_of
 
 
 @click.command("check")
@@ -72,16 +75,21 @@ def command(
         if bot is None:
             raise InputError(f"{name} is a team; check each of its bots")
         positions = _read(cases) if cases else None
+        copy = copy_of(bot, config, click.get_current_context().with_resource(Places()))
     if positions:
         answers = check_cases(
-            lambda rules: launch_of(bot, replace(config, rules=rules), None), positions
+            lambda rules: launch_of(bot, replace(config, rules=rules), None, copy), positions
         )
         passed, text, tests = answers.passed, render_cases(answers, format), junit_tests(answers)
+        has_started = not answers.failure
     else:
-        found = check_bot(launch_of(bot, config, None), _rule_sets(bot, config, presets))
+        found = check_bot(launch_of(bot, config, None, copy), _rule_sets(bot, config, presets))
         passed, text, tests = found.passed, render_result(found, format), junit_steps(found)
+        has_started = any(step.replies for step in found.steps)
     report.write(tests)
     click.echo(text)
+    if copy and not passed and (not has_started or MISSING.search(text)):
+        note(f"\n{copy.advice(text)}")
     if not passed:
         sys.exit(1)
 

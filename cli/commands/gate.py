@@ -38,9 +38,15 @@ def _bound(name: str, help: str) -> Callable[[Command], Command]:
     help="Whose entry in --config the baseline has.  [default: the revision's, if it has one]",
 )
 @click.option(
+    "--baseline-file",
+    multiple=True,
+    metavar="PATH=OLD",
+    help="Give the baseline OLD for a file that git doesn't hold; may be repeated.",
+)
+@click.option(
     "--allow-broken-baseline",
     is_flag=True,
-    help="If the revision has no working bot, pass a candidate that passes `check`.",
+    help="If the bot is new, or the revision is broken, pass a candidate that passes `check`.",
 )
 @config_option
 @_bound("elo0", "A candidate with this lead in Elo, or less, should fail.")
@@ -102,8 +108,9 @@ def command(
         session = Session(flags, folder)
         try:
             gate = session.play(partial(run_gate, candidate, baseline, config=config_path))
-        except NoVerdict:
-            _say_finished(session, folder)
+        except NoVerdict as error:
+            if error.folder:
+                _say_finished(session, folder)
             raise
     if isinstance(gate, Workload):
         print_estimate(gate)

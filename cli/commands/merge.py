@@ -16,11 +16,6 @@ from twentynine.tournaments import Event, GateRun, Note, merge_runs
 @click.argument("runs", metavar="RUN...", nargs=-1, required=True, type=PATH)
 @click.option("--out", required=True, type=PATH, metavar="DIR", help="The merged run's folder.")
 @click.option("--fresh", is_flag=True, help="Move other results in that folder aside.")
-@click.option(
-    "--allow-other-files",
-    is_flag=True,
-    help="Only warn if a bot's folders differ in data that its version doesn't count.",
-)
 @click.option("--junit", type=PATH, metavar="FILE", help="Write a gate's verdict as JUnit XML.")
 @format_option
 def command(runs: tuple[Path, ...], format: str, **flags: Any) -> None:

@@ -21,6 +21,7 @@ from twentynine.protocol.process.bot import BotProcess, retiring
 from twentynine.protocol.seat import Seat
 from twentynine.results.text.formats import literal
 from twentynine.results.text.narration import signed
+from twentynine.tournaments.cache import Places
 from twentynine.tournaments.config.flags import Overrides
 from twentynine.tournaments.config.model import Config
 from twentynine.tournaments.config.resolve import config_for
@@ -63,10 +64,9 @@ def command(bots: tuple[str, ...], seat: int, config_path: Path | None, flags: F
     config, names = config_for(different, config_path)
     # A ladder's own seed would give the same cards at every sitting.
     config = Overrides(flags).apply(replace(config, seed=secrets.token_hex(8)))
-    launches = {
-        word: built_launch(config, name) for word, name in zip(different, names, strict=True)
-    }
-    _play(config, seat, [launches[word] for word in words])
+    with Places() as places:
+        launches = [built_launch(config, name, places) for name in names]
+        _play(config, seat, [launches[different.index(word)] for word in words])
 
 
 def _play(config: Config, seat: int, launches: list[Launch]) -> None:

@@ -76,7 +76,7 @@ def command(
     RUN is a run's folder, or the config that made it. The run may still be going on.
     """
     from twentynine.tournaments.publish.report import keep_current, order_for, publish
-    from twentynine.tournaments.versions.since import changes_since
+    from twentynine.tournaments.run.versions import changes_since
 
     wanted = Wanted(replays, matches, bots)
     order = order_for(run, out, per_entrant, wanted, history, not no_bot_output, watch)

@@ -7,7 +7,7 @@ import click
 from twentynine.cli.options import COUNT_OR_ALL, format_option, run_argument
 from twentynine.cli.output.console import note
 from twentynine.results import open_run
-from twentynine.tournaments.versions.since import changes_since
+from twentynine.tournaments.run.versions import changes_since
 
 
 @click.command("standings")

@@ -18,6 +18,7 @@ from twentynine.results.replay.messages import Traffic
 from twentynine.results.replay.walk import trick_number
 from twentynine.results.store.reader import Store
 from twentynine.results.text.formats import Cell, literal, render_json, render_table
+from twentynine.tournaments.cache import Places
 from twentynine.tournaments.check.ask_again import NewAnswer, ask_again
 from twentynine.tournaments.config.load import load_config
 from twentynine.tournaments.config.resolve import config_for
@@ -39,7 +40,8 @@ def print_differences(
     configured = config.path and name in {bot.name for bot in load_config(config.path).bots}
     own_seats = [number for number, bot in enumerate(record.seats) if bot == name]
     seats = [seat] if seat is not None else own_seats or [0, 1, 2, 3]
-    launch = built_launch(replace(config, rules=record.rules), name, store.path.parent)
+    places = click.get_current_context().with_resource(Places())
+    launch = built_launch(replace(config, rules=record.rules), name, places, store.path.parent)
 
     replies: list[NewAnswer] = []
     faults = total = 0

@@ -14,7 +14,7 @@ from twentynine.protocol.launch import Launch
 from twentynine.protocol.messages import HELLO_ID, PROTOCOL, Hello, MatchEnd, Notice, Time
 from twentynine.protocol.notes import warn
 from twentynine.protocol.process import diagnosis, direct_reads
-from twentynine.protocol.process.child import Child, start_child, warn_of_env
+from twentynine.protocol.process.child import Child, in_own_paths, start_child, warn_of_env
 from twentynine.protocol.process.clock import SLICE_MS, STALL_US, Stopwatch
 from twentynine.protocol.process.diagnosis import UntimedWait
 from twentynine.protocol.process.exchange import QUICK_US, REPLY_SIZE, new_exchange
@@ -74,16 +74,16 @@ class BotProcess:
         """Run the program, and greet it with a line that the caller wrote. Raises BotFault."""
         try:
             self._run_and_greet(hello)
-        except BotFault:
+        except BotFault as fault:
             warn_of_env(self._launch)
-            raise
+            raise in_own_paths(fault, self._launch) from None
 
     def _run_and_greet(self, hello: bytes) -> None:
         assert not self.child
         self._exchange.take_notices()  # they were meant for the program that ran before
         self._first_id_after_match = None
         clock = Stopwatch(self.limits.startup_ms)
-        self.log = BotLog(self.log.path, self.log.label)
+        self.log = BotLog(self.log.path, self.log.label, self._launch.copy)
         self.child = child = start_child(self._launch, self._launch.argv(), self.log)
         self._exchange.to_bot, self._exchange.from_bot = child.stdin, child.stdout
         memory = self.limits.memory_bytes

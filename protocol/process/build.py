@@ -7,7 +7,13 @@ from twentynine.protocol.causes.stderr import printed_cause
 from twentynine.protocol.faults import BotFault, Evidence
 from twentynine.protocol.launch import Launch
 from twentynine.protocol.notes import warn
-from twentynine.protocol.process.child import Child, describe_status, start_child, warn_of_env
+from twentynine.protocol.process.child import (
+    Child,
+    describe_status,
+    in_own_paths,
+    start_child,
+    warn_of_env,
+)
 from twentynine.protocol.process.clock import Stopwatch
 from twentynine.protocol.process.log import BotLog, log_path
 from twentynine.protocol.text import clip
@@ -23,7 +29,7 @@ def build(launch: Launch, logs: Path | None) -> None:
     """
     if not launch.build:
         return
-    log = BotLog(logs and log_path(logs, launch.name), "build")
+    log = BotLog(logs and log_path(logs, launch.name), "build", launch.copy)
     # Some compilers report their errors on stdout.
     child = start_child(launch, ["/bin/sh", "-c", f"exec 1>&2; {launch.build}"], log, building=True)
     limit_ms = launch.limits.build_ms
@@ -40,14 +46,14 @@ def build(launch: Launch, logs: Path | None) -> None:
             status = _await_exit(child, None)
     finally:
         child.kill()
-    what = f"its build, `{clip(launch.build, 200)}`,"
+    what = f"its build, `{clip(launch.build.replace(launch.copy, ''), 200)}`,"
     if status is None:
         evidence = Evidence("it hangs, or needs a longer `build_time`", stderr=log.tail())
         raise BotFault("timeout", f"{what} took over {limit_ms} ms", evidence)
     if status:
         warn_of_env(launch)
         evidence = Evidence(_cause(child, status), exit=describe_status(status), stderr=log.tail())
-        raise BotFault("crash", f"{what} failed", evidence)
+        raise in_own_paths(BotFault("crash", f"{what} failed", evidence), launch)
 
 
 def _await_exit(child: Child, limit_ms: int | None) -> int | None:

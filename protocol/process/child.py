@@ -11,6 +11,8 @@ import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
+from msgspec.structs import replace
+
 from twentynine.protocol.causes.files import Place
 from twentynine.protocol.causes.stderr import as_typed, unexpanded_variables
 from twentynine.protocol.errors import RunError
@@ -241,6 +243,14 @@ def start_child(launch: Launch, argv: list[str], log: BotLog, building: bool = F
     from twentynine.protocol.sandbox.confined import ConfinedChild  # most runs never need it
 
     return ConfinedChild(launch, argv, log, building)
+
+
+def in_own_paths(fault: BotFault, launch: Launch) -> BotFault:
+    """The fault of a failed build or start, naming the author's files and not the copy's."""
+    cause = fault.evidence.cause
+    fault.detail = fault.detail.replace(launch.copy, "")
+    fault.evidence = replace(fault.evidence, cause=cause and cause.replace(launch.copy, ""))
+    return fault
 
 
 def warn_of_env(launch: Launch) -> None:

@@ -46,9 +46,13 @@ def append_text(path: Path, data: bytes) -> bool:
 
 
 class BotLog:
-    """Writes one process's output to its bot's log, with `label` at the head of each line."""
+    """Writes one process's output to its bot's log, with `label` at the head of each line.
 
-    def __init__(self, path: Path | None, label: str) -> None:
+    Paths into the bot's `copy` become those of its author's files.
+    """
+
+    def __init__(self, path: Path | None, label: str, copy: str = "") -> None:
+        self._copy = os.fsencode(copy)
         self.path = path
         self.label = label
         self._writable = path is not None
@@ -57,7 +61,7 @@ class BotLog:
 
     def stderr(self, data: bytes) -> None:
         """Log bytes from stderr. An unfinished line is held until its end comes."""
-        self._tail = (self._tail + data[-_TAIL_BYTES:])[-_TAIL_BYTES:]
+        self._tail = (self._tail + data).replace(self._copy, b"")[-_TAIL_BYTES:]
         if self._writable:
             lines, _, self._open_line = (self._open_line + data).rpartition(b"\n")
             self._append(self.label, lines)
@@ -82,5 +86,6 @@ class BotLog:
     def _append(self, label: str, lines: bytes) -> None:
         if not lines or not self._writable or self.path is None:
             return
+        lines = lines.replace(self._copy, b"")
         text = f"[{label}] " + clean(lines).replace("\n", f"\n[{label}] ") + "\n"
         self._writable = append_text(self.path, text.encode())

@@ -112,7 +112,7 @@ def environment(launch: Launch, scratch: str, network: bool) -> dict[str, str]:
         settings["XDG_CACHE_HOME"] = compiled
     if places := list(_imported_from_elsewhere()):
         settings["PYTHONPATH"] = os.pathsep.join(places)
-    return settings | launch.env
+    return settings | launch.env | launch.variables
 
 
 def _search_path() -> str:

@@ -34,7 +34,7 @@ MOST_PAIRS = 5000
 # Shorter numbers would be taken for seeds by chance, such as a traceback's line numbers.
 _LONG_NUMBER = re.compile(r"(?<!\d)(?<!\d\.)[1-9]\d{4,9}(?!\d)")
 _PRIVATE_COPY = r"/submissions/[^/\s]+/[0-9a-f]{16}/tree"
-"""Where in the cache a submission is played from, which names the machine."""
+"""Where a fault that was stored in format 2 may say a submission was, which names the machine."""
 WITHHELD = "(withheld)"
 """What stands in place of a text that may quote a bot."""
 _LABEL = re.compile(r"(?:\[[^\]]*\] )?")

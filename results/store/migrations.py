@@ -8,6 +8,7 @@ format. A step therefore uses SQL, and never the `Store`.
 import sqlite3
 from collections import defaultdict
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,12 @@ from twentynine.protocol.errors import InputError
 from twentynine.results.stats.bot_stats import BotStats, tally_calls
 from twentynine.results.store.codec import unpack
 from twentynine.results.store.models import side_of
-from twentynine.results.store.schema import APPLICATION_ID, TABLES, TABLES_OF_FORMAT_2
+from twentynine.results.store.schema import (
+    APPLICATION_ID,
+    TABLES,
+    TABLES_OF_FORMAT_2,
+    TABLES_OF_FORMAT_3,
+)
 
 
 def _create_format_1(db: sqlite3.Connection) -> None:
@@ -31,7 +37,10 @@ def _add_format_2(db: sqlite3.Connection) -> None:
 
 
 def _add_format_3(db: sqlite3.Connection) -> None:
-    """Fill in what the first release left out, which a file of format 2 may still lack."""
+    """Replace `evidence`, and fill in what format 1 left out, which format 2 may still lack."""
+    _execute(db, TABLES_OF_FORMAT_3)
+    _list_versions(db)
+    db.execute("DROP TABLE evidence")
     _note_when_faults_came(db)
     _complete_settings(db)
 
@@ -86,6 +95,37 @@ def _complete_settings(db: sqlite3.Connection) -> None:
         if isinstance(gate, dict):
             gate.setdefault("timed", True)  # it may have been
         db.execute("UPDATE run SET info = ?", (_text(info),))
+
+
+def _list_versions(db: sqlite3.Connection) -> None:
+    """Keep the hashes that `evidence` has of each version's files, as a list that lacks some."""
+    entered: dict[tuple[str, str], int] = {}
+    for bots, since in db.execute("SELECT bots, since FROM entrants ORDER BY id").fetchall():
+        by_then_ns = (int(datetime.fromisoformat(since).timestamp()) + 1) * 10**9
+        for bot in json.decode(bots):
+            entered.setdefault((bot["name"], bot["version"]), by_then_ns)
+    infos = [json.decode(text) for (text,) in db.execute("SELECT info FROM run")]
+    portable = infos[0].get("portable_versions", {}) if infos else {}
+    rows = db.execute("SELECT bot, version, seen FROM evidence ORDER BY rowid").fetchall()
+    latest = {bot: version for bot, version, _ in rows}
+    for bot, version, text in rows:
+        seen, files = json.decode(text), {}
+        # Each is a file's size, two times, its hash, and whether the command itself made it.
+        for name, state in (seen["files"] | seen.get("written", {})).items():
+            if not state or not state[3] or state[4] == "output" or name.endswith("/"):
+                continue
+            if not seen.get("contents"):
+                files[name] = state[3]
+            elif state[3].startswith("-"):  # a submission's hash follows its kind and its x bit
+                files[name] = state[3][2:18]
+        record = {
+            "version": version,
+            "fingerprint": portable.get(bot, version) if latest[bot] == version else version,
+            "settings": seen["settings"],
+            "files": files,
+            "listed_ns": entered.get((bot, version), 0),
+        }
+        db.execute("INSERT INTO versions VALUES (?, ?, ?)", (bot, version, _text(record)))
 
 
 def _text(value: object) -> str:

@@ -63,6 +63,23 @@ class BotVersion(Struct, frozen=True):
     """The name that its cards are drawn by, if that isn't its entrant's."""
 
 
+class StoredVersion(Struct, frozen=True):
+    """What made up one version of a bot, by which a later run or `merge` knows it again."""
+
+    version: str
+    """Its name, which never changes, since under the sandbox the deals are drawn by it."""
+    fingerprint: str
+    """The hash of its settings and files, which is the same on any machine."""
+    settings: str
+    """The hash of its settings alone."""
+    files: dict[str, str]
+    """The hash of each file, by its path from the bot's folder, with a * if it is executable."""
+    signature: tuple[str, ...] | None = None
+    """Its answers to the probe: none if it doesn't repeat them, and None if it wasn't probed."""
+    listed_ns: int | None = None
+    """If `files` may lack some, as in format 2, a time by which those were in place."""
+
+
 class Variant(Struct, frozen=True):
     """An entrant that a format makes up as it goes: the bot `origin`, with these `options` too."""
 
@@ -159,8 +176,6 @@ class RunInfo(Struct, frozen=True):
     """Whether `env` values were masked as it was recorded. If not, no bot's text is published."""
     shard: Shard | None = None
     """The part of the plan that the latest invocation played, if not all."""
-    portable_versions: dict[str, str] = {}
-    """For a shard or a merged run, each bot's version as it would be in any folder."""
     merged: bool = False
     """Whether `merge` made it, and nothing has been run in it since."""
     shard_folders: tuple[str, ...] = ()

@@ -21,7 +21,6 @@ from twentynine.results.records.model import (
 )
 from twentynine.results.stats.bot_stats import BotStats
 from twentynine.results.store.codec import unpack
-from twentynine.results.store.evidence import VersionEvidence
 from twentynine.results.store.migrations import STORE_FORMAT, migrate, stored_format
 from twentynine.results.store.models import (
     BotVersion,
@@ -31,6 +30,7 @@ from twentynine.results.store.models import (
     PairSummary,
     RunInfo,
     StoredFault,
+    StoredVersion,
     seated,
     side_of,
 )
@@ -251,26 +251,6 @@ class Store:
             self._seatings = {p.id: p for p in self.pairings(history=True)}
         return self._seatings[pairing]
 
-    def pairings_of(self, bot: str, version: str) -> list[int]:
-        """The ids of the pairings in which this version of a bot plays, alone or in a team."""
-        query = """
-            WITH own AS (
-                SELECT id FROM entrants WHERE instr(bots, ?3) AND EXISTS (
-                    SELECT 1 FROM json_each(bots) WHERE json_extract(value, '$.name') = ?1
-                    AND json_extract(value, '$.version') = ?2))
-            SELECT id FROM pairings WHERE first IN own OR second IN own ORDER BY id"""
-        spelling = json.encode(bot).decode()  # searching for it spares parsing every entrant
-        return [key for (key,) in self._rows(query, bot, version, spelling)]
-
-    def pair_numbers(self, pairing: int, most: int, latest: bool) -> list[int]:
-        """The numbers of a pairing's first stored pairs, or of its `latest`, from that end."""
-        order = "DESC" if latest else "ASC"
-        query = f"""
-            SELECT pair FROM plan CROSS JOIN pairs
-                ON pair >= first_pair AND pair < first_pair + plan.pairs
-            WHERE plan.pairing = ? ORDER BY first_pair {order}, pair {order} LIMIT ?"""
-        return [pair for (pair,) in self._rows(query, pairing, most)]
-
     def indexes(self, pairing: int) -> Iterator[int]:
         """The indexes of a pairing's stored pairs."""
         query = """
@@ -279,11 +259,11 @@ class Store:
             WHERE plan.pairing = ?"""
         return (index for (index,) in self._rows(query, pairing))
 
-    def evidence(self, bot: str) -> list[VersionEvidence]:
-        """What was seen of each of a bot's versions, starting with the one that ran last."""
-        query = "SELECT seen FROM evidence WHERE bot = ? ORDER BY rowid DESC"
+    def versions(self, bot: str) -> list[StoredVersion]:
+        """What made up each of a bot's versions, starting with the one that ran last."""
+        query = "SELECT record FROM versions WHERE bot = ? ORDER BY rowid DESC"
         with plain_errors(self.path):
-            return [json.decode(text, type=VersionEvidence) for (text,) in self._rows(query, bot)]
+            return [json.decode(text, type=StoredVersion) for (text,) in self._rows(query, bot)]
 
     def contest(self) -> StoredContest:
         """The run's stages, as far as they have got. A plain ladder has none."""

@@ -55,7 +55,7 @@ CREATE TABLE figures (
 
 # What format 2 adds.
 #
-# `evidence` holds what was seen of each version of a bot, as JSON.
+# `evidence` holds what was seen of each version of a bot, as JSON. Format 3 replaces it.
 #
 # A trial takes a pair's number, and its blob in `deals` has both tables. Only its real match is in
 # `matches` and `figures`. `trials` has the shadow's MatchSummary and the real `changes`, as JSON.
@@ -71,6 +71,12 @@ CREATE TABLE evidence (
     bot TEXT NOT NULL, version TEXT NOT NULL, seen TEXT NOT NULL, PRIMARY KEY (bot, version));
 CREATE INDEX plan_by_pairing ON plan (pairing);
 CREATE INDEX pairings_by_second ON pairings (second);
+"""
+
+# What format 3 adds: a StoredVersion for each version of a bot, as JSON, the latest last.
+TABLES_OF_FORMAT_3 = """
+CREATE TABLE versions (
+    bot TEXT NOT NULL, version TEXT NOT NULL, record TEXT NOT NULL, PRIMARY KEY (bot, version));
 """
 
 

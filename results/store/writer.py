@@ -10,9 +10,8 @@ from msgspec import json
 
 from twentynine.results.stats.bot_stats import BotStats
 from twentynine.results.store.codec import CODEC
-from twentynine.results.store.evidence import VersionEvidence
 from twentynine.results.store.migrations import migrate, stored_format
-from twentynine.results.store.models import Entrant, PlayedPair, RunInfo
+from twentynine.results.store.models import Entrant, PlayedPair, RunInfo, StoredVersion
 from twentynine.results.store.reader import Store
 from twentynine.results.store.schema import (
     FILE_NAME,
@@ -71,6 +70,7 @@ class StoreWriter(Store):
 
     def set_info(self, info: RunInfo) -> None:
         self._info = None
+        self._begin_draft()
         self._do("DELETE FROM run")
         self._do("INSERT INTO run VALUES (?)", _text(info))
 
@@ -92,9 +92,9 @@ class StoreWriter(Store):
             datetime.now(UTC).isoformat(timespec="seconds"),
         )
 
-    def keep_evidence(self, bot: str, evidence: VersionEvidence) -> None:
+    def keep_version(self, bot: str, record: StoredVersion) -> None:
         """Keep this in place of what was known of the version, which becomes the bot's latest."""
-        self._do("REPLACE INTO evidence VALUES (?, ?, ?)", bot, evidence.version, _text(evidence))
+        self._do("REPLACE INTO versions VALUES (?, ?, ?)", bot, record.version, _text(record))
 
     def keep_contest(self, contest: StoredContest) -> None:
         self._do("REPLACE INTO contest VALUES (1, ?)", _text(contest))

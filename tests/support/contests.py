@@ -13,7 +13,7 @@ from twentynine.results.store.writer import StoreWriter
 from twentynine.tournaments.config.load import load_config
 from twentynine.tournaments.pairing.stages import Stages
 from twentynine.tournaments.run.plan import Plan
-from twentynine.tournaments.run.playing.rounds import rounds_to_play
+from twentynine.tournaments.run.rounds import rounds_to_play
 
 
 def by_chance(elos, seed):

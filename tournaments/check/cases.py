@@ -12,12 +12,12 @@ from twentynine.protocol.masking import Mask
 from twentynine.protocol.messages import MatchEnd
 from twentynine.protocol.notes import inform
 from twentynine.protocol.process.bot import BotProcess, retiring
-from twentynine.protocol.process.build import build
 from twentynine.protocol.text import counted
 from twentynine.results.records.cases import Case
 from twentynine.results.text.formats import Cell, Figure, literal, render_json, render_table
 from twentynine.results.text.gate import as_block
 from twentynine.tournaments.check.result import Failure, evidence_lines
+from twentynine.tournaments.frozen.build import ensure_built, needs_building
 from twentynine.tournaments.junit import JUnitTest
 
 _CSV = ("line", "name", "seat", "phase", "expect", "avoid", "passed", "action", "ms", "detail")
@@ -132,9 +132,9 @@ def check_cases(launch_for: Callable[[Rules], Launch], cases: Sequence[Case]) ->
     results = {case.line: CaseResult.unanswered(case) for case in cases}
     failure = None
     try:
-        if launch.build:
+        if needs_building(launch):
             inform(f"Building {launch.name}")
-            build(launch, None)
+            ensure_built(launch, None)
         for (rules, seat), group in groups.items():
             bot = BotProcess(launch_for(rules), seat, rules)
             with retiring([bot]):

@@ -17,7 +17,7 @@ from twentynine.protocol.wire import encode_line
 from twentynine.tournaments.check.positions import POSITIONS
 from twentynine.tournaments.check.result import CheckResult, Failure, Step
 from twentynine.tournaments.check.trial import TrialMatch, send_request
-from twentynine.tournaments.submissions.building import ensure_built
+from twentynine.tournaments.frozen.build import ensure_built, needs_building
 
 _UNKNOWN_NOTICE = b'{"type":"later_notice","later_key":[1,null,{"a":"b"}]}\n'
 _MORE_DEALS = 100
@@ -47,7 +47,8 @@ class _Walk:
 
     def run(self, rule_sets: Mapping[str, Rules]) -> None:
         if self._launch.build:
-            inform(f"Building {self._launch.name}")
+            if needs_building(self._launch):
+                inform(f"Building {self._launch.name}")
             with self._step("build"):
                 ensure_built(self._launch, None)
         for place, (name, rules) in enumerate(rule_sets.items()):

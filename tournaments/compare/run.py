@@ -25,10 +25,10 @@ from twentynine.tournaments.config.flags import (
 from twentynine.tournaments.config.load import ConfigSource
 from twentynine.tournaments.config.model import Config, unused_name
 from twentynine.tournaments.config.resolve import Player, config_for
+from twentynine.tournaments.ladder import run_format
 from twentynine.tournaments.pairing.league import Gauntlet
 from twentynine.tournaments.run.events import Workload
-from twentynine.tournaments.run.invocation import Invocation, Keywords, whole_number
-from twentynine.tournaments.run.steps import run_format
+from twentynine.tournaments.run.runner import Keywords, Runner, whole_number
 
 DEFAULT_PAIRS = 100
 QUICK_EXPERT = {"samples": 32}
@@ -82,7 +82,7 @@ def run_comparison(
     The keywords are the flags of `twentynine compare`, and `progress`. Without `out`, the run's
     folder is temporary.
     """
-    with Invocation(keywords, ComparisonKeywords, dry_run) as invocation:
+    with Runner(keywords, ComparisonKeywords, dry_run) as runner:
         given = keywords.get("pairs")
         pairs = DEFAULT_PAIRS if given is None else whole_number("pairs", given, 1, 10**8)
         config, (own, other) = config_for([bot, donor], keywords.get("config"))
@@ -90,15 +90,15 @@ def run_comparison(
             if team.name in (own, other):
                 raise InputError(f"{team.name} is a team; compare one of its bots")
         config = replace(config, on_fault="forfeit", on_start_failure="abort", scoring="duplicate")
-        config = _with_options(invocation.override(config), other, keywords)
+        config = _with_options(runner.override(config), other, keywords)
         config = replace(
             config,
             name=f"{own} compared with {other}",
             matches=2 * pairs,
             hybrids=_hybrids(config, own, other),
         )
-        folder = invocation.folder()
-        run = run_format(config, Gauntlet(pairs, own), folder, invocation)
+        folder = runner.choose_folder()
+        run = runner.in_thread(run_format, runner, config, Gauntlet(pairs, own))
     if isinstance(run, Workload):
         return run
     with Store.open(folder) as store:

@@ -32,8 +32,10 @@ class BotConfig(Struct, frozen=True):
     submission: str | None = None
     """For a bot entered by `each`, the folder that it can't leave: `dir` or one above it."""
     function: PackedBot | None = None
-    inherited: dict[str, str] = {}
-    """Variables that it gets in place of our own. Unlike `env`, they are no part of its version."""
+    version: str | None = None
+    shared: tuple[str, ...] = ()
+    revision: str | None = None
+    """For a gate's baseline, the commit that its files come from."""
 
 
 class TeamConfig(Struct, frozen=True):
@@ -104,6 +106,11 @@ class Config(Struct, frozen=True):
         every.update({team.name: team.bots for team in self.teams})
         playing = set(self.only or every.keys() - {each.name for each in self.excluded})
         return {name: bots for name, bots in every.items() if name in playing}
+
+    def playing(self) -> list[BotConfig]:
+        """The bots that play, alone or in a team."""
+        names = {name for bots in self.partnerships().values() for name in bots}
+        return [bot for bot in self.bots if bot.name in names]
 
 
 def unused_name(name: str, taken: Container[str]) -> str:

@@ -65,6 +65,8 @@ def program_config(written: WrittenSubmission, name: str, folder: str) -> BotCon
         env=written.env or {},
         options=written.options or {},
         watch=written.watch,
+        shared=written.shared,
+        version=written.version,
         protocol=written.protocol,
     )
 

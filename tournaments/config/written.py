@@ -203,7 +203,9 @@ class WrittenSubmission(Struct):
     build: Annotated[str | None, optional(TEXT), "A shell line, run before play."] = None
     env: Annotated[dict[str, str] | None, _ENV, "Further environment variables."] = None
     options: Annotated[dict[str, Any] | None, _OPTIONS, "Sent to the bot in hello."] = None
-    watch: Annotated[tuple[str, ...] | None, optional(_PATHS), "The files of its version."] = None
+    watch: Annotated[tuple[str, ...] | None, optional(_PATHS), "Files to add, or !omit."] = None
+    shared: Annotated[tuple[str, ...], _PATHS, "Files outside git that a baseline may share."] = ()
+    version: Annotated[str | None, optional(TEXT), "Any text; a new one retires results."] = None
     protocol: Annotated[_Protocol, _PROTOCOL, "How the referee talks to it."] = "jsonl"
 
 

@@ -1,19 +1,29 @@
 """A gate's own keywords, checked."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Mapping, Sequence
 from numbers import Real
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, get_args
+
+from msgspec import Struct
 
 from twentynine.protocol.errors import InputError
 from twentynine.results.stats.sprt import Hypotheses
 from twentynine.results.store.models import Scoring
-from twentynine.tournaments.config.flags import BotOptions, OptionKeywords, ShardKeyword
+from twentynine.tournaments.config.flags import OptionKeywords, ShardKeyword
 from twentynine.tournaments.config.load import ConfigSource
-from twentynine.tournaments.run.invocation import Keywords, path_of, refusal, whole_number
+from twentynine.tournaments.frozen.entry import absolute
+from twentynine.tournaments.run.runner import Keywords, path_of, refusal, whole_number
 
 DEFAULT_MAX_PAIRS = 5000
+_CHOICES = {
+    "scoring": get_args(Scoring),
+    "on_inconclusive": ("pass", "fail"),
+    "baseline_config": ("ref", "today"),
+}
+_Path = str | PathLike[str]
 
 
 class GateKeywords(Keywords, OptionKeywords, total=False):
@@ -21,6 +31,7 @@ class GateKeywords(Keywords, OptionKeywords, total=False):
 
     baseline_ref: str | None
     baseline_config: Literal["ref", "today"] | None
+    baseline_file: Mapping[_Path, _Path] | str | Sequence[str] | None
     allow_broken_baseline: bool
     config: ConfigSource | None
     elo0: float
@@ -33,23 +44,25 @@ class GateKeywords(Keywords, OptionKeywords, total=False):
     max_faults: int | None
     forgive_lone_timeout: bool
     require_difference: bool
-    junit: str | PathLike[str] | None
+    junit: _Path | None
     shard: ShardKeyword
 
 
-class GateOptions(NamedTuple):
+class GateOptions(Struct, frozen=True):
     test: Hypotheses
-    scoring: Scoring
-    max_pairs: int
-    max_faults: int | None
-    on_inconclusive: str | None
-    require_difference: bool
-    junit: Path | None
-    bot_options: BotOptions
-    baseline_config: Literal["ref", "today"] | None
-    allow_broken_baseline: bool
-    forgive_lone_timeout: bool
-    shard: ShardKeyword
+    scoring: Scoring = "matches"
+    max_pairs: int = DEFAULT_MAX_PAIRS
+    max_faults: int | None = None
+    on_inconclusive: str | None = None
+    require_difference: bool = False
+    forgive_lone_timeout: bool = False
+    junit: Path | None = None
+    shard: ShardKeyword = None
+    baseline_ref: str | None = None
+    baseline_config: str | None = None
+    baseline_file: dict[str, str] = {}
+    """The old file for each of some paths that git doesn't hold. Both are absolute."""
+    allow_broken_baseline: bool = False
 
 
 def read_options(keywords: Mapping[str, Any]) -> GateOptions:
@@ -60,31 +73,34 @@ def read_options(keywords: Mapping[str, Any]) -> GateOptions:
     test = Hypotheses(**elos, **chances)
     if test.elo1 - test.elo0 < 0.001:
         raise InputError(f"--elo0 ({test.elo0:g}) must be below --elo1 ({test.elo1:g})")
-    if given.get("on_inconclusive", "pass") not in ("pass", "fail"):
-        raise refusal("on_inconclusive", given["on_inconclusive"], "pass or fail")
-    if given.get("scoring", "matches") not in ("matches", "duplicate"):
-        raise refusal("scoring", given["scoring"], "matches or duplicate")
-    if given.get("baseline_config", "ref") not in ("ref", "today"):
-        raise refusal("baseline_config", given["baseline_config"], "ref or today")
-    for key in "baseline_config", "allow_broken_baseline":
+    for key, choices in _CHOICES.items():
+        if given.get(key, choices[0]) not in choices:
+            raise refusal(key, given[key], " or ".join(choices))
+    for key in "baseline_config", "baseline_file", "allow_broken_baseline":
         if given.get(key) and "baseline_ref" not in given:
             raise InputError(f"--{key.replace('_', '-')} goes only with --baseline-ref")
-    return GateOptions(
-        test,
-        given.get("scoring", "matches"),
-        whole_number("max_pairs", given.get("max_pairs", DEFAULT_MAX_PAIRS), 1, 10**8),
-        whole_number("max_faults", given["max_faults"], 0, 10**9)
-        if "max_faults" in given
-        else None,
-        given.get("on_inconclusive"),
-        bool(given.get("require_difference")),
-        path_of("junit", given["junit"]) if "junit" in given else None,
-        BotOptions.read(given),
-        given.get("baseline_config"),
-        bool(given.get("allow_broken_baseline")),
-        bool(given.get("forgive_lone_timeout")),
-        given.get("shard"),
-    )
+    for key, least, most in ("max_pairs", 1, 10**8), ("max_faults", 0, 10**9):
+        if key in given:
+            given[key] = whole_number(key, given[key], least, most)
+    for key in "require_difference", "forgive_lone_timeout", "allow_broken_baseline":
+        given[key] = bool(given.get(key))
+    given["junit"] = path_of("junit", given["junit"]) if "junit" in given else None
+    given["baseline_file"] = _old_files(given.get("baseline_file", ()))
+    return GateOptions(test, **{k: given[k] for k in GateOptions.__struct_fields__ if k in given})
+
+
+def _old_files(given: Any) -> dict[str, str]:
+    if isinstance(given, Mapping):
+        given = [f"{path}={old}" for path, old in given.items()]
+    found = {}
+    for text in given if isinstance(given, list | tuple) else [given]:
+        path, _, old = str(text).partition("=")
+        if not path or not old:
+            raise refusal("baseline_file", text, "PATH=OLD, such as weights.npz=../old.npz")
+        if not os.path.exists(old := os.path.expanduser(old)):
+            raise InputError(f"--baseline-file: there is no {old}")
+        found[absolute(os.getcwd(), path)] = os.path.realpath(old)
+    return found
 
 
 def _elo(key: str, value: object) -> float:

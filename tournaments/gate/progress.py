@@ -1,60 +1,87 @@
-"""What a gate tells its caller, beyond what any run does."""
+"""What a gate tells its caller: where its test stands, and whether its budget is enough."""
+
+import dataclasses
+import math
+from time import monotonic
 
 from twentynine.protocol.notes import inform, warn
 from twentynine.protocol.text import counted
+from twentynine.results.stats.gate_forecast import pairs_of_equals
 from twentynine.results.stats.gate_tally import GateTally
-from twentynine.tournaments.gate.budget import BudgetWatch
-from twentynine.tournaments.run.events import Event, GateProgress, Progress, Workload
-from twentynine.tournaments.run.invocation import Invocation
-from twentynine.tournaments.run.plan import Plan
+from twentynine.results.text.gate_notes import is_too_small, pairs_taken, within_reach
+from twentynine.tournaments.run.events import GateProgress, Progress, Workload
+from twentynine.tournaments.run.runner import Runner
 
 
-def follow_gate(tally: GateTally, invocation: Invocation) -> BudgetWatch:
-    """Add a `GateProgress` after each `Progress`, and warnings about the bounds and the budget."""
-    listener, test = invocation.caller.listener, tally.settings.test
-    budget = BudgetWatch(tally, invocation.deadline)
+class GateReporter:
+    """Passes a run's events on, with a `GateProgress` after each `Progress`."""
 
-    has_begun = False
-    unchecked: list[str] = []
+    def __init__(self, runner: Runner, tally: GateTally) -> None:
+        self._runner = runner
+        self._tally = tally
+        self._has_begun = self._has_warned = False
+        self._judged: tuple[int, int] | None = None
+        self._first_pairs: tuple[float, int] | None = None
 
-    def listen(event: Event) -> None:
-        nonlocal has_begun
-        listener(event)
+    def __call__(self, event: Workload | Progress) -> None:
+        self._runner.report(event)
+        tally, test = self._tally, self._tally.settings.test
         if tally.shard:  # its own pairs say nothing of where the test stands
             return
         if isinstance(event, Workload):
-            budget.begin()
-            unchecked[:] = _unchecked_bots(event.plan)
             if test.elo0 == -test.elo1:
                 warn(
                     "the bounds are symmetric about zero, so if the bots play alike the gate "
                     "can't finish"
                 )
-        elif isinstance(event, Progress):
-            if not has_begun and tally.played:
-                inform(f"Reusing {counted(tally.played, 'stored pair')} of the same two versions")
-                if unchecked:
-                    inform(
-                        f"The answers of {' and '.join(unchecked)} can't be checked, so a change "
-                        "outside a bot's folder would be missed. If you made one, use --fresh"
-                    )
-            has_begun = True
-            budget.check(played_any=event.played > 0)
-            listener(_progress_of(tally))
+            return
+        if not self._has_begun and tally.played:
+            inform(f"Reusing {counted(tally.played, 'stored pair')} of the same two versions")
+        self._has_begun = True
+        if not tally.stop:
+            self._judge(self._budget(played_any=event.played > 0))
+        found, counts = tally.estimate, (tally.pairs, len(tally.left_out), tally.settings.max_pairs)
+        self._runner.report(
+            GateProgress(*counts, tally.llr, *tally.bounds, found.elo, found.low, found.high)
+        )
 
-    invocation.caller.listener = listen
-    return budget
+    def limit(self, workload: Workload) -> Workload:
+        """A dry run's workload, with an estimate that ends with the budget. It says what fits."""
+        if not workload.estimate_seconds:
+            return workload
+        test = self._tally.settings.test
+        seconds = min(workload.estimate_seconds, self._runner.max_seconds or math.inf)
+        unplayed = workload.matches_left * (1 - seconds / workload.estimate_seconds)
+        budget = int((workload.matches - unplayed) / 2)
+        allows = f"--max-time allows about {counted(budget, 'pair')}"
+        if not unplayed:
+            allows = f"--max-pairs allows {counted(budget, 'pair')}"
+        alike = pairs_of_equals(test)
+        taken = f"take {alike:,}; others of equal strength take several times that"
+        inform(f"{allows}. Bots that play alike {'never finish' if math.isinf(alike) else taken}")
+        self._judge(budget)
+        return dataclasses.replace(workload, estimate_seconds=seconds)
 
+    def _judge(self, budget: int) -> None:
+        tally = self._tally
+        if self._has_warned or self._judged == (tally.pairs, budget):
+            return
+        self._judged = tally.pairs, budget
+        if is_too_small(tally, budget):
+            self._has_warned = True
+            warn(
+                f"the budget is too small for these bounds: they take {pairs_taken(tally)}, and it "
+                f"allows {budget:,}. {within_reach(tally, budget)}"
+            )
 
-def _unchecked_bots(plan: Plan) -> list[str]:
-    """The bots that are known by their files alone."""
-    known = {name: bot.recognised for name, bot in plan.bots.items() if bot.recognised}
-    return [name for name, each in known.items() if not each.evidence.repeats]
-
-
-def _progress_of(tally: GateTally) -> GateProgress:
-    found, (lower, upper) = tally.estimate, tally.bounds
-    return GateProgress(
-        tally.pairs, len(tally.left_out), tally.settings.max_pairs, tally.llr, lower, upper,
-        found.elo, found.low, found.high,
-    )  # fmt: skip
+    def _budget(self, played_any: bool) -> int:
+        """The most pairs that there can be: `max_pairs`, or what the time allows at this rate."""
+        tally, now, deadline = self._tally, monotonic(), self._runner.deadline
+        if deadline is None or not played_any:
+            return tally.settings.max_pairs
+        # The rate counts from the first pairs, which starting the bots makes slow.
+        began, before = self._first_pairs = self._first_pairs or (now, tally.played)
+        if tally.played == before or now - began < 0.1 * (deadline - began):
+            return tally.settings.max_pairs
+        still_to_come = (tally.played - before) / (now - began) * max(0, deadline - now)
+        return min(tally.settings.max_pairs, tally.played + round(still_to_come))

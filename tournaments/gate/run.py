@@ -1,6 +1,7 @@
 """Running a gate, from two bots to a verdict. The command `gate` calls this."""
 
 import dataclasses
+from collections.abc import Sequence
 from pathlib import Path
 from time import monotonic
 from typing import Any, Literal, Unpack, overload
@@ -8,8 +9,9 @@ from typing import Any, Literal, Unpack, overload
 from msgspec import to_builtins
 from msgspec.structs import replace
 
-from twentynine.protocol.errors import InputError, RunError
+from twentynine.protocol.errors import InputError, NoVerdict, RunError
 from twentynine.protocol.notes import inform
+from twentynine.protocol.text import listed
 from twentynine.results.run import Run
 from twentynine.results.stats.gate_tally import GateSettings, GateTally
 from twentynine.results.text.formats import preformatted
@@ -21,21 +23,23 @@ from twentynine.results.text.gate import (
     render_result,
     why_no_verdict,
 )
-from twentynine.tournaments.config.flags import sharded, with_options
+from twentynine.tournaments.config.flags import BotOptions, sharded, with_options
 from twentynine.tournaments.config.model import Config
 from twentynine.tournaments.config.resolve import Player, config_for
+from twentynine.tournaments.frozen.files import Others
+from twentynine.tournaments.frozen.revision import Revision
 from twentynine.tournaments.functions.packing import is_function, name_of
-from twentynine.tournaments.gate.baseline.revision import Revision
+from twentynine.tournaments.gate.baseline import RevisionGate
 from twentynine.tournaments.gate.ci import CiReports, censored
-from twentynine.tournaments.gate.format import GateFormat
 from twentynine.tournaments.gate.options import GateKeywords, GateOptions, read_options
-from twentynine.tournaments.gate.progress import follow_gate
-from twentynine.tournaments.gate.settle import RevisionGate
-from twentynine.tournaments.gate.snapshot.snapshots import Snapshots
+from twentynine.tournaments.gate.progress import GateReporter
+from twentynine.tournaments.pairing.format import PairResult, Round
 from twentynine.tournaments.run.events import Workload
-from twentynine.tournaments.run.invocation import Invocation
-from twentynine.tournaments.run.steps import keep_terms, run_format
-from twentynine.tournaments.versions.changes import listed
+from twentynine.tournaments.run.play import play
+from twentynine.tournaments.run.prepare import Admission
+from twentynine.tournaments.run.runner import Runner
+from twentynine.tournaments.run.terms import run_info
+from twentynine.tournaments.run.versions import changed_files
 
 
 class GateRun(Run):
@@ -69,12 +73,22 @@ class GateRun(Run):
         return preformatted(repr(self))
 
 
-class NoVerdict(RunError):
-    """The pairs were played, but can't be judged by. They are kept in `folder`."""
+class GateFormat:
+    """Adds each result to `tally`, which decides when to stop."""
 
-    def __init__(self, message: str, folder: Path | None = None) -> None:
-        super().__init__(message)
-        self.folder = folder
+    def __init__(self, tally: GateTally) -> None:
+        self._tally = tally
+        self._has_begun = False
+
+    def next_round(self, entrants: Sequence[str]) -> Round:
+        settings, self._has_begun = self._tally.settings, True
+        return Round([(settings.candidate, settings.baseline)], settings.max_pairs)
+
+    def see(self, result: PairResult) -> None:
+        self._tally.add(result.summary)
+
+    def is_done(self) -> bool:
+        return self._has_begun and self._tally.stop is not None
 
 
 @overload
@@ -110,14 +124,14 @@ def run_gate(
     if (baseline is None) == (ref is None):
         raise InputError("give either BASELINE or --baseline-ref REF")
     players = [candidate] if baseline is None else [candidate, baseline]
-    with Invocation(keywords, GateKeywords, dry_run) as invocation:
-        options = read_options(keywords)
+    with Runner(keywords, GateKeywords, dry_run) as runner:
+        options, bot_options = read_options(keywords), BotOptions.read(keywords)
         names = [name_of(each) if is_function(each) else str(each) for each in players]
         title = f"{names[0]} against {names[1] if ref is None else ref}"
         reports = CiReports(None if dry_run else options.junit, title)
         try:
             config, _ = config_for(players, keywords.get("config"))
-            found = _play(config, ref, options, invocation)
+            found = runner.in_thread(_gate, runner, config, options, bot_options)
         except (InputError, RunError) as error:
             reports.error(str(error), monotonic() - began)
             raise
@@ -126,61 +140,82 @@ def run_gate(
         return found
 
 
-def _play(
-    config: Config, ref: str | None, options: GateOptions, invocation: Invocation
+def _gate(
+    runner: Runner, config: Config, options: GateOptions, bot_options: BotOptions
 ) -> GateRun | Workload:
     # What a ladder does about faults is no guide to what a gate should.
     config = replace(config, on_fault="forfeit", on_start_failure="abort", scoring=options.scoring)
-    config = replace(invocation.override(config), matches=2 * options.max_pairs)
-    config = sharded(options.bot_options._replace(first={}).apply(config), options.shard)
+    config = replace(runner.override(config), matches=2 * options.max_pairs)
+    config = sharded(bot_options._replace(first={}).apply(config), options.shard)
     assert config.only
-    candidate = config.only[0]
-    old = None if ref is None else Revision(config, candidate, ref)
-    baseline = old.name if old else config.only[1]
+    candidate, ref = config.only[0], options.baseline_ref
+    revision = None if ref is None else Revision(config, candidate, ref)
+    baseline = revision.name if revision else config.only[1]
+    config = with_options(config, candidate, bot_options.first)
+    tally = _new_tally(runner, config, (candidate, baseline), options)
+
+    runner.choose_folder()
+    with runner.open(config):
+        run_info(
+            config, to_builtins(tally.settings), runner
+        )  # refuses other terms before any build
+        admission = Admission(runner, config)
+        revision_gate = revision and RevisionGate(runner, admission, config, revision, tally)
+        if revision_gate:
+            config = revision_gate.admit(options, bot_options)
+        else:
+            admission.copy(config.playing())
+            admission.start(config.playing())
+        terms = run_info(config, to_builtins(tally.settings), runner)
+        if tally.settings.settlement and not runner.dry_run:
+            runner.store.enter([])  # the folder's earlier pairs are no part of this verdict
+        else:
+            plan, reporter = admission.plan(config, terms), GateReporter(runner, tally)
+            if workload := play(runner, plan, GateFormat(tally), reporter):
+                return _as_dry_run(workload, tally, reporter)
+            if revision_gate:
+                revision_gate.judge_if_baseline_faulted()
+            _remark_on_edits(runner, admission.others, tally)
+        runner.store.set_info(replace(terms, gate=to_builtins(tally.settings)))
+        runner.store.commit()
+    return judged(tally, runner.folder, runner.warnings)
+
+
+def _new_tally(
+    runner: Runner, config: Config, names: tuple[str, str], options: GateOptions
+) -> GateTally:
     settings = GateSettings(
-        candidate,
-        baseline,
+        *names,
         options.test,
         options.max_pairs,
         options.max_faults,
         options.require_difference,
         options.on_inconclusive,
-        timed=invocation.deadline is not None,
+        timed=runner.max_seconds is not None,
         forgive_lone_timeout=options.forgive_lone_timeout,
         allow_broken_baseline=options.allow_broken_baseline,
     )
-    tally = GateTally(settings, config.scoring, config.rules, config.shard)
-    folder = invocation.folder()
-    budget = follow_gate(tally, invocation)
+    return GateTally(settings, config.scoring, config.rules, config.shard)
 
-    stored = tally.settings
 
-    def play(both: Config, checkout: Path | None = None) -> Run | Workload:
-        nonlocal stored
-        both, stored = with_options(both, candidate, options.bot_options.first), tally.settings
-        with Snapshots(checkout) as snapshots:
-            format, gate = GateFormat(tally), to_builtins(stored)
-            run = run_format(both, format, folder, invocation, gate, snapshots.take)
-        for name, files in snapshots.edited.items():
+def _as_dry_run(workload: Workload, tally: GateTally, reporter: GateReporter) -> Workload:
+    if not tally.settings.settlement:
+        return workload if tally.shard else reporter.limit(workload)
+    inform("No change can reach the bot, so the gate would play no pairs")
+    return dataclasses.replace(workload, matches_left=0, estimate_seconds=None)
+
+
+def _remark_on_edits(runner: Runner, others: Others, tally: GateTally) -> None:
+    for name, copy in runner.copies.items():
+        bot = copy.frozen.bot
+        if not bot.revision and (files := changed_files(bot, others, copy.frozen.record())):
             tally.remark(
                 f"{name} has been edited since the gate began, and was judged as it was. "
                 f"What changed: {listed(files)}."
             )
-        return run
-
-    run = RevisionGate(old, tally, folder, options, invocation, play).run() if old else play(config)
-    if isinstance(run, Workload):
-        if not tally.settings.settlement:
-            return run if config.shard else budget.limit(run)
-        inform("No change can reach the bot, so the gate would play no pairs")
-        return dataclasses.replace(run, matches_left=0, estimate_seconds=None)
-    if run is None or tally.settings != stored:
-        gate = to_builtins(tally.settings)
-        keep_terms(config, folder, invocation, gate, retire_all=run is None)
-    return judged(tally, folder, config, invocation.caller.warnings)
 
 
-def judged(tally: GateTally, folder: Path, config: Config, warnings: list[str]) -> GateRun:
+def judged(tally: GateTally, folder: Path, warnings: list[str]) -> GateRun:
     """The run of a gate that has stopped. Raises NoVerdict if it can't be judged by."""
     if why := why_no_verdict(tally):
         cause = censored(fault_cause(tally), folder)

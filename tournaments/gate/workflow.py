@@ -10,8 +10,7 @@ from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from twentynine.protocol.text import file_stem
-from twentynine.tournaments.git import GitError, git
-from twentynine.tournaments.versions.files.walk import find_repository, ignored
+from twentynine.tournaments.git import GitError, find_repository, git
 
 _TOOLCHAIN_LINE = "      # Install your bot's toolchain and packages here.\n"
 _TOOLCHAINS = {
@@ -35,7 +34,7 @@ def workflow_for(config: Path, bot: str, lang: str) -> Workflow:
     """The workflow that gates a starter. GitHub looks for it at the root of the repository."""
     folder = config.parent.resolve()
     root = find_repository(folder)
-    if root is None or ignored([folder / config.name], root):
+    if root is None or _is_ignored(folder / config.name):
         root = folder
     inside, source = folder.relative_to(root), installed_from()
     text = (files("twentynine.tournaments") / "examples/github-gate.yml").read_text("utf-8")
@@ -52,6 +51,13 @@ def workflow_for(config: Path, bot: str, lang: str) -> Workflow:
     # The repository may come to hold several bots, whose workflows must not cancel one another.
     text = text.replace("name: Strength gate\n", f"name: Strength gate for {bot}\n")
     return Workflow(root / f".github/workflows/gate-{file_stem(bot)}.yml", text, source)
+
+
+def _is_ignored(file: Path) -> bool:
+    try:
+        return bool(git(file.parent, "check-ignore", "--", file.name))
+    except (GitError, OSError):
+        return False
 
 
 def installed_from() -> str | None:

@@ -1,19 +1,16 @@
 """Whether runs are of one plan and the same versions, and if not, how they differ."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 
 from msgspec import json
 from msgspec.structs import asdict
 
 from twentynine.protocol.errors import InputError
-from twentynine.protocol.notes import warn
+from twentynine.protocol.text import listed
 from twentynine.results.stats.gate_tally import GateSettings
-from twentynine.results.store.evidence import VersionEvidence
+from twentynine.tournaments.frozen.signature import agree
 from twentynine.tournaments.merge.sources import Source
 from twentynine.tournaments.run.terms import named_terms
-from twentynine.tournaments.versions.changes import counted_changes, listed
-from twentynine.tournaments.versions.files import kinds
 
 # Keys of a config that may differ between machines, or that are compared in another way.
 _LOCAL_KEYS = {
@@ -32,12 +29,11 @@ _SETTLED = {
 }
 
 
-def refuse_differences(sources: Sequence[Source], allow_other_files: bool) -> None:
+def refuse_differences(sources: Sequence[Source]) -> None:
     """Raise InputError unless all the runs are of one plan, played by the same versions."""
     first = sources[0]
     for other in sources[1:]:
-        in_bots = _in_bots(first, other, allow_other_files)
-        if differences := list(_in_plan(first, other)) or list(in_bots):
+        if differences := list(_in_plan(first, other)) or list(_in_bots(first, other)):
             raise InputError(
                 f"{first.folder} and {other.folder} are not shards of one plan:"
                 + "".join(f"\n  {difference}" for difference in differences)
@@ -80,7 +76,7 @@ def _written(value: object) -> str:
     return "unset" if value is None else json.encode(value).decode().removesuffix(".0")
 
 
-def _in_bots(one: Source, other: Source, allow_other_files: bool) -> Iterator[str]:
+def _in_bots(one: Source, other: Source) -> Iterator[str]:
     for which, here, there in ("first", one, other), ("second", other, one):
         if alone := [name for name in here.entrants if name not in there.entrants]:
             yield f"only the {which} has {listed(alone)}"
@@ -96,61 +92,31 @@ def _in_bots(one: Source, other: Source, allow_other_files: bool) -> Iterator[st
     for name in sorted(one.bots.keys() & other.bots.keys()):
         if difference := _in_version(name, one, other):
             yield difference
-        else:
-            yield from _in_other_files(name, one, other, allow_other_files)
 
 
 def _in_version(bot: str, one: Source, other: Source) -> str | None:
-    """It names no value of `options` or `env`, which may be a token."""
+    """How a bot differs between two runs. It names no value of `options` or `env`."""
     ours, theirs = one.bots[bot], other.bots[bot]
-    portable = [source.info.portable_versions.get(bot) for source in (one, other)]
-    if ours.version == theirs.version or (portable[0] and portable[0] == portable[1]):
+    is_same, parts = ours.version == theirs.version, []
+    if (first := one.version(bot)) and (second := other.version(bot)):
+        in_both = first.files.keys() & second.files.keys()
+        is_same = is_same or first.fingerprint == second.fingerprint
+        parts = [
+            name for name in _unlike(first.files, second.files) if name in in_both or not is_same
+        ]
+        if not agree(first.signature, second.signature):
+            parts.append("its answers to a fixed probe")
+        if not is_same and first.settings != second.settings:
+            options = [f"the option {key}" for key in _unlike(ours.options, theirs.options)]
+            parts = [*(options or ["its command, build, env or limits"]), *parts]
+    if is_same and not parts:
         return None
-    parts = [f"the option {key}" for key in _unlike(ours.options, theirs.options)]
-    if (seen := one.evidence(bot)) and (also := other.evidence(bot)):
-        parts += counted_changes(seen, also.counted, also.files) or _uncounted(seen, also)
-        if not parts and seen.settings != also.settings:
-            parts = ["its command, build, env or limits"]
+    difference = f", which differ in {listed(parts)}" if parts else ""
     return (
         f"{bot} is at version {ours.version[:8]} in the first, and {theirs.version[:8]} in the "
-        f"second{f', which differ in {listed(parts)}' if parts else ''}"
+        f"second{difference}"
     )
 
 
 def _unlike(ours: Mapping[str, object], theirs: Mapping[str, object]) -> list[str]:
     return [key for key in {**ours, **theirs} if ours.get(key) != theirs.get(key)]
-
-
-def _in_other_files(bot: str, one: Source, other: Source, allowed: bool) -> Iterator[str]:
-    """Data that a version misses, such as weights that the bot opens in its code.
-
-    A file that may be another program's, or the build's, or that `watch` leaves out, only warns.
-    """
-    seen, also = one.evidence(bot), other.evidence(bot)
-    if not seen or not also or not (names := _uncounted(seen, also)):
-        return
-    builds = any(each.build for each in one.config.bots if each.name == bot)
-    data = [name for name in names if not kinds.is_source(Path(name))]
-    if data and not (allowed or builds) and seen.watch is None:
-        yield (
-            f"{bot}'s folder differs in {listed(data)}, which its version doesn't count. If that "
-            "can't change its play, merge with --allow-other-files"
-        )
-        return
-    warn(
-        f"{bot}'s folder differs between {one.folder} and {other.folder} in {listed(names)}, which "
-        "its version doesn't count. If that changes its play, the results are of two bots"
-    )
-
-
-def _uncounted(seen: VersionEvidence, also: VersionEvidence) -> list[str]:
-    """The files that both have with other contents, but for what the bot or the command wrote."""
-    passed = {*seen.counted, *seen.written, *also.written}
-    passed.update(seen.touched or (), also.touched or ())
-    return sorted(
-        name
-        for name in (seen.files.keys() & also.files.keys()) - passed
-        if not name.endswith("/")  # a whole folder's hash has times in it
-        and not ((ours := seen.files[name]).origin or (theirs := also.files[name]).origin)
-        and (ours.size != theirs.size or len({ours.digest, theirs.digest} - {None}) > 1)
-    )

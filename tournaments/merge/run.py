@@ -1,34 +1,36 @@
 """Merging runs, from their folders to one run and its verdict. The command `merge` calls this."""
 
+import os
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, suppress
 from os import PathLike
 from pathlib import Path
 from time import monotonic
-from typing import TypedDict, Unpack
+from typing import Any, TypedDict, Unpack
 
 from msgspec import to_builtins
+from msgspec.structs import replace
 
 from twentynine.protocol.errors import InputError, RunError
 from twentynine.protocol.notes import inform, warn
 from twentynine.protocol.text import counted
 from twentynine.results.location import run_folder
 from twentynine.results.run import Run
+from twentynine.results.store.models import RunInfo
 from twentynine.results.store.reader import Store, is_blank
 from twentynine.results.store.schema import FILE_NAME
+from twentynine.results.store.writer import StoreWriter
 from twentynine.results.text.gate_notes import named_shards
 from twentynine.tournaments.gate.ci import CiReports
 from twentynine.tournaments.gate.run import GateRun, judged
 from twentynine.tournaments.merge.agreement import refuse_differences
-from twentynine.tournaments.merge.gate import merged_tally
-from twentynine.tournaments.merge.pairs import MergedPairs
+from twentynine.tournaments.merge.pairs import MergedPairs, merged_tally
 from twentynine.tournaments.merge.sources import Source, open_sources
-from twentynine.tournaments.merge.writing import write_merged
 from twentynine.tournaments.run.events import Event
-from twentynine.tournaments.run.invocation import Invocation, path_of
-from twentynine.tournaments.run.venue import open_store
+from twentynine.tournaments.run.runner import Runner, path_of
 
 _Given = Run | str | PathLike[str]
+_PAIRS_AT_ONCE = 500
 _TO_GO_ON = 'If the shards cache their runs, "Re-run all jobs" goes on where they stopped.'
 
 
@@ -37,7 +39,6 @@ class MergeKeywords(TypedDict, total=False):
 
     out: str | PathLike[str] | None
     fresh: bool
-    allow_other_files: bool
     junit: str | PathLike[str] | None
     progress: Callable[[Event], object] | None
 
@@ -49,7 +50,7 @@ def merge_runs(*runs: _Given | Iterable[_Given], **keywords: Unpack[MergeKeyword
     `out`, the new run's folder is temporary. Raises InputError if they are not of one plan.
     """
     began = monotonic()
-    with Invocation(keywords, MergeKeywords) as invocation, ExitStack() as stack:
+    with Runner(keywords, MergeKeywords) as runner, ExitStack() as stack:
         junit = path_of("junit", keywords["junit"]) if keywords.get("junit") else None
         reports = CiReports(junit, "merge") if junit else None
         try:
@@ -58,8 +59,8 @@ def merge_runs(*runs: _Given | Iterable[_Given], **keywords: Unpack[MergeKeyword
                 reports = CiReports(junit, f"{gate.candidate} against {gate.baseline}", _TO_GO_ON)
             elif junit:
                 raise InputError(f"--junit is for a gate, and {sources[0].folder} holds a ladder")
-            refuse_differences(sources, bool(keywords.get("allow_other_files")))
-            run = _merge(sources, invocation)
+            refuse_differences(sources)
+            run = _merge(sources, runner)
         except (InputError, RunError) as error:
             if reports:
                 reports.error(str(error), monotonic() - began)
@@ -87,21 +88,64 @@ def _runs_at(path: Path) -> list[Path]:
     return [store.parent for store in inside] or [run_folder(path)]
 
 
-def _merge(sources: Sequence[Source], invocation: Invocation) -> Run:
-    pairs, folder = MergedPairs(sources), invocation.folder()
-    if _replaces_a_merge(folder, pairs, invocation.fresh):
-        invocation.fresh = True
+def _merge(sources: Sequence[Source], runner: Runner) -> Run:
+    pairs, folder = MergedPairs(sources), runner.choose_folder()
+    if _replaces_a_merge(folder, pairs, runner.fresh):
+        runner.fresh = True
     tally = merged_tally(pairs) if sources[0].gate else None
     # Like any gate's folder, it holds no pair past the point at which the test stopped.
     numbers = range(1, tally.played + 1) if tally and tally.stop else sorted(pairs.held)
-    with open_store(folder, invocation) as store:
+    with runner.open_store() as store:
         if store.has_results():
             raise InputError(f"another run has just used {folder}; choose another with --out")
-        write_merged(store, pairs, numbers, to_builtins(tally.settings) if tally else None)
+        _write(store, pairs, numbers, to_builtins(tally.settings) if tally else None)
     inform(f"Merged {counted(len(numbers), 'pair')} of {counted(len(sources), 'run')} in {folder}")
     _warn_of_gaps(pairs, is_decided=bool(tally and tally.stop))
-    warnings = invocation.caller.warnings
-    return judged(tally, folder, sources[0].config, warnings) if tally else Run(folder, warnings)
+    warnings = runner.warnings
+    return judged(tally, folder, warnings) if tally else Run(folder, warnings)
+
+
+def _write(
+    store: StoreWriter, pairs: MergedPairs, numbers: Sequence[int], gate: dict[str, Any] | None
+) -> None:
+    """Fill a blank store with the pairs of these `numbers`, under the first run's versions."""
+    first = pairs.sources[0]
+    store.set_info(_info(pairs.sources, gate))
+    store.enter(list(first.entrants.values()))
+    store.plan([(first.entrants[a], first.entrants[b]) for a, b in pairs.names], pairs.each)
+    if first.draw:
+        store.keep_draw(first.draw)
+    for name in first.bots:
+        if version := first.version(name):
+            store.keep_version(name, version)
+    store.commit()
+    for start in range(0, len(numbers), _PAIRS_AT_ONCE):
+        store.add_pairs([pairs.played(n) for n in numbers[start : start + _PAIRS_AT_ONCE]])
+
+
+def _info(sources: Sequence[Source], gate: dict[str, Any] | None) -> RunInfo:
+    infos = [source.info for source in sources]
+    folders = {
+        folder
+        for source in sources
+        for folder in (
+            *source.info.shard_folders,
+            os.path.dirname(source.config.path or ""),
+            *(bot.dir for bot in source.config.bots),
+        )
+        if folder
+    }
+    return replace(
+        infos[0],
+        gate=gate,
+        config=infos[0].config | {"shard": None},
+        secret_seed=any(info.secret_seed for info in infos),
+        releases=tuple(dict.fromkeys(release for info in infos for release in info.releases)),
+        env_masked=all(info.env_masked for info in infos),
+        shard=None,
+        merged=True,
+        shard_folders=tuple(sorted(folders)),
+    )
 
 
 def _replaces_a_merge(folder: Path, pairs: MergedPairs, fresh: bool) -> bool:

@@ -8,8 +8,7 @@ import msgspec
 
 from twentynine.protocol.errors import InputError
 from twentynine.results.stats.gate_tally import GateSettings
-from twentynine.results.store.evidence import VersionEvidence
-from twentynine.results.store.models import Pairing, Shard
+from twentynine.results.store.models import Pairing, Shard, StoredVersion
 from twentynine.results.store.reader import Store
 from twentynine.results.store.schema import plain_errors
 from twentynine.tournaments.config.model import Config
@@ -49,9 +48,9 @@ class Source:
         own = self.shard
         return shard.count % own.count == 0 and (shard.number - own.number) % own.count == 0
 
-    def evidence(self, bot: str) -> VersionEvidence | None:
+    def version(self, bot: str) -> StoredVersion | None:
         version = self.bots[bot].version
-        return next((each for each in self.store.evidence(bot) if each.version == version), None)
+        return next((each for each in self.store.versions(bot) if each.version == version), None)
 
 
 @contextmanager

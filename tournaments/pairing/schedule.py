@@ -206,14 +206,6 @@ class Schedule:
             for pairing in self._of_bot[bot]:
                 self._line_up(pairing)
 
-    def drop(self, bot: str) -> None:
-        """Play no more of this bot's pairings."""
-        for pairing in self._of_bot[bot]:
-            self.left -= pairing.left
-            pairing.left = 0
-            self._line_up(pairing)
-            self.pairings.pop(pairing.id, None)
-
     def _is_last(self, pairing: PairingQueue) -> bool:
         return bool(self._last_bots) and not self._last_bots.isdisjoint(pairing.bots)
 

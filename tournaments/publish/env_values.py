@@ -12,7 +12,7 @@ from twentynine.protocol.notes import listening
 from twentynine.results.store.reader import Store
 from twentynine.tournaments.config.load import load_config
 from twentynine.tournaments.config.model import BotConfig
-from twentynine.tournaments.versions.fingerprint import settings_digest
+from twentynine.tournaments.frozen.version import settings_digest
 
 
 class EnvValues(NamedTuple):
@@ -32,8 +32,10 @@ def env_values(store: Store, config: Path | None) -> EnvValues:
     for played in stored:
         name = played["name"]
         env = today[name].env if name in today else {}
-        settings = [each.settings for each in store.evidence(name)]
-        if env.keys() != played["env"].keys() or (settings and settings[0] != _digest(played, env)):
+        settings = [each.settings for each in store.versions(name)]
+        if env.keys() != played["env"].keys() or (
+            settings and settings[0] not in _digests(played, env)
+        ):
             found.unknown.append(name)
         elif len(set(settings)) > 1:
             found.changed.append(name)
@@ -46,8 +48,9 @@ def env_values(store: Store, config: Path | None) -> EnvValues:
     return found
 
 
-def _digest(played: dict[str, object], env: dict[str, str]) -> str:
-    return settings_digest(replace(msgspec.convert(played, BotConfig), env=env))
+def _digests(played: dict[str, object], env: dict[str, str]) -> list[str]:
+    bot = replace(msgspec.convert(played, BotConfig), env=env)
+    return [settings_digest(bot), settings_digest(bot, as_typed=True)]
 
 
 def _secrets_of(bots: dict[str, BotConfig]) -> list[str]:

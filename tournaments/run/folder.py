@@ -10,10 +10,16 @@ from itertools import count
 from pathlib import Path
 
 from twentynine.protocol.errors import InputError, RunError
+from twentynine.protocol.text import file_stem
 from twentynine.results.store.schema import ALL_FILES, FILE_NAME
 from twentynine.tournaments.locks import LockTaken, holding
 
-LOGS = "logs"
+LOGS, WRITTEN, BOT_DATA = "logs", "written", "bot-data"
+
+
+def bots_folder(parent: Path, bot: str) -> Path:
+    """A bot's own folder under `written` or `bot-data`, named in UTF-8 whatever the locale."""
+    return parent / os.fsdecode(file_stem(bot).encode())
 
 
 def new_folder(kind: str) -> Path:
@@ -52,11 +58,11 @@ def _write_process_id(descriptor: int) -> None:
 
 
 def move_aside(folder: Path) -> Path | None:
-    """Move the results and logs into a folder under `earlier/`, if there are any."""
+    """Move the results, and all that the bots left, into a folder under `earlier/`."""
     if not (folder / FILE_NAME).exists():
         return None
     aside = _dated_folder(folder / "earlier", "")
-    for name in (*ALL_FILES, LOGS):
+    for name in (*ALL_FILES, LOGS, WRITTEN, BOT_DATA):
         with suppress(FileNotFoundError):
             (folder / name).rename(aside / name)
     (folder / LOGS).mkdir()

@@ -10,13 +10,13 @@ from twentynine.bots.smartbots.launch import bridged
 from twentynine.protocol.errors import InputError, RunError
 from twentynine.protocol.faults import BotFault
 from twentynine.protocol.launch import Launch
-from twentynine.results.store.schema import ALL_FILES
+from twentynine.tournaments.cache import Places
 from twentynine.tournaments.config.model import BotConfig, Config
+from twentynine.tournaments.frozen.build import ensure_built
+from twentynine.tournaments.frozen.copy import Copy
+from twentynine.tournaments.frozen.files import RUN_PARTS, Others, Uncopyable
+from twentynine.tournaments.frozen.version import freeze
 from twentynine.tournaments.functions.seat import FunctionSeat
-from twentynine.tournaments.run.folder import LOGS
-from twentynine.tournaments.submissions.building import ensure_built
-from twentynine.tournaments.submissions.copies import Copier, Copy, copies_folder, is_copied
-from twentynine.tournaments.versions.contents import Uncopyable
 
 
 def launch_of(
@@ -24,61 +24,55 @@ def launch_of(
 ) -> Launch:
     """A house bot gets a command, like anyone else's. The sandbox hides `run_folder`.
 
-    A sandboxed submission starts from its `copy`, which is made here if it isn't given.
+    Without its `copy`, a program's launch has its author's paths, and is yet to be moved into one.
     """
-    if is_copied(bot, config):
-        copy = copy or _copy_now(bot, config, run_folder)
-        bot = copy.bot
     limits = replace(config.limits, **bot.limits)
     if bot.function:
         make_seat = partial(FunctionSeat, bot.function)
         return Launch(bot.name, (), options=bot.options, limits=limits, make_seat=make_seat)
     base = house_launch(bot.builtin) if bot.builtin else Launch("", bot.command, bot.dir, bot.build)
-    sandbox = config.sandbox
-    if sandbox:
-        hidden = _hidden(bot, config, run_folder)
-        sandbox = replace(sandbox, hidden=hidden, folder=bot.submission, is_copy=bool(copy))
+    sandbox = config.sandbox and replace(config.sandbox, hidden=_hidden(config, run_folder))
     launch = replace(
-        base,
-        name=bot.name,
-        env={**base.env, **bot.inherited, **bot.env},
-        options=bot.options,
-        limits=limits,
-        sandbox=sandbox,
+        base, name=bot.name, env=bot.env, options=bot.options, limits=limits, sandbox=sandbox
     )
-    return bridged(launch, config.rules) if bot.protocol == "smartbots" else launch
+    if bot.protocol == "smartbots":
+        launch = bridged(launch, config.rules)
+    return copy.launch(launch, None) if copy else launch
 
 
-def built_launch(config: Config, name: str, run_folder: Path | None = None) -> Launch:
-    """Build a bot here and now, for a command that starts it outside a run."""
+def copy_of(bot: BotConfig, config: Config, places: Places) -> Copy | None:
+    """A program's copy, for a command that starts the bot outside a run."""
+    if not bot.dir:
+        return None
+    try:
+        return Copy(freeze(bot, Others(config, None)), places, sandbox=config.sandbox)
+    except Uncopyable as why:
+        raise InputError(f"{bot.name} can't be copied: {why}") from None
+
+
+def built_launch(
+    config: Config, name: str, places: Places, run_folder: Path | None = None
+) -> Launch:
+    """Copy and build a bot here and now, for a command that starts it outside a run."""
     bot = next((bot for bot in config.bots if bot.name == name), None)
     if bot is None:
         raise InputError(f"{name} is a team; name one of its bots")
-    launch = launch_of(bot, config, run_folder)
+    copy = copy_of(bot, config, places)
+    launch = launch_of(bot, config, run_folder, copy)
     try:
         ensure_built(launch, None)
     except BotFault as fault:
-        raise RunError(f"{name} can't start: {fault}") from None
+        advice = f"\n  {copy.advice(str(fault))}" if copy else ""
+        raise RunError(f"{name} can't start: {fault}{advice}") from None
     return launch
 
 
-def _copy_now(bot: BotConfig, config: Config, run_folder: Path | None) -> Copy:
-    try:
-        return Copier(config, run_folder).copy(bot, {})
-    except Uncopyable as why:
-        raise RunError(f"{bot.name} can't start: {why}") from None
-
-
-def _hidden(bot: BotConfig, config: Config, folder: Path | None) -> tuple[str, ...]:
-    """What the sandbox must keep from this bot: its rivals, the config and every run."""
-    folders = {other.submission or other.dir for other in config.bots}.union(config.submissions)
-    rivals = filter(None, folders - {bot.submission or bot.dir})
+def _hidden(config: Config, folder: Path | None) -> tuple[str, ...]:
+    """What the sandbox keeps from a bot: the entrants' own folders, the config and every run."""
+    folders = {bot.submission or bot.dir for bot in config.bots}.union(config.submissions)
     hidden = {Path("runs").resolve()}  # earlier runs may have had the same seed
-    if config.submissions:
-        hidden.add(copies_folder())
-    if folder:  # its parts too, since with `--out .` it may be the bot's own folder
-        parts = ("", LOGS, "earlier", *ALL_FILES)
-        hidden |= {folder.resolve() / part for part in parts}
+    if folder:
+        hidden |= {folder.resolve() / part for part in ("", *RUN_PARTS)}
     if config.path:
         hidden |= {Path(config.path), Path(config.path).parent / "runs"}
-    return tuple(sorted({*rivals, *map(str, hidden)}))
+    return tuple(sorted({*filter(None, folders), *map(str, hidden)}))

@@ -7,35 +7,19 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from twentynine.protocol.launch import Launch
-from twentynine.results.store.evidence import Manifest, VersionEvidence
 from twentynine.results.store.models import BotVersion, Entrant, RunInfo
 from twentynine.tournaments.config.model import Config
 from twentynine.tournaments.pairing.schedule import ScheduledPair
-from twentynine.tournaments.versions.fingerprint import Fingerprint
 from twentynine.tournaments.workers.seats import variant_seat
 from twentynine.tournaments.workers.tasks import PlayPair, Ready, Side
 
 
-class Recognised(NamedTuple):
-    """The evidence for a bot's version, and in words what has changed since the bot last ran."""
-
-    evidence: VersionEvidence
-    change: str
-
-
 class Admitted(NamedTuple):
-    """A bot that built and answered `hello`. A house bot or a function has no `files`.
-
-    Nor has it a `manifest` or evidence, and nor has any bot in a run whose folder is temporary.
-    A sandboxed submission always has evidence, but no manifest, and `files` only watches its copy.
-    """
+    """A bot that built and answered `hello`."""
 
     bot: BotVersion
     launch: Launch
-    files: Fingerprint | None
     greeting: Ready
-    manifest: Manifest | None = None
-    recognised: Recognised | None = None
 
 
 class Plan(NamedTuple):
@@ -69,8 +53,10 @@ class Plan(NamedTuple):
         return Side(entrant.name, (first, second))
 
     def _launch(self, bot: BotVersion) -> Launch:
-        launch = self.admitted(bot).launch
+        origin, launch, _ = self.admitted(bot)
         if not bot.origin:
             return launch
-        member = replace(launch, options=bot.options)
+        # The others stay as in the launch, where their paths lead into the copy.
+        own = {k: v for k, v in bot.options.items() if (k, v) not in origin.options.items()}
+        member = replace(launch, options=launch.options | own)
         return Launch(bot.name, (), limits=bot.limits, make_seat=variant_seat, members=(member,))

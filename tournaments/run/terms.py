@@ -9,19 +9,18 @@ from msgspec import json, to_builtins
 from msgspec.structs import asdict, replace
 
 from twentynine.protocol.errors import InputError
+from twentynine.protocol.text import printable
 from twentynine.results.stats.standings import matches_left
 from twentynine.results.store.models import RunInfo, RunKind
 from twentynine.results.store.tuning import Tuning
-from twentynine.results.store.writer import StoreWriter
 from twentynine.tournaments.config.model import Config
 from twentynine.tournaments.config.units import format_size, format_time
-from twentynine.tournaments.versions.manifest import printable
+from twentynine.tournaments.run.runner import Runner
 
 
-def run_info(
-    config: Config, gate: dict[str, Any] | None, folder: Path, stored: RunInfo | None
-) -> RunInfo:
-    """The terms to store for this config. Raises InputError if they go against those `stored`."""
+def run_info(config: Config, gate: dict[str, Any] | None, runner: Runner) -> RunInfo:
+    """The terms to store for this config. Raises InputError if they go against those stored."""
+    stored = runner.store.info() if runner.store.has_results() else None
     if config.seed is not None:
         seed, secret = config.seed, False
     elif stored:
@@ -29,10 +28,7 @@ def run_info(
     else:
         seed, secret = secrets.token_hex(16), True
     # A store gets passed around, and `env` is where people put tokens.
-    bots = tuple(
-        replace(bot, env=dict.fromkeys(bot.env, ""), inherited={}, function=None)
-        for bot in config.bots
-    )
+    bots = tuple(replace(bot, env=dict.fromkeys(bot.env, ""), function=None) for bot in config.bots)
     info = RunInfo(
         name=config.name,
         kind=_kind(config, gate),
@@ -57,12 +53,13 @@ def run_info(
         restart=config.restart,
     )
     if stored:
-        _refuse_changes(folder, stored, info)
+        _refuse_changes(runner.folder, stored, info)
     return info
 
 
-def is_played_out(store: StoreWriter, config: Config, terms: RunInfo) -> bool:
+def is_played_out(runner: Runner, config: Config, terms: RunInfo) -> bool:
     """Whether the store holds a ladder with this very config, and with no match left to play."""
+    store = runner.store
     if terms.kind != "ladder" or not store.has_results():
         return False
     if json.encode(store.info().config) != json.encode(terms.config):

@@ -8,26 +8,25 @@ from msgspec import to_builtins
 from msgspec.structs import replace
 
 from twentynine.protocol.errors import InputError
+from twentynine.protocol.notes import warn
 from twentynine.results.run import Row, Run
 from twentynine.results.stats.tuner import Tuner
-from twentynine.results.stats.tuning import TuningResult, replay_tuning, stored_tuning
+from twentynine.results.stats.tuning import Replayed, TuningResult, replay_tuning, stored_tuning
 from twentynine.results.store.reader import Store
 from twentynine.results.store.tuning import Tuning
-from twentynine.results.store.writer import StoreWriter
 from twentynine.results.text.formats import preformatted
 from twentynine.results.text.tuning import render_tuning
 from twentynine.tournaments.config.flags import BotOptions, OptionKeywords, with_options
 from twentynine.tournaments.config.load import ConfigSource
 from twentynine.tournaments.config.model import Config
 from twentynine.tournaments.config.resolve import Player, config_for
-from twentynine.tournaments.pairing.format import Format
-from twentynine.tournaments.run.events import Workload
-from twentynine.tournaments.run.invocation import Invocation, Keywords, whole_number
-from twentynine.tournaments.run.plan import Plan
-from twentynine.tournaments.run.steps import run_format
+from twentynine.tournaments.run.events import Progress, TuningProgress, Workload
+from twentynine.tournaments.run.play import play
+from twentynine.tournaments.run.prepare import prepare
+from twentynine.tournaments.run.rounds import local_workers
+from twentynine.tournaments.run.runner import Keywords, Runner, whole_number
 from twentynine.tournaments.tune.format import Forecast, TuningFormat
 from twentynine.tournaments.tune.parameters import ParameterSource, read_parameters
-from twentynine.tournaments.tune.progress import TuningWatch
 
 DEFAULT_PAIRS = 1000
 FEWEST_PAIRS, MOST_PAIRS = 2, 10**6
@@ -66,6 +65,50 @@ class TuningRun(Run):
         return preformatted(repr(self))
 
 
+class TuningReporter:
+    """Passes on the events of a tuning's many rounds as those of one run.
+
+    There is one `Workload`, and a `TuningProgress` after each `Progress`.
+    """
+
+    def __init__(self, runner: Runner, tuner: Tuner, stored: Replayed) -> None:
+        self.workload: Workload | None = None
+        self.starting_share: float | None = None
+        self._runner, self._tuner, self._stored = runner, tuner, stored
+
+    def __call__(self, event: Workload | Progress) -> None:
+        report, batch = self._runner.report, self._tuner.batch
+        if isinstance(event, Progress):
+            for name in sorted(self._tuner.idle):
+                warn(
+                    f"{name} has changed no action so far, even at its bounds. "
+                    "Is its name misspelt?"
+                )
+            self.starting_share = event.starting_share
+            report(event)
+            report(
+                TuningProgress(batch.stage if batch else "confirmation", dict(self._tuner.values))
+            )
+        elif not self.workload:
+            self.workload = self._of_whole_tuning(event)
+            report(self.workload)
+
+    def _of_whole_tuning(self, first: Workload) -> Workload:
+        plan, search, left = first.plan, self._tuner.search, self._stored.left
+        workers = first.workers
+        if not plan.on_cluster:
+            at_once = self._tuner.terms.pairings_each * search.width * max(search.rounds)
+            workers = local_workers(plan.config, first.bytes_per_worker, min(left, at_once))
+        return dataclasses.replace(
+            first,
+            matches=2 * (self._stored.trials + left),
+            matches_left=2 * left,
+            workers=workers,
+            matches_before=0,
+            matches_ahead=0,
+        )
+
+
 @overload
 def run_tuning(
     bot: Player, *, dry_run: Literal[False] = False, **keywords: Unpack[TuningKeywords]
@@ -82,26 +125,29 @@ def run_tuning(
     The keywords are the flags of `twentynine tune`, and `progress`. `param` may be a mapping, such
     as `{"depth": (1, 8)}`. Without `out`, the run's folder is temporary.
     """
-    with Invocation(keywords, TuningKeywords, dry_run) as invocation:
-        config = _config_of(bot, keywords, invocation)
-        invocation.caller.listener = watch = TuningWatch(invocation.caller.listener)
+    with Runner(keywords, TuningKeywords, dry_run) as runner:
+        config = _config_of(bot, keywords, runner)
+        runner.choose_folder()
+        return runner.in_thread(_tune, runner, config)
 
-        def format_for(plan: Plan, store: StoreWriter) -> Format:
-            tuner, stored = Tuner(plan.terms), replay_tuning(store)
-            watch.follow(tuner, stored)
-            return Forecast(tuner, stored.left) if dry_run and stored.left else TuningFormat(tuner)
 
-        folder = invocation.folder()
-        run = run_format(config, format_for, folder, invocation)
-    if isinstance(run, Workload):
-        return dataclasses.replace(watch.workload or run, estimate_seconds=run.estimate_seconds)
-    with Store.open(folder) as store:
-        result = stored_tuning(store, str(folder))
+def _tune(runner: Runner, config: Config) -> TuningRun | Workload:
+    with runner.open(config):
+        plan = prepare(runner, config)
+        tuner, stored = Tuner(plan.terms), replay_tuning(runner.store)
+        is_forecast = runner.dry_run and stored.left
+        format = Forecast(tuner, stored.left) if is_forecast else TuningFormat(tuner)
+        reporter = TuningReporter(runner, tuner, stored)
+        if first := play(runner, plan, format, reporter):
+            whole = reporter.workload or first
+            return dataclasses.replace(whole, estimate_seconds=first.estimate_seconds)
+    with Store.open(runner.folder) as store:
+        result = stored_tuning(store, str(runner.folder))
     assert result
-    return TuningRun(run, result, watch.progress.starting_share)
+    return TuningRun(Run(runner.folder, runner.warnings), result, reporter.starting_share)
 
 
-def _config_of(bot: Player, keywords: Mapping[str, Any], invocation: Invocation) -> Config:
+def _config_of(bot: Player, keywords: Mapping[str, Any], runner: Runner) -> Config:
     """A config in which the bot has its starting values, and plays with any opponent alone."""
     pairs = _trials("pairs", keywords, DEFAULT_PAIRS)
     confirm = _trials("confirm", keywords, min(pairs, max(100, pairs // 4)))
@@ -110,7 +156,7 @@ def _config_of(bot: Player, keywords: Mapping[str, Any], invocation: Invocation)
     if any(team.name == own for team in config.teams):
         raise InputError(f"{own} is a team; tune one of its bots")
     config = replace(config, on_fault="forfeit", on_start_failure="abort", scoring="duplicate")
-    config = BotOptions.read(keywords).apply(invocation.override(config))
+    config = BotOptions.read(keywords).apply(runner.override(config))
     options = next(each.options for each in config.bots if each.name == own)
     parameters = read_parameters(keywords.get("param"), options)
     tuning = Tuning(own, others[0] if others else None, parameters, pairs, confirm)

@@ -18,13 +18,12 @@ from twentynine.results.records.model import MatchColumns
 from twentynine.results.stats.bot_stats import BotStats, tally
 from twentynine.results.store.codec import pack
 from twentynine.results.store.models import MatchSummary, PairSummary, PlayedPair, as_teams
+from twentynine.tournaments.frozen.build import ensure_built
+from twentynine.tournaments.frozen.signature import signature_of
 from twentynine.tournaments.referee import Referee
-from twentynine.tournaments.submissions.building import ensure_built
-from twentynine.tournaments.workers.asking import ask
 from twentynine.tournaments.workers.off_turn import OffTurnWatch
 from twentynine.tournaments.workers.seats import HybridSeat, new_seat
 from twentynine.tournaments.workers.tasks import (
-    Ask,
     Build,
     Greet,
     Played,
@@ -75,14 +74,9 @@ class Table:
     def perform(self, task: Task) -> TaskResult:
         if isinstance(task, PlayPair):
             return self._seat_and_play(task)
-        if isinstance(task, Ask):
-            return ask(task)
         self.clear()
         try:
-            if isinstance(task, Build):
-                ensure_built(task.launch, self._logs)
-                return Ready()
-            return self._greet(task)
+            return self._build(task) if isinstance(task, Build) else self._greet(task)
         except BotFault as fault:
             mask = BotMasks(task.launch).in_faults
             return Refused(mask(str(fault)), mask(fault.in_brief()))
@@ -158,15 +152,23 @@ class Table:
         )  # fmt: skip
         return _Match(summary, columns, seats)
 
+    def _build(self, task: Build) -> Ready:
+        began, folder = monotonic(), Path(task.launch.dir or "")
+        installed = ensure_built(task.launch, self._logs)
+        lacking = tuple(name for name in task.expected if not (folder / name).exists())
+        return Ready(monotonic() - began, installed=tuple(installed), lacking=lacking)
+
     def _greet(self, task: Greet) -> Ready:
         seat = new_seat(task.launch, 0, task.rules, self._logs)
         seat.label_log("greeting")
         try:
             seat.start()
             child = seat.child if isinstance(seat, BotProcess) else None
-            return Ready(seat.startup_us / 1e6, child.resident_bytes() if child else 0)
+            resident_bytes = child.resident_bytes() if child else 0
         finally:
             _dismiss([seat])
+        signature = signature_of(task.launch, task.rules, task.signature) if task.probes else None
+        return Ready(seat.startup_us / 1e6, resident_bytes, signature)
 
     def _seats_of(self, side: Side, rules: Rules) -> list[BotSeat]:
         if side.entrant not in self._seated:

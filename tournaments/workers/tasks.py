@@ -12,20 +12,18 @@ from msgspec import Struct
 from twentynine.game.rules import Rules
 from twentynine.protocol.faults import OnFault
 from twentynine.protocol.launch import Launch, PackedBot, Restart
-from twentynine.protocol.messages import Act
 from twentynine.results.store.models import PlayedPair
 
 PAUSE, RESUME = b"p", b"r"
 """What the main process writes to a worker's lifeline."""
-
-MANY_DIFFERENCES = 8
-"""Asking stops at this many new answers. A bot that repeated by luck would hardly give so many."""
 
 
 class Build(Struct, frozen=True):
     """Run a bot's `build`. The result is `Ready` or `Refused`."""
 
     launch: Launch
+    expected: tuple[str, ...] = ()
+    """The files that it must make, by their paths from the bot's folder."""
 
 
 class Greet(Struct, frozen=True):
@@ -33,18 +31,9 @@ class Greet(Struct, frozen=True):
 
     launch: Launch
     rules: Rules
-
-
-class Ask(Struct, frozen=True):
-    """Ask a bot stored requests again, in fresh processes. The result is `Answered`."""
-
-    launch: Launch
-    rules: Rules
-    requests: list[Act]
-    actions: list[str | None]
-    """The stored answer to each request. The last may be None, for a fault."""
-    patience_ms: int
-    """How long to wait for an answer, where the request sets no limit."""
+    probes: bool = False
+    """Whether to take its signature too, which is expected to be `signature`."""
+    signature: tuple[str, ...] | None = None
 
 
 class Side(Struct, frozen=True):
@@ -78,7 +67,7 @@ class PlayPair(Struct, frozen=True):
         return [*dict.fromkeys(bot.name for each in launches for bot in each.members or (each,))]
 
 
-Task = Build | Greet | Ask | PlayPair
+Task = Build | Greet | PlayPair
 
 
 class Pin(Struct, frozen=True):
@@ -88,10 +77,15 @@ class Pin(Struct, frozen=True):
 
 
 class Ready(Struct, frozen=True):
-    """The bot built or started. A greeting gives the time and memory that starting took."""
+    """The bot built or started. A greeting gives the memory that starting took, too."""
 
     seconds: float = 0
     resident_bytes: int = 0
+    signature: tuple[str, ...] | None = None
+    installed: tuple[str, ...] = ()
+    """The programs on PATH that the build changed."""
+    lacking: tuple[str, ...] = ()
+    """The expected files that the build didn't make."""
 
 
 class Refused(Struct, frozen=True):
@@ -113,17 +107,7 @@ class Played(Struct, frozen=True):
     play_seconds: float
 
 
-class Answered(Struct, frozen=True):
-    """A bot's answers, as far as it was asked. They end with None if it faulted."""
-
-    answers: list[str | None]
-    differing: int
-    """How many are not the stored ones."""
-    is_steady: bool
-    """False if it gave yet others when it was asked again."""
-
-
-TaskResult = Ready | Refused | Played | Answered
+TaskResult = Ready | Refused | Played
 
 
 class Attempt(Struct, frozen=True):

@@ -6,7 +6,7 @@ import pytest
 from support.bots import own
 from support.command import records, twentynine, write_ladder
 from twentynine.tournaments.config.model import Config
-from twentynine.tournaments.run.playing import rounds
+from twentynine.tournaments.run import rounds
 from twentynine.tournaments.workers import machine
 
 linux = pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="pinning needs Linux")

@@ -1,4 +1,4 @@
-"""Playing on a Dask cluster. Only `address`, `link` and `site` know of Dask."""
+"""Playing on a Dask cluster. Only `link` and `site` know of Dask."""
 
 from importlib.util import find_spec
 from pathlib import Path
@@ -7,7 +7,10 @@ from typing import TYPE_CHECKING
 from twentynine.protocol.errors import MissingExtra
 
 if TYPE_CHECKING:
+    from collections.abc import Mapping
+
     from twentynine.tournaments.config.model import Config
+    from twentynine.tournaments.frozen.copy import Copy
     from twentynine.tournaments.workers.tasks import ExitWait, Workers
 
 
@@ -15,16 +18,20 @@ def check_address(address: str) -> None:
     """Raises InputError if Dask is missing, or the address is malformed."""
     if not find_spec("distributed"):
         raise MissingExtra.of("--scheduler", "Dask, here and on the workers", "cluster")
-    from twentynine.tournaments.workers.cluster.address import check
+    from twentynine.tournaments.workers.cluster.link import check
 
     check(address)
 
 
 def open_cluster(
-    address: str, config: "Config", run_folder: Path, logs: Path | None, exit_wait: "ExitWait"
+    address: str,
+    config: "Config",
+    copies: "Mapping[str, Copy]",
+    logs: Path | None,
+    exit_wait: "ExitWait",
 ) -> "Workers":
     """The workers of the scheduler at a checked address. Their bots' logs come back to `logs`."""
     from twentynine.tournaments.workers.cluster.coordinator import ClusterWorkers
     from twentynine.tournaments.workers.cluster.link import Link
 
-    return ClusterWorkers(Link(address), config, run_folder, logs, exit_wait)
+    return ClusterWorkers(Link(address), config, copies, logs, exit_wait)

@@ -1,7 +1,8 @@
 """A Dask cluster behind the interface of the local workers. Its loop runs only inside `wait`."""
 
 import asyncio
-from collections.abc import Coroutine
+import secrets
+from collections.abc import Coroutine, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -12,25 +13,20 @@ from typing import Any
 from twentynine.protocol.errors import RunError
 from twentynine.protocol.notes import inform, warn
 from twentynine.protocol.text import clean, clip
-from twentynine.tournaments.cluster import identity
 from twentynine.tournaments.config.model import Config
-from twentynine.tournaments.workers.cluster.dispatcher import Dispatcher, Remote, Unfit
-from twentynine.tournaments.workers.cluster.link import Link, SiteError, WorkerLost
-from twentynine.tournaments.workers.cluster.site import Machine
-from twentynine.tournaments.workers.dispatch import MAX_DEATHS
+from twentynine.tournaments.frozen.copy import Copy
+from twentynine.tournaments.workers.cluster import identity
+from twentynine.tournaments.workers.cluster.dispatcher import Dispatcher, Remote
+from twentynine.tournaments.workers.cluster.link import Link, Unfit, WorkerLost
 from twentynine.tournaments.workers.tasks import (
     Attempt,
     ExitWait,
-    PlayPair,
-    Refused,
     Task,
     TaskResult,
 )
 
 _POLL_SECONDS = 0.25
 _BUSY_SECONDS = 5  # a worker that takes longer to greet us is at work for another client
-_WELCOME_SECONDS = 30
-MACHINES_TO_BLAME_A_BOT = 3
 
 
 @dataclass
@@ -41,20 +37,24 @@ class _Place:
     index: int
     task: Task | None = None
     job: "asyncio.Task[None] | None" = None
-    stand_in: str | None = None
-    """The address of another worker, while that tries the task."""
 
 
 class ClusterWorkers:
     """The `Workers` of a cluster, which may join and leave at any time."""
 
     def __init__(
-        self, link: Link, config: Config, run_folder: Path, logs: Path | None, exit_wait: ExitWait
+        self,
+        link: Link,
+        config: Config,
+        copies: Mapping[str, Copy],
+        logs: Path | None,
+        exit_wait: ExitWait,
     ) -> None:
         self._exit_wait = exit_wait
         self._link = link
         self._config = config
-        self._dispatcher = Dispatcher(config, run_folder, logs)
+        self._dispatcher = Dispatcher(config, copies, logs)
+        self._run = secrets.token_hex(8)
         self._loop = asyncio.new_event_loop()
         self._jobs: set[asyncio.Task[None]] = set()
         self._news = asyncio.Event()
@@ -75,7 +75,6 @@ class ClusterWorkers:
         return [name for name, place in places if place.task is None]
 
     def submit(self, worker: str, task: Task) -> None:
-        self._dispatcher.pack(task)
         place = self._places[worker]
         place.task, place.job = task, self._start(self._perform(worker, place, task))
 
@@ -94,7 +93,6 @@ class ClusterWorkers:
     def close(self, at_once: bool) -> None:
         self._loop.run_until_complete(self._leave(at_once or bool(self._failure)))
         self._loop.close()
-        self._dispatcher.close()
 
     async def _leave(self, at_once: bool) -> None:
         for job in self._jobs:
@@ -163,10 +161,10 @@ class ClusterWorkers:
                     "Install the same there, and restart the worker"
                 )
             self._link.listen(token, self._dispatcher.pass_on)
-            remote = Remote(address, await call("describe"), call)
+            remote = Remote(address, await call("describe", self._run), call)
         except WorkerLost:
             del self._greeted[address]
-        except (Unfit, SiteError) as unfit:
+        except Unfit as unfit:
             self._refuse(address, str(unfit))
         else:
             for index in range(max(1, threads // (self._config.cores or 1))):
@@ -177,8 +175,6 @@ class ClusterWorkers:
         report: TaskResult | None = None
         try:
             report = await self._dispatcher.perform(place.remote, place.index, task)
-            if isinstance(report, Refused) and not isinstance(task, PlayPair):
-                report = await self._try_elsewhere(place, task, report)
         except Unfit as unfit:
             self._refuse(address, str(unfit))
             return
@@ -190,48 +186,6 @@ class ClusterWorkers:
         place.task = place.job = None
         self._attempts.append(Attempt(name, task, report))
 
-    async def _try_elsewhere(self, place: _Place, task: Task, refusal: Refused) -> TaskResult:
-        """Try a failed build or greeting on other machines, in case the first lacked a tool."""
-        tried, failures, losses = {place.remote.machine}, 1, 0
-        while failures < MACHINES_TO_BLAME_A_BOT and (other := await self._another_machine(tried)):
-            spare = -next(self._numbers)  # a place of its own, as the usual ones may be busy
-            place.stand_in = other.address
-            try:
-                report = await self._dispatcher.perform(other, spare, task)
-                await self._dispatcher.leave(other, spare)
-                if not isinstance(report, Refused):
-                    return report
-                failures += 1
-            except Unfit as unfit:
-                place.stand_in = None  # or dropping that worker would cancel this job
-                self._refuse(other.address, str(unfit))
-            except WorkerLost:
-                if (losses := losses + 1) < MAX_DEATHS:
-                    continue
-            finally:
-                place.stand_in = None
-            tried.add(other.machine)
-        lines = [refusal.report]
-        if failures > 1:
-            lines.append(f"It failed on all {failures} machines that tried it")
-        if failures < MACHINES_TO_BLAME_A_BOT and self._is_welcoming():
-            lines.append("Other workers were too busy to try it")
-        return Refused("\n  ".join(lines), refusal.reason)
-
-    async def _another_machine(self, tried: set[Machine]) -> Remote | None:
-        """A worker on a machine that isn't in `tried`, waiting for any that have just joined."""
-        for _ in range(int(_WELCOME_SECONDS / _POLL_SECONDS)):
-            for place in self._places.values():
-                if place.remote.machine not in tried:
-                    return place.remote
-            if not self._is_welcoming():
-                break
-            await asyncio.sleep(_POLL_SECONDS)
-        return None
-
-    def _is_welcoming(self) -> bool:
-        return not all(welcome.done() for welcome in self._greeted.values())
-
     def _refuse(self, address: str, why: str) -> None:
         self._refused[address] = why
         self._drop(address, blameless=True)
@@ -240,12 +194,10 @@ class ClusterWorkers:
 
     def _drop(self, address: str, blameless: bool) -> bool:
         names = [name for name, place in self._places.items() if place.remote.address == address]
-        for name, place in self._places.items():
-            if address in (place.remote.address, place.stand_in) and place.task and place.job:
+        for name in names:
+            place = self._places.pop(name)
+            if place.task and place.job:
                 place.job.cancel()
                 self._attempts.append(Attempt(name, place.task, None, blameless))
-                place.task = place.job = place.stand_in = None
-        for name in names:
-            del self._places[name]
         self._news.set()
         return bool(names)

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 import pickle
 import secrets
 import warnings
@@ -10,20 +11,23 @@ from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
+import dask.config
 from distributed import Client, Future, KilledWorker
+from distributed.comm.addressing import get_address_host_port, parse_address
 from distributed.comm.core import CommClosedError
 from distributed.versions import VersionMismatchWarning
 
-from twentynine.protocol.errors import RunError
+from twentynine.protocol.errors import InputError, RunError
 from twentynine.protocol.text import clip
 
 CONNECT_SECONDS = 10
 SILENCE_SECONDS = 30
 _NOISY = ("distributed", "tornado", "asyncio")
+_TLS_FILES = ("ca-file", "client.cert", "client.key")
 
 # Workers are told a function's name. The scheduler would have to unpickle the function itself.
 _CALL = "__import__('pkgutil').resolve_name(name)(*arguments)"
-_IDENTITY = "twentynine.tournaments.cluster.identity:identity"
+_IDENTITY = f"{__package__}.identity:identity"
 _DISPATCH = f"{__package__}.site:dispatch"
 
 
@@ -31,8 +35,8 @@ class WorkerLost(Exception):
     """The worker, or the process that it played in, is gone."""
 
 
-class SiteError(Exception):
-    """The worker's machine failed us, as with a full disk."""
+class Unfit(Exception):
+    """A machine can't run a bot, or its disk is full. That is no fault of the bot's."""
 
 
 class Link:
@@ -91,13 +95,13 @@ class Link:
         self._client.subscribe_topic(token.key, lambda event: hear(event[1]))
 
     async def call(self, worker: str, token: "Future[Any]", method: str, *arguments: object) -> Any:
-        """Call a method of the run's `Site` there. Raises WorkerLost, or SiteError."""
+        """Call a method of the run's `Site` there. Raises WorkerLost, or Unfit."""
         request = pickle.dumps((token.key, method, arguments))
         result = pickle.loads(await self.result(self._submit(worker, _DISPATCH, request)))
         if isinstance(result, ConnectionError):
             raise WorkerLost
         if isinstance(result, Exception):
-            raise SiteError(result)
+            raise Unfit(result)
         return result
 
     async def result(self, future: "Future[Any]") -> Any:
@@ -144,3 +148,31 @@ def _dask_muted() -> Iterator[None]:
     finally:
         for logger, level in levels.items():
             logger.setLevel(level)
+
+
+def check(address: str) -> None:
+    """Raise InputError if the address is malformed, or needs TLS files that can't be read."""
+    try:
+        scheme = parse_address(address)[0]
+        if scheme not in ("tcp", "tls", "ws", "wss"):
+            raise ValueError
+        host, port = get_address_host_port(address)
+        if not host or not 0 < port < 2**16:
+            raise ValueError
+    except (ValueError, NotImplementedError):
+        raise InputError(
+            f'--scheduler: "{clip(address, 200)}" is not an address such as tcp://host:8786 '
+            "or tls://host:8786"
+        ) from None
+    if scheme in ("tls", "wss"):
+        _check_tls_files()
+
+
+def _check_tls_files() -> None:
+    """Name the TLS file that can't be read, which the error from `ssl` would not."""
+    for key in _TLS_FILES:
+        setting = f"distributed.comm.tls.{key}"
+        path = str(dask.config.get(setting, None) or "")
+        # A value of several lines is the key or certificate itself.
+        if path and "\n" not in path and not os.access(path, os.R_OK):
+            raise InputError(f"can't read {clip(path, 500)}, which Dask's {setting} names")

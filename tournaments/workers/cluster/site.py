@@ -1,23 +1,24 @@
 """What runs inside a Dask worker: it keeps each run's slots until that run's client is gone."""
 
-import json
 import os
 import pickle
 import socket
 import sys
 import threading
 import time
-from collections.abc import Mapping
-from hashlib import sha256
+from contextlib import suppress
 
 from distributed import Status, Worker, get_worker
 from msgspec import Struct
 
-from twentynine.protocol.errors import RunError
-from twentynine.tournaments.versions import fingerprint
-from twentynine.tournaments.workers.cluster.depot import Depot, Entry, File, Piece
+from twentynine.protocol.errors import InputError, RunError
+from twentynine.protocol.launch import Launch
+from twentynine.protocol.notes import listening
+from twentynine.tournaments.cache import Places, cache_folder, cache_path
+from twentynine.tournaments.frozen.copy import Copy
+from twentynine.tournaments.frozen.version import Frozen, hash_of
 from twentynine.tournaments.workers.cluster.slot import Slot, SlotOutput
-from twentynine.tournaments.workers.tasks import Build, Ready, Task
+from twentynine.tournaments.workers.tasks import Build, Task
 
 _WATCH_SECONDS = 0.2
 
@@ -26,9 +27,18 @@ class Machine(Struct, frozen=True):
     """What a worker's machine is like. Workers that agree in all of it can run the same bots."""
 
     host: str
-    depot: str
+    cache: str
     python: str
     search_path: str
+
+
+class Piece(Struct, frozen=True):
+    """A part of a file's contents, on its way to a machine."""
+
+    digest: str
+    offset: int
+    data: bytes
+    is_last: bool
 
 
 class Site:
@@ -41,54 +51,70 @@ class Site:
     def __init__(self, worker: Worker, token: str) -> None:
         self._worker = worker
         self._token = token
-        self._depot = Depot()
+        self._received = cache_folder("received")
+        self._places = Places()
         self._slots: dict[object, Slot] = {}
-        self._trees: set[str] = set()
         self._over = False
         threading.Thread(target=self._watch, daemon=True).start()
 
-    def describe(self) -> Machine:
-        self._depot.prune()
+    def describe(self, run: str) -> Machine:
+        """It comes first. The run's workers on this machine then share their copies of its bots."""
+        self._places = Places(run)
+        self._places.open()
         path = os.environ.get("PATH", "")
-        return Machine(socket.gethostname(), str(self._depot.root), sys.executable, path)
+        self._machine = Machine(socket.gethostname(), str(cache_path()), sys.executable, path)
+        return self._machine
 
-    def differing(self, digests: dict[str, str]) -> list[str]:
-        return fingerprint.differing(digests)
-
-    def missing(self, key: str, entries: Mapping[str, Entry]) -> list[File]:
-        return self._depot.missing(key, entries)
+    def missing(self, digests: list[str]) -> list[str]:
+        """Those of these files that must be sent before `unpack`."""
+        found = []
+        for digest in digests:
+            try:
+                os.utime(self._received / digest)  # so that it stays for two more weeks
+            except FileNotFoundError:
+                found.append(digest)
+        return found
 
     def store(self, pieces: list[Piece]) -> None:
-        self._depot.store(self._token, pieces)
+        """Write pieces of files. A finished file is kept under its true hash."""
+        for piece in pieces:
+            partial = self._received / f"{piece.digest}.{self._token}"
+            with partial.open("r+b" if piece.offset else "wb") as stream:
+                stream.seek(piece.offset)
+                stream.write(piece.data)
+            if piece.is_last:
+                partial.replace(self._received / hash_of(str(partial)))
 
-    def unpack(self, key: str, entries: Mapping[str, Entry]) -> None:
-        self._depot.unpack(key, entries, lambda: self._over)
-        self._trees.add(key)
+    def unpack(self, frozen: Frozen, launch: Launch) -> Launch:
+        """Make this machine's copy of a bot from the stored files, and return how to start it."""
+        for path, file in frozen.files.items():
+            if file.kind == "file" and file.in_place:
+                file.digest = _digest(path)  # so that no build from another file is kept
+            elif file.kind == "file":
+                file.source = str(self._received / file.digest)
+        listing, purpose = frozen.listing(), [self._machine.python, self._machine.search_path]
+        with listening(lambda _: None):
+            copy = Copy(frozen, self._places, purpose, launch.sandbox)
+        if frozen.listing() != listing:
+            raise RunError(
+                f"{launch.name}'s files were damaged on their way; run the command again"
+            )
+        return copy.launch(launch, None)
 
-    def build(self, key: str | None, task: Build, unshipped: dict[str, str]) -> SlotOutput:
-        """Build a bot once for each machine, unpinned, since a build may use every core.
+    def differing(self, digests: dict[str, str]) -> list[str]:
+        """The paths that are missing on this machine, or whose hash here is not the given one."""
+        return [path for path in digests if _digest(path) != digests[path]]
 
-        A house bot has no `key`, and keeps track of its own cache. A build from other copies of
-        the `unshipped` files is not kept.
-        """
-        launch = task.launch
-        recipe = sha256(json.dumps([launch.dir, launch.build, launch.env]).encode()).hexdigest()
-        with self._depot.locked(key or "house", lambda: self._over) as folder:
-            done = folder / f"built-{recipe[:16]}"
-            if done.exists():
-                return SlotOutput(Ready())
-            slot = self._slot(done, None)
-            reply = slot.perform(task, self._announce)
-            slot.end()
-            if key and isinstance(reply.answer, Ready) and not self.differing(unshipped):
-                done.touch()
-            return reply
+    def build(self, task: Build) -> SlotOutput:
+        """A build has a process of its own, unpinned, since it may use every core."""
+        slot = self._slot(task.launch.name, None)
+        reply = slot.perform(task, self._announce)
+        slot.end()
+        return reply
 
     def perform(self, place: int, cores: int | None, keeps_logs: bool, task: Task) -> SlotOutput:
         if (old := self._slots.get(place)) and old.has_seen(task):
             old.end()
-        for key in tuple(self._trees):
-            self._depot.keep(key)
         return self._slot(place, cores, keeps_logs).perform(task, self._announce)
 
     def leave(self, place: int) -> SlotOutput:
@@ -117,6 +143,13 @@ class Site:
             del _sites[self._token]
         for slot in self._slots.values():
             slot.end()
+        self._places.close()
+
+
+def _digest(path: str) -> str:
+    with suppress(OSError):
+        return hash_of(path)
+    return ""
 
 
 class _Gone(Exception):
@@ -138,6 +171,6 @@ def dispatch(request: bytes) -> bytes:
         result = getattr(site, method)(*arguments)
     except _Gone:
         result = ConnectionError()
-    except (OSError, RunError) as error:
+    except (OSError, InputError, RunError) as error:
         result = RunError(str(error))
     return pickle.dumps(result)

@@ -1,15 +1,16 @@
 """The worker process that a Dask worker's thread feeds, since Dask's threads share the GIL."""
 
+import os
 import sys
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from msgspec import Struct
 
 from twentynine.protocol.notes import Note
-from twentynine.tournaments.workers.cluster.lease import CoreLease
+from twentynine.tournaments.workers.machine import claimed_first, least_busy_first, pin_session
 from twentynine.tournaments.workers.pool import WorkerProcess
 from twentynine.tournaments.workers.tasks import PlayPair, Task, TaskResult
 from twentynine.tournaments.workers.worker import serve
@@ -72,6 +73,30 @@ class Slot:
                 taken[path.name] = path.read_bytes()
                 path.unlink()
         return taken
+
+
+class CoreLease:
+    """Finds this worker `count` cores for each task. A `count` of 0 leaves it unpinned.
+
+    Runs that share a cluster take turns on its threads, so a machine may have more workers than
+    cores. A claim for a worker's whole life could put two pairs on one core while another is idle.
+    """
+
+    def __init__(self, count: int) -> None:
+        self._count = count if hasattr(os, "sched_setaffinity") else 0
+        self._preferred = least_busy_first(count) if self._count else []
+        self._cores: tuple[int, ...] = ()
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Claim the cores. It moves, with its bots, only if its own are taken and others free."""
+        with ExitStack() as claims:
+            self._preferred = claimed_first(self._preferred, self._count, claims)
+            cores = tuple(sorted(self._preferred[: self._count]))
+            if cores != self._cores:
+                pin_session(cores)
+                self._cores = cores
+            yield
 
 
 if __name__ == "__main__":

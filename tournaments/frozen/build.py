@@ -1,0 +1,114 @@
+"""Building a copy once, and what is noted beside a copy so that its build can be kept."""
+
+import os
+import stat
+from collections.abc import Container
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import Struct
+
+from twentynine.protocol.faults import BotFault
+from twentynine.protocol.launch import Launch
+from twentynine.protocol.process.build import build
+from twentynine.tournaments.cache import load, save
+
+Stamps = dict[str, tuple[int, ...]]
+"""The mode, size and time of each file in a copy, by its original's path. A folder has none."""
+
+
+class CopyState(Struct):
+    """What a copy holds."""
+
+    sources: dict[str, str] = {}
+    """The identity of each file that was copied in."""
+    as_copied: Stamps = {}
+    as_built: Stamps = {}
+    """All that it held when it was ready to play. What differs from this, a bot has written."""
+    key: str = ""
+    """A hash of all that its build depends on."""
+    built_key: str = ""
+    """The `key` at its last successful build."""
+    is_building: bool = False
+
+    @classmethod
+    def of(cls, tree: str) -> "CopyState":
+        return load(Path(tree).with_name("state")) or cls()
+
+    def keep(self, tree: str) -> None:
+        save(Path(tree).with_name("state"), self)
+
+
+def needs_building(launch: Launch) -> bool:
+    """Whether the bot has a build that isn't done. A house bot's keeps track of that itself."""
+    if not launch.build or not launch.copy:
+        return bool(launch.build)
+    state = CopyState.of(launch.copy)
+    return not state.key or state.built_key != state.key
+
+
+def ensure_built(launch: Launch, logs: Path | None) -> list[str]:
+    """Run the bot's build, unless it is done. Raises BotFault.
+
+    Returns the programs on PATH that it changed. Such a build is never taken for done, since
+    another may replace them.
+    """
+    if not needs_building(launch):
+        return []
+    if not launch.copy:
+        build(launch, logs)
+        return []
+    state, programs = CopyState.of(launch.copy), _programs_on_path(launch)
+    state.is_building = True
+    state.keep(launch.copy)
+    try:
+        build(launch, logs)
+    except BotFault as fault:
+        state.is_building = fault.kind == "timeout"  # which may leave a file half written
+        raise
+    else:
+        installed = sorted(dict(_programs_on_path(launch).items() - programs.items()))
+        state.is_building, state.built_key = False, "" if installed else state.key
+    finally:
+        state.as_built = stamps_in(launch.copy, state.sources, has_build=True)
+        state.keep(launch.copy)
+    return installed
+
+
+def stamps_in(tree: str, sources: Container[str], has_build: bool) -> Stamps:
+    """All that is in a copy but the caches of tools, which are left to those tools.
+
+    Without a build, as under `cargo run` or `uv run`, those are also the folders marked as caches.
+    """
+    found: Stamps = {}
+    folders = [""]
+    while folders:
+        folder = folders.pop()
+        with suppress(OSError), os.scandir(tree + folder) as entries:
+            for entry in entries:
+                path, status = f"{folder}/{entry.name}", entry.stat(follow_symlinks=False)
+                if not stat.S_ISDIR(status.st_mode):
+                    found[path] = status.st_mode, status.st_size, status.st_mtime_ns
+                elif path in sources or not _is_cache(entry, has_build):
+                    found[path] = ()
+                    folders.append(path)
+    return found
+
+
+def _is_cache(folder: os.DirEntry[str], has_build: bool) -> bool:
+    is_marked = not has_build and os.path.exists(f"{folder.path}/CACHEDIR.TAG")
+    return is_marked or folder.name in ("__pycache__", ".git")
+
+
+def _programs_on_path(launch: Launch) -> dict[str, int]:
+    """When each program on the bot's PATH, outside its copy, was last changed."""
+    assert launch.copy
+    found = {}
+    for folder in () if launch.sandbox else set(os.get_exec_path(launch.environment())):
+        if os.path.isabs(folder) and not folder.startswith(os.path.dirname(launch.copy)):
+            with suppress(OSError), os.scandir(folder) as entries:
+                for entry in entries:
+                    status = entry.stat(follow_symlinks=False)
+                    if status.st_mode & stat.S_IXUSR and not stat.S_ISDIR(status.st_mode):
+                        found[entry.path] = status.st_mtime_ns
+    return found

@@ -1,0 +1,148 @@
+"""The paths that a bot's entry names, the patterns that it has, and moving its paths elsewhere."""
+
+import os
+import re
+import shlex
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise
+from typing import Any, Literal, NamedTuple
+
+from twentynine.tournaments.config.model import BotConfig
+from twentynine.tournaments.config.patterns import matcher
+
+SCRIPT_ENDINGS = tuple(
+    ".py .pyw .js .mjs .cjs .jsx .ts .mts .cts .tsx .rb .lua .pl .pm .php .sh .bash .zsh".split()  # noqa: SIM905
+)
+# A flag or key with one of these words names a file that is written.
+_WRITES = re.compile(
+    r"(.*[^a-z])?(o|out|output|log|logs|logging|trace|record|dump|save|cache|tee|report|stats|tmp)"
+    r"([-_]?(file|path|dir|to))?|[&\d]?>+|touch",
+    re.I,
+)
+
+
+class NamedPath(NamedTuple):
+    """A word of an entry, as `spelled`, taken as a `path`. There may be nothing at that path."""
+
+    spelled: str
+    path: str
+    origin: Literal["command", "build", "options", "env"]
+    key: str
+    """The flag, option or variable whose value the word is, if any."""
+
+    @property
+    def is_absolute(self) -> bool:
+        return self.spelled.startswith(("/", "~/", "$HOME/"))
+
+    @property
+    def is_output(self) -> bool:
+        """Whether the bot or its build writes the path, going by the key."""
+        is_script = self.origin == "command" and self.path.endswith(SCRIPT_ENDINGS)
+        return bool(_WRITES.fullmatch(self.key[-60:])) and not is_script
+
+
+def named_paths(bot: BotConfig) -> list[NamedPath]:
+    """Every word of the entry's command, build, options and env that might be a path."""
+    assert bot.dir
+    words: dict[Any, Iterable[tuple[str, str]]] = {
+        "command": _arguments(bot.command),
+        "build": _arguments(_shell_words(bot.build or "")),
+        "options": _texts(bot.options, ""),
+        "env": bot.env.items(),
+    }
+    return [
+        NamedPath(spelled, absolute(bot.dir, spelled), origin, key)
+        for origin, keyed in words.items()
+        for key, word in keyed
+        for part in dict.fromkeys([word, *word.split(os.pathsep)])
+        if 0 < len(spelled := re.sub(r"^-[IL]|/\*$", "", part)) < 1024
+    ]
+
+
+def started_scripts(bot: BotConfig) -> list[str]:
+    """The scripts that a bot's command names."""
+    paths = (each.path for each in named_paths(bot) if each.origin == "command")
+    return [path for path in paths if path.endswith(SCRIPT_ENDINGS)]
+
+
+def absolute(folder: str, word: str) -> str:
+    """A word as a path from `folder`. In an absolute path, links to folders above are resolved."""
+    word = os.path.expanduser(re.sub(r"^\$HOME/", "~/", word))
+    path = os.path.normpath(os.path.join(folder, word))
+    if not os.path.isabs(word) or is_within(path, folder):
+        return path
+    return os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
+
+
+def is_within(path: str, folder: str) -> bool:
+    """Whether a path is the folder, or lies under it."""
+    return path == folder or path.startswith(folder.rstrip("/") + "/")
+
+
+def lineage(path: str) -> Iterator[str]:
+    """An absolute path, and then each folder above it."""
+    yield path
+    while (parent := os.path.dirname(path)) != path:
+        yield (path := parent)
+
+
+def path_test(folder: str, patterns: Iterable[str]) -> Callable[[str], bool]:
+    """A test of whether an absolute path matches one of these patterns, which start at `folder`."""
+    literal = {absolute(folder, pattern) for pattern in patterns}
+    escaped = re.sub(r"[*?[]", r"[\g<0>]", folder)
+    wild = [absolute(escaped, pattern) for pattern in patterns if re.search(r"[*?[]", pattern)]
+    tests = [matcher([pattern]) for pattern in wild]
+    return lambda path: path in literal or any(test(path) for test in tests)
+
+
+def removed_by(bot: BotConfig) -> Callable[[str], bool]:
+    """A test of whether a `!pattern` in the bot's `watch` matches a path."""
+    patterns = [pattern[1:] for pattern in bot.watch or () if pattern.startswith("!")]
+    return path_test(bot.dir or "", patterns)
+
+
+def moved(value: Any, places: Mapping[str, str]) -> Any:
+    """A text, or JSON with texts in it, with each of these paths replaced by its new place."""
+    if isinstance(value, dict):
+        return {key: moved(item, places) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return type(value)(moved(item, places) for item in value)
+    if not isinstance(value, str) or not places:
+        return value
+    either = "|".join(map(re.escape, sorted(places, key=len, reverse=True)))
+    whole = rf"(?:(?<![\w./-])|(?<=-[IL]))(?:{either})(?![\w.-])"
+    return re.sub(whole, lambda found: places[found[0]], value)
+
+
+def _arguments(words: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Each word of a command line, after the flag whose value it is, or else after ""."""
+    for before, word in pairwise(["", *words]):
+        key, equals, value = word.partition("=")
+        if re.fullmatch(r"-\w*c", before) and " " in word:
+            yield from _arguments(_shell_words(word))
+        elif equals and "/" not in key:
+            yield key, value
+        else:
+            is_flag = before.startswith(("-", ">")) or before in ("tee", "touch")
+            yield before if is_flag else "", word
+
+
+def _texts(value: Any, key: str) -> Iterator[tuple[str, str]]:
+    """Each text in some JSON, after the key that it stands under."""
+    if isinstance(value, dict):
+        for name, item in value.items():
+            yield from _texts(item, name)
+    elif isinstance(value, list):
+        for item in value:
+            yield from _texts(item, key)
+    elif isinstance(value, str):
+        yield key, value
+
+
+def _shell_words(line: str) -> list[str]:
+    lexer = shlex.shlex(line, posix=True, punctuation_chars=True)
+    lexer.whitespace_split = True
+    try:
+        return list(lexer)
+    except ValueError:
+        return line.split()

@@ -1,0 +1,89 @@
+"""The kinds of file and folder that a copy leaves out, or treats in a way of their own."""
+
+import os
+import re
+from collections.abc import Container
+
+from twentynine.results.store.schema import FILE_NAME
+
+HISTORIES = (".git", ".hg", ".jj", ".svn")
+LITTER = ("__pycache__", ".DS_Store")
+NEVER_COPIED = re.compile(
+    r"\.(git(?!modules).*|hg.*|jj|svn|idea|vscode|vs|DS_Store|cache|\w+_cache|tox|nox|hypothesis"
+    r"|gradle|coverage|ipynb_checkpoints|twentynine\..*|#.*)|__pycache__|CMakeFiles|.*(\.sw[op]|~)"
+)
+BUILD_FOLDER = re.compile(r"target|_?build|dist|out|obj|\.?zig-(out|cache)|dist-newstyle")
+INTERMEDIATE = re.compile(r".*\.(o|class|gch|tsbuildinfo|egg-info)")
+"""A build makes these again, and would take a stale one for up to date."""
+OPTIONAL_FOLDER = re.compile(r"tests?|logs?|runs")
+OPTIONAL_FILE = re.compile(
+    r".*\.(md|rst|adoc|pdf|png|jpe?g|gif|svg|webp|ipynb|log(\.\w+)?|out|err|html|jsonl|parquet)"
+    r"|(readme|(un)?licen[cs]e|copying)([-.](mit|apache|lesser|txt|\d[\d.]*))*"
+    r"|(.*[-_.])?(logs?|out|output|err|stdout|stderr|entrant-folders)[-_.\d]*\.txt",
+    re.I,
+)
+DOCUMENT = re.compile(r"\.github/.*|.*\.(md|rst)|(.*/)?((un)?licen[cs]e|copying)[^/]*", re.I)
+SOURCE = re.compile(r".*(/|\.(py|m?[jt]s|rb|lua|sh|[ch](c|h|pp)?|rs|go|java|kt|cs|zig|hs|jl))")
+LOADED_UNNAMED = re.compile(r"(__\w+__|setup|(site|user)customize|index|.*\.config|\..*rc)\.\w+")
+"""Scripts that tools load by themselves."""
+PACKAGING = ("pyproject.toml", "setup.py", "setup.cfg", "package.json", "Cargo.toml", "pom.xml")
+"""These mention a README or the tests only to put them in a package."""
+DATA_ENDINGS = (".json", ".jsonl", ".yaml", ".yml", ".toml", ".txt", ".csv", ".xml", ".d", ".map")
+VARIES_BY_PLACE = re.compile(
+    r"/bin/[^/]+|/pyvenv\.cfg|.*(/RECORD|/direct_url\.json|/uv_cache\.json|\.pth|\.egg-link)"
+    r"|.*/__editable__[^/]*"
+)
+"""The small files of a virtual environment that hold its path, by their paths in it."""
+TOOL = re.compile(
+    r"(python|pypy|node|npm|npx|yarn|pnpm|deno|bun|java|mvn|gradle|ruby|perl|php|lua(jit)?|julia"
+    r"|dotnet|(ba|da|z)?sh|env|uvx?|poetry|conda|cargo|go|make|docker|podman)[\d.]*"
+)
+SYSTEM = re.compile(r"/(dev|proc|sys|etc|nix|s?bin|lib\w*|usr(?!/local/(bin|share)/|/src/))(/.*)?")
+
+_COMPILED = (".jar", ".class", ".wasm", ".dll", ".exe", ".pyz")
+_EXECUTABLE_STARTS = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
+_OUR_OUTPUT = re.compile(
+    rb'\{"format":\d+,"|\[\s*\{"match":|name,elo,low,|match,team_0,|<\?xml[^>]*>\s*<testsuites '
+    rb'|\{\s*"verdict": |\{\s*"name": .*\s*"matches_played"'
+)
+
+
+def is_environment(name: str, inside: Container[str]) -> bool:
+    """Whether a folder with this name and these entries holds installed packages."""
+    return name == "node_modules" or "pyvenv.cfg" in inside or "conda-meta" in inside
+
+
+def is_run(inside: Container[str]) -> bool:
+    """Whether a folder with these entries is a run's."""
+    return FILE_NAME in inside
+
+
+def is_compiled(path: str) -> bool:
+    """Whether a file is a compiler's output, by its ending or its first bytes."""
+    return path.endswith(_COMPILED) or start_of(path, 4).startswith(_EXECUTABLE_STARTS)
+
+
+def is_config(path: str) -> bool:
+    """Whether a file is one of our configs, by its ending and its top-level `bots`."""
+    is_yaml = path.endswith((".yaml", ".yml"))
+    return is_yaml and bool(re.search(rb"(?m)^(\xef\xbb\xbf)?bots *:", start_of(path, 2**18)))
+
+
+def is_our_output(path: str) -> bool:
+    """Whether a file with a common ending holds our records, standings or test report."""
+    is_common = path.endswith((".json", ".csv", ".xml", ".txt"))
+    return is_common and bool(_OUR_OUTPUT.match(start_of(path, 500)))
+
+
+def start_of(path: str, size: int) -> bytes:
+    """The first bytes of a plain file, or none if there is no such file to read."""
+    try:
+        with open(path, "rb", opener=without_waiting) as stream:
+            return stream.read(size) or b""
+    except OSError:
+        return b""
+
+
+def without_waiting(path: str, flags: int) -> int:
+    """An `opener` for `open`, which would hang on a pipe that is put in a file's place."""
+    return os.open(path, flags | os.O_NONBLOCK)

@@ -1,0 +1,96 @@
+"""The Python environment that a bot runs in, through which it could leave its copy."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import unquote, urlsplit
+
+from twentynine.protocol.errors import RunError
+from twentynine.protocol.launch import PYTHON
+from twentynine.protocol.text import clip
+from twentynine.tournaments.config.model import BotConfig
+
+_LIST_SITES = """
+import os, site, sys
+sites = site.getsitepackages() + [site.getusersitepackages()]
+sys.stdout.buffer.write(os.fsencode("\\0".join(path for path in sys.path if path in sites)))
+"""
+_MAKE_LAYER = "import sys; del sys.path[0]; import venv; venv.create(sys.argv[1], symlinks=True)"
+
+
+class Installs(NamedTuple):
+    """The local projects that are installed in an environment, but for twentynine."""
+
+    editable: list[str]
+    """The folders that editable installs import from."""
+    fixed: list[str]
+    """The projects whose installed code no search path can replace."""
+
+
+def interpreter_of(bot: BotConfig) -> str | None:
+    """The Python that the bot would run on this machine, going by its command and PATH."""
+    if PYTHON in bot.command:
+        return sys.executable
+    named = (word for word in bot.command if re.fullmatch(r"(.*/)?(python|pypy)[\d.]*", word))
+    word = next(named, "python3")
+    return shutil.which(
+        os.path.join(bot.dir or "", word) if "/" in word else word, path=bot.env.get("PATH")
+    )
+
+
+@cache
+def site_folders(python: str) -> list[str]:
+    """The folders from which an interpreter imports installed packages."""
+    done = subprocess.run([python, "-c", _LIST_SITES], capture_output=True, cwd="/")
+    return [] if done.returncode else list(filter(None, os.fsdecode(done.stdout).split("\0")))
+
+
+def local_installs(sites: Iterable[str]) -> Installs:
+    """What is installed in these folders from a folder on this machine."""
+    found = Installs([], [])
+    for site in map(Path, sites):
+        for hook in sorted([*site.glob("*.pth"), *site.glob("__editable__*.py")]):
+            if "twentynine" in hook.name:
+                continue
+            text = os.fsdecode(hook.read_bytes())
+            found.editable.extend(line.rstrip() for line in text.splitlines() if line[:1] == "/")
+            mapping = "".join(re.findall(r"(?m)^MAPPING\b.*", text))  # as setuptools writes it
+            for package, path in re.findall(r"'([\w.]+)': '([^']+)'", mapping):
+                folder, name = os.path.split(path)
+                if name == package:
+                    found.editable.append(folder)
+                else:
+                    found.fixed.append(path)
+        for record in site.glob("*.dist-info/direct_url.json"):
+            origin = json.loads(record.read_bytes())
+            is_copied = not origin.get("dir_info", {"editable": True}).get("editable")
+            if is_copied and not record.parent.name.startswith("twentynine-"):
+                found.fixed.append(unquote(urlsplit(origin["url"]).path))
+    return found
+
+
+def make_layer(python: str, folder: Path) -> None:
+    """Make a virtual environment that sees the packages of `python`, and takes what is installed.
+
+    Without it, a build's `pip install` would change the user's packages, and every other bot's.
+    """
+    done = subprocess.run([python, "-c", _MAKE_LAYER, folder], capture_output=True)
+    if done.returncode:
+        raise RunError(
+            f"can't make a virtual environment over {python} for a build's packages; have the "
+            f"build make one in the bot's folder.\n{clip(done.stderr, 500)}"
+        )
+    lines = [f"import site; site.addsitedir({site!a})\n" for site in site_folders(python)]
+    (next(folder.glob("lib/*/site-packages")) / "~below.pth").write_text("".join(lines))
+    for script in folder / "bin/pip", folder / "bin/pip3":
+        start = f'#!/bin/sh\nexec {shlex.quote(f"{folder}/bin/python")} -m pip "$@"\n'
+        script.write_bytes(os.fsencode(start))
+        script.chmod(0o755)

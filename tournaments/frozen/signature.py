@@ -1,0 +1,78 @@
+"""A bot's signature: its answers to a fixed probe, which show a change that no copy can hold.
+
+Changing the probe would retire the stored results of every bot that has a signature.
+"""
+
+from collections.abc import Iterator
+from tempfile import TemporaryDirectory
+
+from msgspec.structs import replace
+
+from twentynine.game.deal import Deal
+from twentynine.game.rules import Rules
+from twentynine.game.shuffle import request_seeds, shuffled_hands
+from twentynine.protocol.faults import BotFault
+from twentynine.protocol.launch import Launch
+from twentynine.protocol.notes import listening
+from twentynine.protocol.process.bot import BotProcess
+
+Signature = tuple[str, ...]
+"""A bot's answers, as many as it gave in the time. There are none if it doesn't repeat itself."""
+
+_KEY = b"twentynine's fixed probe".ljust(32)
+_DEALS = 40
+_MOST_THINKING_US = 500_000
+_UNTIMED_MOVE_MS = 10_000
+
+
+def agree(one: Signature | None, other: Signature | None) -> bool:
+    """Whether two signatures may be one bot's. A quicker machine gets further."""
+    return all(first == second for first, second in zip(one or (), other or (), strict=False))
+
+
+def signature_of(launch: Launch, rules: Rules, expected: Signature | None) -> Signature:
+    """The `expected` signature if the bot answers so, or else what it answers twice."""
+    first = _probe(launch, rules)
+    if expected and agree(first, expected):
+        return expected
+    second = _probe(launch, rules)
+    return min(first, second, key=len) if agree(first, second) else ()
+
+
+def _probe(launch: Launch, rules: Rules) -> Signature:
+    """The bot is told of no deal's or match's end, and has none of what it has learnt."""
+    answers: list[str] = []
+    with TemporaryDirectory(ignore_cleanup_errors=True) as data, listening(lambda _: None):
+        variables = launch.variables | {"TWENTYNINE_DATA": data}
+        bot = BotProcess(replace(launch, variables=variables), 0, rules)
+        try:
+            bot.start()
+            answers.extend(_answers(bot, rules))
+        except BotFault as fault:
+            if fault.kind not in ("timeout", "memory"):  # which may be the machine's doing
+                answers.append(fault.kind)
+        finally:
+            bot.kill()
+    return tuple(answers)
+
+
+def _answers(bot: BotProcess, rules: Rules) -> Iterator[str]:
+    """Play seat 0 of some deals. The others mostly pass, and play their cards at random."""
+    time, thinking_us = bot.limits.time(0), 0
+    if time.limit_ms is None:
+        time = replace(time, move_ms=_UNTIMED_MOVE_MS)
+    for number in range(1, _DEALS + 1):
+        deal = Deal(rules, (number + 2) % 4, shuffled_hands(_KEY, number), number)
+        seeds = [*map(iter, request_seeds(_KEY, number))]
+        while legal := deal.legal:
+            seed = next(seeds[deal.turn]) if len(legal) > 1 else 0
+            if deal.turn == 0 and len(legal) > 1:
+                action, took_us, _ = bot.ask(deal.phase, legal, seed, time, deal.live_views[0])
+                yield action
+                if (thinking_us := thinking_us + took_us) > _MOST_THINKING_US:
+                    return
+            elif deal.phase in ("play", "trump"):
+                action = legal[seed % len(legal)]
+            else:
+                action = legal[1 if seed % 4 == 1 else 0]
+            deal.advance(action)

@@ -1,1 +1,0 @@
-"""Asking bots stored requests again, to learn whose the stored results are."""

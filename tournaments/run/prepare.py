@@ -1,0 +1,288 @@
+"""The first step of a run: copy, build and greet its bots, and enter them in the store."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+
+from msgspec.structs import replace
+
+from twentynine.protocol.errors import InputError, RunError
+from twentynine.protocol.launch import Launch, Sandbox
+from twentynine.protocol.notes import inform, warn
+from twentynine.protocol.text import one_line
+from twentynine.results.store.models import BotVersion, Exclusion, Hybrid, RunInfo
+from twentynine.tournaments.config.load import as_anchor, team_without
+from twentynine.tournaments.config.model import BotConfig, Config
+from twentynine.tournaments.frozen.build import CopyState, needs_building
+from twentynine.tournaments.frozen.copy import Copy
+from twentynine.tournaments.frozen.files import Others, Uncopyable
+from twentynine.tournaments.frozen.version import Frozen, digest_of, freeze
+from twentynine.tournaments.run.events import MANY_BOTS, Meter
+from twentynine.tournaments.run.folder import BOT_DATA, bots_folder
+from twentynine.tournaments.run.launch import launch_of
+from twentynine.tournaments.run.plan import Admitted, Plan
+from twentynine.tournaments.run.runner import Runner
+from twentynine.tournaments.run.terms import is_played_out, run_info
+from twentynine.tournaments.run.versions import (
+    History,
+    announce_versions,
+    entrant_of,
+    version_without_files,
+)
+from twentynine.tournaments.workers import machine
+from twentynine.tournaments.workers.dispatch import perform
+from twentynine.tournaments.workers.seats import HybridSeat
+from twentynine.tournaments.workers.tasks import Build, Greet, Ready, Refused
+
+TOO_FEW = "too few bots could start for any match to be played"
+_AS_BEFORE = "\n  That was in an earlier run. To have it built again, touch any of its files"
+
+
+def prepare(runner: Runner, config: Config) -> Plan:
+    """The plan for this config. What it writes to the store stays a draft until play begins."""
+    terms = run_info(config, None, runner)
+    admission, bots = Admission(runner, config), config.playing()
+    admission.copy(bots)
+    admission.build(bots)
+    resting = admission.unchanged_submissions() if is_played_out(runner, config, terms) else set()
+    admission.greet([bot for bot in bots if bot.name not in resting])
+    if any(bot.submission and bot.name in admission.ready for bot in bots):  # it has yet to play
+        admission.greet([bot for bot in bots if bot.name in resting])
+    admission.refuse_failures()
+    return admission.plan(config, terms)
+
+
+class Admission:
+    """Takes bots through the steps before play. One that fails a step is `refused`, and skipped."""
+
+    def __init__(self, runner: Runner, config: Config) -> None:
+        self.launches: dict[str, Launch] = {}
+        self.built: dict[str, Ready] = {}
+        self.ready: dict[str, Ready] = {}
+        self.refused: dict[str, Refused] = {}
+        self.others = Others(config, runner.folder)
+        self._runner = runner
+        self._config = config
+        self._history = History(runner.store)
+        # Not pinned, since a build may use every core.
+        workers = min(len(config.playing()), config.workers or machine.usable_cores())
+        runner.workers.resize(workers, None)
+
+    def copy(self, bots: Sequence[BotConfig], frozen: Mapping[str, Frozen] = {}) -> None:
+        """Give each program its copy: of what is `frozen` already, or else of its files now."""
+        runner = self._runner
+        meter = Meter(runner, "copying", sum(bool(bot.dir) for bot in bots))
+        meter.count()
+        for bot in bots:
+            if bot.function and self._config.sandbox:
+                warn(f"{bot.name} plays inside the workers, so the sandbox doesn't confine it")
+            self.launches[bot.name] = launch_of(bot, self._config, runner.folder)
+            if not bot.dir:
+                continue
+            try:
+                self._copy(
+                    frozen.get(bot.name) or freeze(bot, self.others, None, runner.check_stop)
+                )
+            except Uncopyable as why:
+                if self._config.on_start_failure == "abort" and not bot.submission:
+                    raise InputError(f"{bot.name} can't be copied: {why}") from None
+                self.refused[bot.name] = Refused(str(why), str(why))
+            meter.count(1)
+
+    def _copy(self, frozen: Frozen) -> None:
+        """A cluster is sent the copy unbuilt, and its workers move the launch into their own."""
+        runner, name, sandbox = self._runner, frozen.bot.name, self._config.sandbox
+        purpose = ["shipping"] if runner.scheduler else []
+        runner.copies[name] = copy = Copy(
+            frozen, runner.places, purpose, sandbox, runner.check_stop
+        )
+        if runner.scheduler:
+            return
+        data = None
+        if not runner.dry_run and not sandbox:
+            data = bots_folder(runner.folder.absolute() / BOT_DATA, name)
+            data.mkdir(parents=True, exist_ok=True)
+        self.launches[name] = copy.launch(self.launches[name], data)
+
+    def build(self, bots: Sequence[BotConfig], expected: Mapping[str, Sequence[str]] = {}) -> None:
+        """Build those that need it. `built` then says which of the `expected` files each lacks."""
+        due = []
+        for bot in self._not_refused(bots):
+            launch = self.launches[bot.name]
+            if earlier := self._earlier_failure(bot):
+                self.refused[bot.name] = earlier
+            elif needs_building(launch) or expected.get(bot.name):
+                due.append(Build(launch, tuple(expected.get(bot.name, ()))))
+        runner, meter = self._runner, Meter(self._runner, "building", len(due))
+        # Outside the sandbox, two builds may write to one place.
+        for tasks in [due] if self._config.sandbox else [[task] for task in due]:
+            for task in tasks if len(due) < MANY_BOTS else ():
+                inform(f"Building {task.launch.name}")
+            results = perform(tasks, runner.workers, runner.check_stop, on_tick=meter.count)
+            for task, result in zip(tasks, results, strict=True):
+                name = task.launch.name
+                if isinstance(result, Refused):
+                    self._refuse(name, replace(result, attempt=self._attempt(name)))
+                    continue
+                assert isinstance(result, Ready)
+                self._refuse_shared_program(name, result)
+                self.built[name] = result
+                if len(due) < MANY_BOTS and name in runner.copies:
+                    inform(f"Built {name} in {result.seconds:.1f}s")
+
+    def _refuse_shared_program(self, name: str, built: Ready) -> None:
+        for other, earlier in self.built.items():
+            shared = sorted(set(built.installed).intersection(earlier.installed))
+            if shared and self._listing(name) != self._listing(other):
+                raise RunError(
+                    f"the builds of {other} and {name} both install {shared[0]}, so they would be "
+                    "one program. Have each `build` leave its program in the bot's folder"
+                )
+
+    def _listing(self, name: str) -> dict[str, str]:
+        return self._runner.copies[name].frozen.listing()
+
+    def _earlier_failure(self, bot: BotConfig) -> Refused | None:
+        """Why a submission's build failed last time, if nothing has happened that may mend it."""
+        store = self._runner.store
+        for was in store.info().excluded if bot.submission and store.has_results() else ():
+            if was.name == bot.name and was.attempt == self._attempt(bot.name):
+                report = was.report.removesuffix(_AS_BEFORE) + _AS_BEFORE
+                return Refused(report, was.reason, was.attempt)
+        return None
+
+    def _attempt(self, name: str) -> str:
+        """A hash of all that may make a failed build succeed, such as a new program on PATH."""
+        if not (copy := self._runner.copies.get(name)):
+            return ""
+        touched = max(file.status.st_ctime_ns for file in copy.frozen.files.values())
+        folders = (*os.get_exec_path(), *(self._config.sandbox or Sandbox()).mounts)
+        tools = [os.stat(folder).st_mtime_ns for folder in folders if os.path.isdir(folder)]
+        build_ms = self.launches[name].limits.build_ms
+        return digest_of([copy.tree, CopyState.of(copy.tree).key, touched, build_ms, tools])
+
+    def unchanged_submissions(self) -> set[str]:
+        """The names of the sandboxed submissions in the standings, or none if any has changed."""
+        if self._runner.scheduler or not self._config.sandbox:
+            return set()
+        copies = {n: copy for n, copy in self._runner.copies.items() if copy.frozen.bot.submission}
+        entrants = self._runner.store.entrants()
+        versions = {b.name: b.version for each in entrants for b in each.bots if b.name in copies}
+        for name, version in versions.items():
+            if self._history.identify(copies[name].frozen, None)[0].version != version:
+                return set()
+        return set(versions)
+
+    def greet(self, bots: Sequence[BotConfig]) -> None:
+        """Start each bot once, side by side, and take its signature if a later run may want it."""
+        runner, tasks = self._runner, []
+        for bot in self._not_refused(bots):
+            task, copy = (
+                Greet(self.launches[bot.name], self._config.rules),
+                runner.copies.get(bot.name),
+            )
+            # An entrant could erase its losses by changing an answer.
+            if copy and not (runner.is_temporary or self._config.sandbox or bot.submission):
+                known = next((each.signature for each in self._history.matching(copy.frozen)), None)
+                task = replace(task, probes=known != (), signature=known)
+            tasks.append(task)
+        meter = Meter(runner, "greeting", len(tasks))
+        results = perform(tasks, runner.workers, runner.check_stop, on_tick=meter.count)
+        for task, result in zip(tasks, results, strict=True):
+            if isinstance(result, Refused):
+                self._refuse(task.launch.name, result)
+            elif isinstance(result, Ready):
+                self.ready[task.launch.name] = result
+
+    def start(self, bots: Sequence[BotConfig]) -> None:
+        """Build and greet bots that have been copied. Raises RunError unless all can start."""
+        self.build(bots)
+        self.greet(bots)
+        self.refuse_failures()
+
+    def _not_refused(self, bots: Iterable[BotConfig]) -> list[BotConfig]:
+        return [bot for bot in bots if bot.name not in self.refused]
+
+    def _refuse(self, name: str, refusal: Refused) -> None:
+        if copy := self._runner.copies.get(name):
+            refusal = replace(refusal, report=f"{refusal.report}\n  {copy.advice(refusal.report)}")
+        self.refused[name] = refusal
+
+    def refuse_failures(self) -> None:
+        """Raise RunError for the bots that can't start, or warn of them, as the config asks."""
+        if self.refused and self._config.on_start_failure == "abort":
+            raise RunError(self.failure_report())
+        for name, refusal in self.refused.items():
+            warn(f"{name} can't start, and is left out: {refusal.report}")
+
+    def failure_report(self) -> str:
+        count = f"{len(self.refused)} bots" if len(self.refused) > 1 else "a bot"
+        parts = [f"{count} can't start."]
+        parts += [f"{name}: {refusal.report}" for name, refusal in self.refused.items()]
+        if len(self.ready) > 1 and not self._config.only:
+            parts.append("With `on_start_failure: exclude` the others would play on.")
+        return "\n\n".join(parts)
+
+    def plan(self, config: Config, terms: RunInfo) -> Plan:
+        """Enter the bots that have started, each at its version, in the store's draft."""
+        runner, store = self._runner, self._runner.store
+        admitted, changes = {}, {}
+        for bot in self._not_refused(config.playing()):
+            name, launch = bot.name, self.launches[bot.name]
+            greeting, copy = self.ready.get(name, Ready()), runner.copies.get(name)
+            if copy:
+                version, changes[name] = self._history.identify(copy.frozen, greeting.signature)
+            else:
+                version = version_without_files(bot)
+            store.keep_version(name, version)
+            played_as = BotVersion(name, version.version, bot.options, launch.limits)
+            admitted[name] = Admitted(played_as, launch, greeting)
+            if runner.show_files:
+                files = sorted(version.files) or ["(no files)"]
+                inform("\n  ".join([f"{name}, version {version.version}:", *files]))
+        partnerships = config.partnerships()
+        for hybrid in config.hybrids:
+            admitted[hybrid.name] = _hybrid(hybrid, admitted)
+            partnerships[hybrid.name] = (hybrid.name, hybrid.name)
+        entrants = {
+            name: entrant_of(name, admitted[first].bot, admitted[second].bot)
+            for name, (first, second) in partnerships.items()
+            if first in admitted and second in admitted
+        }
+        if len(entrants) < min(2, len(partnerships)):  # a lone bot meets its variants
+            raise RunError(TOO_FEW)
+        terms = _with_exclusions(terms, config, self.refused)
+        announce_versions(store.entrants(history=True), entrants.values(), changes)
+        store.set_info(terms)
+        store.enter(list(entrants.values()))
+        by_name = dict(sorted(entrants.items()))
+        return Plan(config, runner.folder, terms, admitted, by_name, bool(runner.scheduler))
+
+
+def _hybrid(hybrid: Hybrid, bots: Mapping[str, Admitted]) -> Admitted:
+    """A hybrid of two admitted bots. Its version follows theirs, as a team's does."""
+    bot, donor = bots[hybrid.bot], bots[hybrid.donor]
+    version = entrant_of(hybrid.name, bot.bot, donor.bot).version
+    seat, members = partial(HybridSeat, hybrid.part), (bot.launch, donor.launch)
+    launch = Launch(hybrid.name, (), limits=bot.launch.limits, make_seat=seat, members=members)
+    greeting = Ready(
+        bot.greeting.seconds + donor.greeting.seconds,
+        bot.greeting.resident_bytes + donor.greeting.resident_bytes,
+    )
+    played_as = BotVersion(hybrid.name, version, bot.bot.options, bot.bot.limits)
+    return Admitted(played_as, launch, greeting)
+
+
+def _with_exclusions(terms: RunInfo, config: Config, refused: Mapping[str, Refused]) -> RunInfo:
+    """The terms, with those whom the config leaves out, those that can't start, and their teams."""
+    excluded = {} if config.only else {each.name: each for each in config.excluded}
+    for name, refusal in refused.items():
+        reason = one_line(refusal.reason)
+        excluded[name] = Exclusion(name, reason, refusal.report, attempt=refusal.attempt)
+    for name, bots in config.partnerships().items():
+        if name not in refused and (missing := [bot for bot in bots if bot in refused]):
+            excluded[name] = team_without(name, missing[0])
+    if terms.anchor and (name := terms.anchor[0]) in excluded:
+        excluded[name] = as_anchor(excluded[name])
+        terms = replace(terms, anchor=None)
+    return replace(terms, excluded=tuple(excluded[name] for name in sorted(excluded)))

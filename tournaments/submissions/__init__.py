@@ -1,1 +1,0 @@
-"""Sandboxed submissions, each built once in a private copy that is keyed by its content."""

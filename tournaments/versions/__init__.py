@@ -1,1 +1,0 @@
-"""A bot's version, which decides whether its stored results still count."""
