@@ -42,23 +42,30 @@ class Starter(NamedTuple):
     """A starter bot in one language, and how to build and run it.
 
     `files` lie in the folder named for the language, with the one to improve first. `ignored` is
-    its line for .gitignore, and `tools` must be on the PATH.
+    its line for .gitignore, and `tools` must be on the PATH. `build` installs its packages
+    too, so that a gate's baseline has its own.
     """
 
     files: tuple[str, ...]
     command: str
-    build: str | None
+    build: str
     ignored: str
     tools: tuple[str, ...]
     strategy: Strategy = _SIMPLE
 
 
 STARTERS = {
-    "python": Starter(("bot.py",), f"{PYTHON} bot.py", None, "__pycache__/", ()),
+    "python": Starter(
+        ("bot.py",),
+        f"{PYTHON} bot.py",
+        f'test ! -f requirements.txt || "{PYTHON}" -m pip install -qr requirements.txt',
+        "__pycache__/",
+        (),
+    ),
     "javascript": Starter(
         ("bot.js", "cards.js", "wire.js", "package.json"),
         "node bot.js",
-        None,
+        "test ! -f package-lock.json || npm ci",
         "/node_modules/",
         ("node",),
     ),
@@ -109,7 +116,7 @@ matches: 100  # for each pairing
 bots:
   - name: {name}
     command: {command}
-{build}\
+    build: {build}
     options:  # these override the numbers in the code
 {options}\
   - builtin: greedy
@@ -140,13 +147,12 @@ def write_starter(folder: Path, lang: str, search: bool = False) -> list[str]:
     for name in starter.files:
         source = "search" if search and name in _SEARCH_FILES else lang
         texts[name] = (Path(__file__).parent / source / name).read_text("utf-8")
-    build = f"    build: {starter.build}\n" if starter.build else ""
     note = "  # the Python that has twentynine and its kit" if PYTHON in starter.command else ""
     try:
         texts["ladder.yaml"] = _LADDER.format(
             name=bot_name(folder),
             command=starter.command + note,
-            build=build,
+            build=starter.build,
             options="".join(f"      {line}\n" for line in starter.strategy.options),
             tune=starter.strategy.tune,
             rules=starter.strategy.rules,

@@ -45,7 +45,7 @@ jobs:
       - name: Install twentynine
         run: python -m pip install "${TWENTYNINE:?fill in TWENTYNINE at the top of this workflow}"
 
-      # Install your bot's toolchain and packages here.
+      # Install your bot's toolchain here. Its `build` installs its packages, for each side.
 
       # When time runs out (exit 3), "Re-run all jobs" goes on from the pairs already played.
       - uses: actions/cache/restore@v6

@@ -12,7 +12,9 @@ from urllib.parse import unquote, urlsplit
 from twentynine.protocol.text import file_stem
 from twentynine.tournaments.git import GitError, find_repository, git
 
-_TOOLCHAIN_LINE = "      # Install your bot's toolchain and packages here.\n"
+_TOOLCHAIN_LINE = (
+    "      # Install your bot's toolchain here. Its `build` installs its packages, for each side.\n"
+)
 _TOOLCHAINS = {
     "javascript": "- uses: actions/setup-node@v7\n  with: {node-version: lts/*}\n",
     "cpp": "- run: sudo apt-get update && sudo apt-get install -y cmake g++ nlohmann-json3-dev\n",
