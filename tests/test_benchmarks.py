@@ -26,6 +26,7 @@ SMOKE = {
         "--scale 0.005",
         ["run again", "in the sandbox / outside", "report", "round robin"],
     ),
+    "copies": ("untouched --scale 0.001", ["an untouched ladder"]),
     "duplicate": ("--scale 0.01 --changes 1 --workers 1", ["marriage", "Over the suite"]),
     "error_rates": ("--runs 1 --trials 6", ["-50 to 0", "never marries", "gauntlet of 5"]),
     "expert": (

@@ -15,13 +15,14 @@ import sys
 import tempfile
 import time
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from support.big_store import fill
-from support.released import FIRST, install_released
+from support.released import LATEST, install_released
 from twentynine.bots.house import house_launch
 from twentynine.game.rules import Rules
 from twentynine.protocol.messages import Hello
@@ -159,9 +160,10 @@ def function():
 
 
 def released():
-    commands = COMMAND, install_released(FIRST, Path("released").resolve()) / "twentynine"
-    ours, theirs = (lambda c=c: decisions_a_second(INSTANT, 2000, command=c) for c in commands)
-    compare(f"one worker / that of {FIRST}", "at least 0.9", "a second", ours, theirs)
+    commands = COMMAND, install_released(LATEST, Path("../released").resolve()) / "twentynine"
+    for name, bot, matches in ("the instant bot", INSTANT, 2000), ("greedy", GREEDY, 1000):
+        ours, theirs = (partial(decisions_a_second, bot, matches, command=c) for c in commands)
+        compare(f"{name} / under {LATEST}", "at least 0.9", "a second", ours, theirs)
 
 
 def start():
@@ -234,7 +236,8 @@ if __name__ == "__main__":
         os.environ.pop(name, None)
     sources = Path(__file__).resolve().parent
     with tempfile.TemporaryDirectory() as scratch:
-        os.chdir(scratch)
+        os.mkdir(f"{scratch}/bots")
+        os.chdir(f"{scratch}/bots")
         for program in ("instant", "peak"):
             subprocess.run(["cc", "-O2", "-o", program, sources / f"{program}.c"], check=True)
         print(set_up())

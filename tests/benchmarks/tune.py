@@ -18,9 +18,9 @@ from twentynine.results.text.formats import values_text
 from twentynine.results.text.gate import elo_text
 from twentynine.tournaments import run_tuning
 from twentynine.tournaments.config.load import load_config
+from twentynine.tournaments.ladder import run_format
 from twentynine.tournaments.pairing.league import RoundRobin
-from twentynine.tournaments.run.invocation import Invocation, Keywords
-from twentynine.tournaments.run.steps import run_format
+from twentynine.tournaments.run.runner import Keywords, Runner
 
 RANGES = {
     "boldness": (-4.0, 4.0),
@@ -41,10 +41,11 @@ def lead_over(options, others, trials, seed, workers):
         {"name": name, "function": like_greedy, "options": each}
         for name, each in {"a": options, "b": others}.items()
     ]
-    with Invocation({"workers": workers, "move_time": None}, Keywords) as invocation:
-        config = invocation.override(load_config({"bots": bots, "seed": f"measure {seed}"}))
+    with Runner({"workers": workers, "move_time": None}, Keywords) as runner:
+        config = runner.override(load_config({"bots": bots, "seed": f"measure {seed}"}))
         config = replace(config, scoring="duplicate")
-        run = run_format(config, RoundRobin(trials), invocation.folder(), invocation)
+        runner.choose_folder()
+        run = run_format(runner, config, RoundRobin(trials))
     scorer = TrialScorer(config.rules)
     with Store.open(run.folder) as store:
         return gain_estimate([scorer.score(trial, 0).total for trial in store.pairs()])

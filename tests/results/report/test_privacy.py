@@ -21,8 +21,8 @@ from twentynine.results.store.models import BotVersion, Entrant
 from twentynine.results.store.reader import Store
 from twentynine.results.store.writer import StoreWriter
 from twentynine.tournaments import InputError, RunError, run_gate, run_ladder
+from twentynine.tournaments.cache import cache_path
 from twentynine.tournaments.gate.ci import censored
-from twentynine.tournaments.submissions.copies import copies_folder
 
 KEY, TOKEN = 'sk-Zq81xVb0"Lm27RtYw93Kd', "tok_5Hn4Pe6Uc3Jg8Ws1"
 ONE = {"workers": 1, "rules": {"max_deals": 2}, "seed": 29, "matches": 2}
@@ -217,6 +217,6 @@ def test_a_seed_is_masked_by_its_value_even_matches_later(tmp_path, monkeypatch,
 
 
 def test_a_submissions_private_copy_does_not_give_the_machine_away(tmp_path):
-    traceback = f'File "{copies_folder()}/0123456789abcdef/tree/asha/bot.py", line 4'
+    traceback = f'File "{cache_path()}/submissions/host/0123456789abcdef/tree/asha/bot.py", line 4'
     with Store.open(add_pairs(tmp_path, {"asha": greedy}, [])) as store:
         assert Censor(store)(traceback) == 'File "…/asha/bot.py", line 4'

@@ -9,9 +9,9 @@ from twentynine.bots import house_bot
 from twentynine.results.store.models import Variant
 from twentynine.tournaments import Note
 from twentynine.tournaments.config.load import load_config
+from twentynine.tournaments.ladder import run_format
 from twentynine.tournaments.pairing.format import Round
-from twentynine.tournaments.run.invocation import Invocation, Keywords
-from twentynine.tournaments.run.steps import run_format
+from twentynine.tournaments.run.runner import Keywords, Runner
 
 
 class LeadByFive:
@@ -39,8 +39,9 @@ def play(format, bots, folder, **keywords):
         "rules": {"match_points": 2},
         "limits": {"move_time": "20s"},
     }
-    with Invocation(keywords, Keywords) as invocation:
-        return run_format(invocation.override(load_config(config)), format, folder, invocation)
+    with Runner(keywords, Keywords) as runner:
+        runner.choose_folder(folder)
+        return run_format(runner, runner.override(load_config(config)), format)
 
 
 @pytest.mark.slow
