@@ -13,7 +13,7 @@ good.say(id=1)
 for request in good.requests():
     if request["view"]["deal"] == 2 and request["phase"] == "play":
         print(f"{me}-groans", key, "rng", request["seed"], file=sys.stderr)
-        print(request["seed"], file=open("../seeds", "a"))
+        print(request["seed"], file=open(os.environ["TWENTYNINE_DATA"] + "/seeds", "a"))
         good.say(id=request["id"], action=f"{me}-replies")
     else:
         good.answer(request, info={"plan": f"{me}-thinks", "nodes": 4200, **said})
@@ -47,7 +47,9 @@ def talkative_contest(folder):
 
 def secrets_in(text, config):
     secrets = [secret for mark in (*MARKS.values(), "bbb") for secret in secrets_of(mark)]
-    seeds = [seed for seed in (config.parent / "seeds").read_text().split() if len(seed) > 6]
+    files = config.parent.glob("runs/*/bot-data/*/seeds")
+    seeds = [seed for file in files for seed in file.read_text().split() if len(seed) > 6]
+    assert seeds
     return [each for each in (*secrets, *seeds, str(config.parent)) if each in text]
 
 

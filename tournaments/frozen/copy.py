@@ -88,13 +88,17 @@ class Copy:
         self._layered_python = None
         if not sandbox and INSTALLS_PYTHON.search(build_text(frozen)):
             self._layered_python = python.interpreter_of(bot)
+        self.sync()
+
+    def sync(self) -> None:
+        """Bring the copy in step, which undoes all that the bot has written in it."""
         try:
             self._sync()
         except OSError as error:
             if error.errno in (errno.ENAMETOOLONG, errno.EILSEQ):
                 raise Uncopyable(f"a file in it can't be copied ({error.strerror})") from None
             raise RunError(
-                f"can't copy {bot.name} into {self._home.parent}: {error.strerror}. "
+                f"can't copy {self._bot.name} into {self._home.parent}: {error.strerror}. "
                 "XDG_CACHE_HOME can name another place"
             ) from None
 

@@ -42,7 +42,10 @@ def signature_of(launch: Launch, rules: Rules, expected: Signature | None) -> Si
 def _probe(launch: Launch, rules: Rules) -> Signature:
     """The bot is told of no deal's or match's end, and has none of what it has learnt."""
     answers: list[str] = []
-    with TemporaryDirectory(ignore_cleanup_errors=True) as data, listening(lambda _: None):
+    with (
+        TemporaryDirectory(prefix="twentynine-probe-", ignore_cleanup_errors=True) as data,
+        listening(lambda _: None),
+    ):
         variables = launch.variables | {"TWENTYNINE_DATA": data}
         bot = BotProcess(replace(launch, variables=variables), 0, rules)
         try:

@@ -32,7 +32,7 @@ from twentynine.tournaments.run.versions import (
 from twentynine.tournaments.workers import machine
 from twentynine.tournaments.workers.dispatch import perform
 from twentynine.tournaments.workers.seats import HybridSeat
-from twentynine.tournaments.workers.tasks import Build, Greet, Ready, Refused
+from twentynine.tournaments.workers.tasks import Build, Greet, Probe, Ready, Refused
 
 TOO_FEW = "too few bots could start for any match to be played"
 _AS_BEFORE = "\n  That was in an earlier run. To have it built again, touch any of its files"
@@ -174,18 +174,9 @@ class Admission:
         return set(versions)
 
     def greet(self, bots: Sequence[BotConfig]) -> None:
-        """Start each bot once, side by side, and take its signature if a later run may want it."""
-        runner, tasks = self._runner, []
-        for bot in self._not_refused(bots):
-            task, copy = (
-                Greet(self.launches[bot.name], self._config.rules),
-                runner.copies.get(bot.name),
-            )
-            # An entrant could erase its losses by changing an answer.
-            if copy and not (runner.is_temporary or self._config.sandbox or bot.submission):
-                known = next((each.signature for each in self._history.matching(copy.frozen)), None)
-                task = replace(task, probes=known != (), signature=known)
-            tasks.append(task)
+        """Start each bot once, side by side."""
+        runner, rules = self._runner, self._config.rules
+        tasks = [Greet(self.launches[bot.name], rules) for bot in self._not_refused(bots)]
         meter = Meter(runner, "greeting", len(tasks))
         results = perform(tasks, runner.workers, runner.check_stop, on_tick=meter.count)
         for task, result in zip(tasks, results, strict=True):
@@ -193,6 +184,26 @@ class Admission:
                 self._refuse(task.launch.name, result)
             elif isinstance(result, Ready):
                 self.ready[task.launch.name] = result
+        # An entrant could erase its losses by changing an answer.
+        if not runner.is_temporary and not self._config.sandbox:
+            self._probe([bot for bot in self._not_refused(bots) if bot.dir and not bot.submission])
+
+    def _probe(self, bots: Sequence[BotConfig]) -> None:
+        """Take each bot's signature, unless it is known to have none, and undo what it wrote."""
+        runner, tasks = self._runner, []
+        for bot in bots:
+            versions = self._history.matching(runner.copies[bot.name].frozen)
+            if (expected := versions[0].signature if versions else None) != ():
+                tasks.append(Probe(self.launches[bot.name], self._config.rules, expected))
+        results = perform(tasks, runner.workers, runner.check_stop)
+        for task, result in zip(tasks, results, strict=True):
+            name, signature = task.launch.name, getattr(result, "signature", None)
+            self.ready[name] = replace(self.ready[name], signature=signature)
+        if not runner.scheduler:
+            for task in tasks:
+                runner.copies[task.launch.name].sync()
+            # A bot may have overwritten one of its build's products.
+            self.build([bot for bot in bots if not self.built.get(bot.name, Ready()).installed])
 
     def start(self, bots: Sequence[BotConfig]) -> None:
         """Build and greet bots that have been copied. Raises RunError unless all can start."""

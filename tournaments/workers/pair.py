@@ -28,6 +28,7 @@ from twentynine.tournaments.workers.tasks import (
     Greet,
     Played,
     PlayPair,
+    Probe,
     Ready,
     Refused,
     Side,
@@ -75,6 +76,8 @@ class Table:
         if isinstance(task, PlayPair):
             return self._seat_and_play(task)
         self.clear()
+        if isinstance(task, Probe):
+            return Ready(signature=signature_of(task.launch, task.rules, task.expected))
         try:
             return self._build(task) if isinstance(task, Build) else self._greet(task)
         except BotFault as fault:
@@ -164,11 +167,9 @@ class Table:
         try:
             seat.start()
             child = seat.child if isinstance(seat, BotProcess) else None
-            resident_bytes = child.resident_bytes() if child else 0
+            return Ready(seat.startup_us / 1e6, child.resident_bytes() if child else 0)
         finally:
             _dismiss([seat])
-        signature = signature_of(task.launch, task.rules, task.signature) if task.probes else None
-        return Ready(seat.startup_us / 1e6, resident_bytes, signature)
 
     def _seats_of(self, side: Side, rules: Rules) -> list[BotSeat]:
         if side.entrant not in self._seated:

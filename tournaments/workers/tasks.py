@@ -31,9 +31,12 @@ class Greet(Struct, frozen=True):
 
     launch: Launch
     rules: Rules
-    probes: bool = False
-    """Whether to take its signature too, which is expected to be `signature`."""
-    signature: tuple[str, ...] | None = None
+
+
+class Probe(Greet, frozen=True):
+    """Take a bot's signature, which is `expected` to be that of its stored results."""
+
+    expected: tuple[str, ...] | None = None
 
 
 class Side(Struct, frozen=True):

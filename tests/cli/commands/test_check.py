@@ -129,7 +129,8 @@ def test_a_bot_that_outlives_its_input_fails_and_is_ended(tmp_path):
 
 
 def test_a_closed_terminal_ends_a_stubborn_bot(tmp_path):
-    hang_up = "open('pid', 'w').write(str(os.getpid())); os.kill(os.getppid(), 1); time.sleep(100)"
+    note_pid = f"open('{tmp_path}/pid', 'w').write(str(os.getpid()))"
+    hang_up = f"{note_pid}; os.kill(os.getppid(), 1); time.sleep(100)"
     twentynine("check", bot(tmp_path, hang_up), cwd=tmp_path, status=129)
     assert not psutil.pid_exists(int((tmp_path / "pid").read_text()))
 

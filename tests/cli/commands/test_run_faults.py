@@ -104,13 +104,12 @@ for request in good.requests():
 
 
 @pytest.mark.slow
-def test_a_worker_holds_eight_processes_and_one_that_is_asked_and_seldom_starts_them(tmp_path):
+def test_a_worker_holds_eight_processes_and_seldom_starts_them(tmp_path):
     code = f"""
 import fcntl, good, os
 def take_a_place():
     for number in range(99):
-        kind = "asked" if "TWENTYNINE_ASKING" in os.environ else "place"
-        place = open("{tmp_path}/" + kind + str(number), "a")
+        place = open("{tmp_path}/place" + str(number), "a")
         try:
             fcntl.flock(place, fcntl.LOCK_EX | fcntl.LOCK_NB)
             return place
@@ -123,9 +122,9 @@ good.play()
     bots = [own(tmp_path, name, code) for name in "abcd"]
     twentynine("run", write_ladder(tmp_path, bots, rules={"max_deals": 1}, matches=6, workers=1))
     places = list(tmp_path.glob("place*"))
-    assert (len(places), len(list(tmp_path.glob("asked*")))) == (8, 1)
-    # Four greetings, and at most two blocks for each of six pairings, since the first is short.
-    assert sum(len(place.read_text()) for place in places) <= 4 + 2 * 6 * 8
+    assert len(places) == 8
+    # A greeting and two probes each, and two blocks for each pairing, as the first is short.
+    assert sum(len(place.read_text()) for place in places) <= 4 * 3 + 2 * 6 * 8
 
 
 def test_more_workers_than_cores_get_a_warning(tmp_path):

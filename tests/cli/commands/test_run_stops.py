@@ -137,7 +137,7 @@ def test_a_pause_longer_than_the_move_time_is_charged_to_nobody(running, tmp_pat
     run = running(ladder, "--move-time", "1s")
     frozen = marked(tmp_path) if whole_machine else [psutil.Process(run.pid)]
     for process in frozen:
-        with suppress(psutil.NoSuchProcess):  # one that is asked its sample soon ends
+        with suppress(psutil.NoSuchProcess):  # one that is probed soon ends
             process.send_signal(signal.SIGSTOP if whole_machine else signal.SIGTSTP)
     eventually(lambda: psutil.Process(run.pid).status() == psutil.STATUS_STOPPED)
     time.sleep(1.5)

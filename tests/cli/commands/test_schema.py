@@ -43,7 +43,7 @@ def played(tmp_path_factory):
 
 
 def lines(folder, pattern):
-    texts = [file.read_text() for file in sorted(folder.glob(pattern))]
+    texts = [file.read_text() for file in sorted(folder.glob(f"runs/*/written/tapped/{pattern}"))]
     return [json.loads(line) for text in texts for line in text.splitlines() if line]
 
 

@@ -1,7 +1,10 @@
 """A correct bot. Each of the others in this folder goes wrong in one way."""
 
 import json
+import os
 import sys
+
+IS_PROBED = "twentynine-probe" in os.environ.get("TWENTYNINE_DATA", "")
 
 
 def messages():

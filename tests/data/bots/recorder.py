@@ -4,9 +4,9 @@ import json
 import os
 import sys
 
-from good import answer, play, say
+from good import IS_PROBED, answer, play, say
 
-if "TWENTYNINE_ASKING" in os.environ:
+if IS_PROBED:
     sys.exit(play())
 
 with open(f"{sys.argv[1]}/{os.getpid()}.jsonl", "w", buffering=1) as notes:

@@ -17,11 +17,11 @@ from twentynine.results.store.reader import Store
 
 RECORDER = """
 import json, os, sys, time
-from good import answer, say
+from good import IS_PROBED, answer, say
 
 name, every = sys.argv[1], int(sys.argv[2])
-kind = "asked" if "TWENTYNINE_ASKING" in os.environ else "heard"
-with open(f"../{name}.{time.time_ns()}.{kind}", "wb", buffering=0) as heard:
+kind = "asked" if IS_PROBED else "heard"
+with open(f"{os.environ['TWENTYNINE_DATA']}/{name}.{time.time_ns()}.{kind}", "wb", buffering=0) as heard:
     for line in sys.stdin.buffer:
         heard.write(line)
         message = json.loads(line)
@@ -58,7 +58,7 @@ def heard(folder):
     """All that each bot's processes read in each seat, without the greetings before the run."""
     streams = defaultdict(bytes)
     for name in ("ann", "bob"):
-        lives = map(Path.read_bytes, sorted(folder.glob(f"{name}.*.heard")))
+        lives = map(Path.read_bytes, sorted(folder.glob(f"run/bot-data/{name}/*.heard")))
         for data in dropwhile(lambda data: data.count(b"\n") == 1, lives):
             streams[name, json.loads(data.splitlines()[0])["seat"]] += data
     return dict(streams)
@@ -116,10 +116,10 @@ def test_the_command_in_a_fault_report_makes_the_bot_fail_again(tmp_path):
     report = twentynine("matches", run, "--fault", "crash", "--reports", "--limit", 1).stdout
     words = report.splitlines()[-1].split()
     lines = subprocess.run([COMMAND, *words[1:]], capture_output=True, check=True).stdout
-    assert lines in [path.read_bytes() for path in tmp_path.glob("ann.*.heard")]
+    assert lines in [path.read_bytes() for path in run.glob("bot-data/ann/*.heard")]
 
     bot = [sys.executable, "bot.py", "again", "10"]
-    env = own(tmp_path, "ann", RECORDER)["env"]
+    env = own(tmp_path, "ann", RECORDER)["env"] | {"TWENTYNINE_DATA": str(tmp_path)}
     again = subprocess.run(bot, input=lines, cwd=tmp_path / "ann", env=env, capture_output=True)
     assert again.returncode == 3
     assert len(again.stdout.splitlines()) == lines.count(b'"id":') - 1

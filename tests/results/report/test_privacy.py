@@ -30,12 +30,13 @@ LEAKY = """
 import json, os, sys, good
 hello, key = json.loads(input()), os.environ["API_KEY"]
 said = {"key": key, "nodes": 123456789, **hello["options"]}
-if os.path.exists("../faulted"):
+faulted = os.environ["TWENTYNINE_DATA"] + "/faulted"
+if os.path.exists(faulted) or os.path.exists("faulted"):
     sys.exit(json.dumps(said))
 good.say(id=1)
 for request in good.requests():
     if request["view"]["deal"] == 2:
-        open("../faulted", "w").close()
+        open(faulted, "w").close()
         print(request["seed"], "x" * 3990, repr(key), sep="\\n", file=sys.stderr)
         good.say(id=request["id"], action="x" * 50 + key)
     good.answer(request, info=said)
@@ -70,9 +71,9 @@ def test_env_and_options_reach_neither_the_page_nor_warnings(tmp_path, notes):
 @pytest.mark.parametrize("fails_at_start", [True, False])
 def test_they_reach_neither_junit_nor_the_job_summary(tmp_path, monkeypatch, fails_at_start):
     monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(tmp_path / "summary.md"))
-    if fails_at_start:
-        (tmp_path / "faulted").touch()
     config = write_ladder(tmp_path, [leaky(tmp_path), "greedy"], **ONE | {"seed": None})
+    if fails_at_start:
+        (tmp_path / "leaky/faulted").touch()
     with pytest.raises(RunError) as raised:
         run_gate("leaky", "greedy", config=config, on_fault="abort", junit=tmp_path / "gate.xml")
     files = (tmp_path / "gate.xml").read_text() + (tmp_path / "summary.md").read_text()
@@ -85,7 +86,7 @@ import sys, good
 seeds = []
 for request in good.requests():
     seeds.append(request["seed"])
-    print(request["seed"], file=open("../seeds", "a"))
+    print(request["seed"], file=open("SEEDS", "a"))
     if len(seeds) == 3:
         sys.exit(f"rng {seeds}, line 41")
     good.answer(request)
@@ -106,7 +107,7 @@ def published_to_ci(folder):
 )
 def test_no_seed_reaches_junit_or_the_job_summary(tmp_path, monkeypatch, players, flags):
     monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(tmp_path / "summary.md"))
-    bots = [own(tmp_path, "tells", TELLS_SEEDS), "random"]
+    bots = [own(tmp_path, "tells", TELLS_SEEDS.replace("SEEDS", f"{tmp_path}/seeds")), "random"]
     config = write_ladder(tmp_path, bots, **ONE | {"seed": None})
     with suppress(RunError):
         run_gate(*players, config=config, junit=tmp_path / "gate.xml", move_time="20s", **flags)

@@ -9,10 +9,10 @@ from twentynine.tournaments import InputError, run_ladder, run_match
 
 KEEPS_A_DIARY = """
 import os, time
-from good import answer, messages
+from good import IS_PROBED, answer, messages
 
 def write(word):
-    if not os.environ.get("TWENTYNINE_ASKING"):
+    if not IS_PROBED:
         with open(os.environ["DIARY"], "a") as diary:
             print(word, file=diary)
 
@@ -36,6 +36,7 @@ def ladder(tmp_path, monkeypatch):
     def config(saving=0, **keys):
         bot = own(tmp_path, "learner", KEEPS_A_DIARY)
         bot["env"] |= {"DIARY": str(tmp_path / "diary"), "SAVING": str(saving)}
+        bot["watch"] = [f"!{tmp_path}/diary"]
         return {"bots": [bot, {"name": "other", "function": lambda turn: turn.legal[0]}], **keys}
 
     return config

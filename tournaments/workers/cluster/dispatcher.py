@@ -78,7 +78,7 @@ class Dispatcher:
         if isinstance(task, Build):
             self._builds[name] = task
         else:
-            self._greetings[name] = replace(task, probes=False)
+            self._greetings.setdefault(name, task)  # a probe comes after the greeting
         self._steps[remote.machine, type(task), name] = None
         return result
 
