@@ -25,6 +25,8 @@ from twentynine.results.store.schema import (
     TABLES_OF_FORMAT_3,
 )
 
+_SECOND_NS = 10**9
+
 
 def _create_format_1(db: sqlite3.Connection) -> None:
     db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
@@ -101,7 +103,7 @@ def _list_versions(db: sqlite3.Connection) -> None:
     """Keep the hashes that `evidence` has of each version's files, as a list that lacks some."""
     entered: dict[tuple[str, str], int] = {}
     for bots, since in db.execute("SELECT bots, since FROM entrants ORDER BY id").fetchall():
-        by_then_ns = (int(datetime.fromisoformat(since).timestamp()) + 1) * 10**9
+        by_then_ns = (int(datetime.fromisoformat(since).timestamp()) + 1) * _SECOND_NS
         for bot in json.decode(bots):
             entered.setdefault((bot["name"], bot["version"]), by_then_ns)
     infos = [json.decode(text) for (text,) in db.execute("SELECT info FROM run")]
@@ -109,23 +111,39 @@ def _list_versions(db: sqlite3.Connection) -> None:
     rows = db.execute("SELECT bot, version, seen FROM evidence ORDER BY rowid").fetchall()
     latest = {bot: version for bot, version, _ in rows}
     for bot, version, text in rows:
-        seen, files = json.decode(text), {}
-        # Each is a file's size, two times, its hash, and whether the command itself made it.
-        for name, state in (seen["files"] | seen.get("written", {})).items():
-            if not state or not state[3] or state[4] == "output" or name.endswith("/"):
-                continue
-            if not seen.get("contents"):
-                files[name] = state[3]
-            elif state[3].startswith("-"):  # a submission's hash follows its kind and its x bit
-                files[name] = state[3][2:18]
+        seen = json.decode(text)
+        files, times = _hashes_and_times(seen)
         record = {
             "version": version,
             "fingerprint": portable.get(bot, version) if latest[bot] == version else version,
             "settings": seen["settings"],
             "files": files,
             "listed_ns": entered.get((bot, version), 0),
+            "times": times,
         }
         db.execute("INSERT INTO versions VALUES (?, ?, ?)", (bot, version, _text(record)))
+
+
+def _hashes_and_times(seen: dict[str, Any]) -> tuple[dict[str, str], dict[str, int]]:
+    """The `files` and `times` of a `StoredVersion`, from a row of `evidence`."""
+    files, times, written = {}, {}, seen.get("written", {})
+    for name, state in (seen["files"] | written).items():
+        # A file that the bot was still writing when its run was killed has no state.
+        _, modified_ns, changed_ns, digest, origin = state or (0, 0, 0, "", None)
+        if origin == "output":
+            continue
+        if name.endswith("/"):  # it has only the newest mtime inside, which a ctime may trail
+            times[name] = modified_ns + _SECOND_NS
+        elif not seen.get("contents"):
+            if digest:
+                files[name] = digest
+            if not digest or origin or name in written:
+                times[name] = changed_ns
+        elif digest[0] == "-":  # a submission's hash or link follows its kind and its x bit
+            files[name] = digest[2:18]
+        elif digest[0] == "l":
+            files[name] = f"link {digest[2:]}"
+    return files, times
 
 
 def _text(value: object) -> str:

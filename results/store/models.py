@@ -78,6 +78,9 @@ class StoredVersion(Struct, frozen=True):
     """Its answers to the probe: none if it doesn't repeat them, and None if it wasn't probed."""
     listed_ns: int | None = None
     """If `files` may lack some, as in format 2, a time by which those were in place."""
+    times: dict[str, int] = {}
+    """In such a list, the ctime of each file that was too large to hash or that the run made, and
+    the latest in each `folder/` that wasn't listed. They hold only on the run's own machine."""
 
 
 class Variant(Struct, frozen=True):

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from time import time_ns
 
@@ -16,13 +17,19 @@ from twentynine.protocol.text import listed, printable
 from twentynine.results.store.models import StoredVersion
 from twentynine.tournaments.cache import cache_folder, load, save
 from twentynine.tournaments.config.model import BotConfig
-from twentynine.tournaments.frozen.entry import lineage, moved, removed_by
+from twentynine.tournaments.frozen.entry import absolute, lineage, moved, removed_by
 from twentynine.tournaments.frozen.files import File, Others, Selection, WorkingTree
 from twentynine.tournaments.frozen.kinds import without_waiting
 from twentynine.tournaments.git import find_repository
 
 _TICK_NS = 50_000_000
 """File times move in ticks, so a second write in the tick of a read leaves no trace in them."""
+_UNLISTED_LOG = re.compile(
+    r".*\.(log(\.\w+)?|pid)"
+    r"|.*(/logs?/[^/]*|[-_./](logs?|debug|trace|stderr|stdout)[-_.\d]*)\.(txt|csv|jsonl|out|err)",
+    re.I,
+)
+"""Under format 2 a bot wrote its logs among its own files, and the store has nothing of them."""
 
 
 class Frozen(Struct):
@@ -68,31 +75,49 @@ class Frozen(Struct):
         new = self.record()
         if new.fingerprint in (old.fingerprint, old.version):
             return []
+        same_settings = {new.settings}
+        if old.listed_ns is None:
+            names = {n for n in {*old.files, *new.files} if old.files.get(n) != new.files.get(n)}
+        else:
+            names = self._unproved(old, old.listed_ns)
+            same_settings.add(settings_digest(self.bot, as_typed=True))
         is_removed = removed_by(self.bot)
-        names = {
-            name for name in {*old.files, *new.files} if old.files.get(name) != new.files.get(name)
-        }
         for name in names - new.files.keys():
             if any(map(is_removed, lineage(os.path.normpath(os.path.join(self.folder, name))))):
                 names.remove(name)
-        same_settings = {new.settings}
-        if old.listed_ns is not None:
-            names -= self._unchanged_in_partial_list(old, new)
-            same_settings.add(settings_digest(self.bot, as_typed=True))
         return sorted(names) if old.settings in same_settings else ["its settings", *sorted(names)]
 
-    def _unchanged_in_partial_list(self, old: StoredVersion, new: StoredVersion) -> set[str]:
-        """The files that are as they were, by a list that lacks some and has others."""
-        assert old.listed_ns is not None
-        touched = {
-            self._listed_as(file)
-            for path, file in self.files.items()
-            if (file.counts or path == file.environment) and file.status.st_ctime_ns > old.listed_ns
-        }
-        same = {name for name, each in new.files.items() if each.rstrip("*") == old.files.get(name)}
-        not_copied = old.files.keys() - new.files.keys()
-        still_there = {name for name in not_copied if os.path.lexists(f"{self.folder}/{name}")}
-        return same | still_there | (new.files.keys() - old.files.keys() - touched)
+    def _unproved(self, old: StoredVersion, listed_ns: int) -> set[str]:
+        """The names that a partial list, by its hashes or else by ctime, can't show unchanged."""
+        paths = {name: absolute(self.folder, name) for name in (*old.files, *old.times)}
+        names = {name for name, path in paths.items() if not os.path.lexists(path)}
+        hashes = {paths[name]: digest for name, digest in old.files.items()}
+        times = {paths[name]: changed_ns for name, changed_ns in old.times.items()}
+        listed_folders = {up for path in paths.values() for up in lineage(os.path.dirname(path))}
+        listed_folders.update(lineage(self.folder))
+
+        @cache
+        def is_touched(path: str) -> bool:
+            """A folder's ctime counts too, since moving a folder changes none of its files'."""
+            latest_ns = max(listed_ns, *(times.get(up, 0) for up in lineage(path)))
+            status = self.files[path].status if path in self.files else os.lstat(path)
+            if status.st_ctime_ns > latest_ns:
+                return True
+            parent = os.path.dirname(path)
+            return path in self.files and parent not in listed_folders and is_touched(parent)
+
+        for path, file in self.files.items():
+            if not file.counts and file.kind != "link":
+                continue
+            if path in hashes and (file.kind == "file" or hashes[path].startswith("link ")):
+                is_same = hashes[path] == file.identity.rstrip("*")
+            elif path in times and file.kind == "file":
+                is_same = times[path] == file.status.st_ctime_ns
+            else:
+                is_same = bool(_UNLISTED_LOG.fullmatch(path)) or not is_touched(path)
+            if not is_same:
+                names.add(self._listed_as(file))
+        return names
 
     def _listed_as(self, file: File) -> str:
         return printable(f"{self.files[file.environment].name}/" if file.environment else file.name)

@@ -99,7 +99,7 @@ def _in_version(bot: str, one: Source, other: Source) -> str | None:
     ours, theirs = one.bots[bot], other.bots[bot]
     is_same, parts = ours.version == theirs.version, []
     if (first := one.version(bot)) and (second := other.version(bot)):
-        in_both = first.files.keys() & second.files.keys()
+        in_both = (first.files.keys() & second.files.keys()) - {*first.times, *second.times}
         is_same = is_same or first.fingerprint == second.fingerprint
         parts = [
             name for name in _unlike(first.files, second.files) if name in in_both or not is_same

@@ -84,6 +84,8 @@ def test_a_store_without_when_has_it_read_from_its_wording(
     failing_run(tmp_path, monkeypatch, method, BotFault("crash", detail))
     with closing(sqlite3.connect(tmp_path / "results.db")) as db, db:
         db.execute("UPDATE matches SET faults = json_remove(faults, '$[0].when')")
+        db.execute("DROP TABLE versions")
+        db.execute("CREATE TABLE evidence (bot, version, seen)")
         db.execute("PRAGMA user_version = 2")
     assert when_and_lines(tmp_path) == expected
 
