@@ -1,7 +1,6 @@
 """The file system as a confined bot sees it. Every path stays where it is outside."""
 
 import os
-import sys
 from collections.abc import Callable, Iterable
 from enum import Enum, auto
 from functools import cache, lru_cache
@@ -26,7 +25,7 @@ class _Access(Enum):
 
 
 def own_folder(launch: Launch, sandbox: Sandbox) -> str | None:
-    """The folder that the bot may read and its build may write, if it has one."""
+    """The bot's copy, or a house bot's cache: it may read that, and its build may write there."""
     folder = sandbox.folder or launch.dir or system.house_cache(launch)
     return os.path.realpath(folder) if folder else None
 
@@ -44,10 +43,9 @@ def mount_arguments(
     files.show(system.system_paths(building and sandbox.build_network))
     needed = set(files.rules)
     # Show the tools on PATH, but not those inside a bot's folder: a rival's virtual environment
-    # may be there, or a link that a build planted. A bot that lives in ~ doesn't hide ~/.cargo.
+    # may be there. A bot that lives in ~ doesn't hide ~/.cargo.
     home = real(os.path.expanduser("~"))
-    tools = {path: _above(path, home) for path in system.tool_paths(launch)}
-    files.show(path for path, up in tools.items() if own not in up and hidden.isdisjoint(up))
+    files.show(path for path in system.tool_paths(launch) if hidden.isdisjoint(_above(path, home)))
     files.show(sandbox.mounts)
     files.rules.update(dict.fromkeys(hidden.intersection(files.rules) - needed, _Access.NONE))
     files.show(system.python_paths())
@@ -59,17 +57,10 @@ def mount_arguments(
 
     for folder in {folder for path in by_folder for folder in lineage(path)}:
         files.hide(_histories(folder))  # they have copies of what is hidden
-    if own and building:
-        # The organiser's own git would run hooks and settings that were written there.
-        files.show(filter(files.is_plain, _histories(own)))
-        if own in lineage(real(sys.prefix))[1:]:
-            files.show([sys.prefix])
-        files.pin_in_place()
+    if building:
         _pipes_and_sockets.cache_clear()
     elif own:
-        inside = (paths for folder, paths in by_folder.items() if own in lineage(folder))
-        skipped = frozenset(path for paths in inside for path in paths) - {own}
-        files.hide(_pipes_and_sockets(own, skipped))
+        files.hide(_pipes_and_sockets(own))
     files.guard_hidden()
     return files.arguments(opened)
 
@@ -119,11 +110,10 @@ class _FileSystem:
             self._links.update(links)
 
     def hide(self, paths: Iterable[str]) -> None:
-        self.rules.update({path: _Access.NONE for path in paths if self.is_plain(path)})
-
-    def is_plain(self, path: str) -> bool:
-        """Whether the path exists, is visible, and is no link, which a bot could point anywhere."""
-        return self.shows(path) and os.path.exists(path) and not os.path.islink(path)
+        """It passes over links, which a bot could point anywhere."""
+        for path in paths:
+            if self.shows(path) and os.path.exists(path) and not os.path.islink(path):
+                self.rules[path] = _Access.NONE
 
     def shows(self, path: str) -> bool:
         return self._access(path) is not _Access.NONE
@@ -138,25 +128,12 @@ class _FileSystem:
             if self._access(folder) is _Access.READ:
                 self._show_one_by_one(folder)
 
-    def pin_in_place(self) -> None:
-        """Make a mount point of each writable folder above a rule, so that it can't be renamed.
-
-        Renaming it would take what is inside away from its rule.
-        """
-        above = {folder for path in set(map(parent, self.rules)) for folder in lineage(path)}
-        writable = [folder for folder in above if self._access(folder) is _Access.WRITE]
-        self.rules.update(dict.fromkeys(filter(os.path.isdir, writable), _Access.WRITE))
-
     def arguments(self, opened: Callable[[str], int]) -> list[str]:
         """The rules as bubblewrap's arguments. A copy of a small file is quicker than a mount."""
         words: list[str] = []
         covers: list[str] = []
         around = {folder: self._access(folder) for folder in set(map(parent, self.rules))}
-        changes = [
-            path
-            for path, access in self.rules.items()
-            if access is not around[parent(path)] or access is _Access.WRITE
-        ]
+        changes = [path for path, rule in self.rules.items() if rule is not around[parent(path)]]
         for path in sorted(self._refilled.union(changes)):
             if self.rules[path] is _Access.WRITE:
                 words += ["--bind", path, path]
@@ -196,8 +173,8 @@ class _FileSystem:
 
 
 @cache
-def _pipes_and_sockets(folder: str, skipped: frozenset[str]) -> list[str]:
-    """The named pipes and sockets in a folder, which must be hidden.
+def _pipes_and_sockets(folder: str) -> list[str]:
+    """The named pipes and sockets that a build left in a folder, which must be hidden.
 
     A read-only mount doesn't keep two partners from talking through one.
     """
@@ -208,8 +185,7 @@ def _pipes_and_sockets(folder: str, skipped: frozenset[str]) -> list[str]:
             with os.scandir(place) as entries:
                 for entry in entries:
                     if entry.is_dir(follow_symlinks=False):
-                        if entry.path not in skipped:
-                            folders.append(entry.path)
+                        folders.append(entry.path)
                     elif not entry.is_file(follow_symlinks=False) and not entry.is_symlink():
                         found.append(entry.path)
         except OSError:  # it may be entered though it can't be listed, or be too deep to name

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+import yaml
 
 from support.bots import FOLDER, eventually
 from support.command import standings, start, twentynine, write_ladder
@@ -19,12 +20,13 @@ SHORT = {"preset": "standard", "max_deals": 2}
 SNOOP = """
 import os, sys
 from good import play
-for root in {root!r}, ".":
+for root in os.environ["ROOTS"].split(":"):
     for folder, _, names in os.walk(root):
         for name in names:
             try:
                 open(os.path.join(folder, name)).close()
-                print("read", os.path.relpath(os.path.join(folder, name), root), file=sys.stderr)
+                path = os.path.abspath(os.path.join(folder, name))
+                print("read", path.replace(os.getcwd(), "own").replace("/", "|"), file=sys.stderr)
             except OSError:
                 pass
 play()
@@ -39,36 +41,43 @@ def submit(folder, code, entry="command: $PYTHON -S bot.py"):
 
 
 def read_by(log):
-    return {line.split(" read ")[1] for line in log.read_text().splitlines()}
+    return {line.split(" read ")[1] for line in log.read_text().splitlines() if " read " in line}
 
 
 @needs_bubblewrap
 @pytest.mark.parametrize("out", ["runs/ladder", "."])
+@pytest.mark.parametrize("mounted", [False, True])
 @pytest.mark.slow
-def test_no_bot_reads_the_store_the_config_or_a_rivals_source(tmp_path, out):
-    snoop = SNOOP.format(root=str(tmp_path))
-    submit(tmp_path, snoop)
-    submit(tmp_path / "entries/amy/src", snoop)
-    (tmp_path / "entries/amy/bot.yaml").write_text("command: $PYTHON -S bot.py\ndir: src")
+def test_no_bot_reads_the_store_the_config_the_cache_or_a_rival(tmp_path, own_cache, out, mounted):
+    roots = f"{tmp_path}:{own_cache}:."
+    entry = {"command": "$PYTHON -SB bot.py", "env": {"ROOTS": roots}}
+    submit(tmp_path, SNOOP)
+    submit(tmp_path / "entries/amy", SNOOP, yaml.safe_dump(entry | {"build": "true"}))
     submit(tmp_path / "entries/broken", "", "command: [")
     (tmp_path / ".git").mkdir()
     (tmp_path / ".git/HEAD").touch()
-    bots = [{"name": "host", "command": "$PYTHON -S bot.py"}, {"each": "entries/*/bot.yaml"}]
-    settings = {"sandbox": True, "rules": SHORT, "on_start_failure": "exclude", "workers": 1}
+    bots = [{"name": "host", **entry}, {"each": "entries/*/bot.yaml"}]
+    sandbox = {"mounts": [str(own_cache), str(tmp_path / "entries")]} if mounted else True
+    settings = {"sandbox": sandbox, "rules": SHORT, "on_start_failure": "exclude", "workers": 1}
     write_ladder(tmp_path, bots, **settings)
-    twentynine("run", "ladder.yaml", "--out", out, cwd=tmp_path)
+    for matches in 2, 4:  # the second run's copies are made beside the first one's results
+        twentynine("run", "ladder.yaml", "--out", out, "--matches", matches, cwd=tmp_path)
     assert [row["faults"] for row in standings(tmp_path / out).values()] == [0, 0]
-    own = {"bot.py", "bot.yaml", "good.py"}
-    assert read_by(tmp_path / out / "logs/host.log") - {".lock"} == own
-    assert read_by(tmp_path / out / "logs/amy.log") == own, "in its private copy"
+    for name in "host", "amy":
+        seen = read_by(tmp_path / out / f"logs/{name}.log")
+        assert seen == {"own|bot.py", "own|bot.yaml", "own|good.py"}
 
 
 @needs_bubblewrap
-def test_bots_that_share_a_folder_are_warned_of(tmp_path):
-    submit(tmp_path, "from good import play; play()")
-    bots = [{"name": name, "command": f"$PYTHON -S {name}.py"} for name in ("bot", "good")]
-    ladder = write_ladder(tmp_path, bots, sandbox=True, rules=SHORT, workers=1)
-    assert "bot and good share the folder" in twentynine("run", ladder).stderr
+@pytest.mark.slow
+def test_bots_that_share_a_folder_see_neither_the_others_script_nor_its_build(tmp_path):
+    submit(tmp_path, SNOOP)
+    (tmp_path / "rival.py").write_text("from good import play; play()")
+    mine = {"name": "mine", "command": "$PYTHON -SB bot.py", "env": {"ROOTS": "."}}
+    rival = {"name": "rival", "command": "$PYTHON -S rival.py", "build": "touch made"}
+    twentynine("run", write_ladder(tmp_path, [rival, mine], sandbox=True, rules=SHORT, workers=1))
+    seen = read_by(tmp_path / "runs/ladder/logs/mine.log")
+    assert seen == {"own|bot.py", "own|bot.yaml", "own|good.py"}
 
 
 @pytest.mark.parametrize("command", [["run"], ["check", "eager", "--config"]])

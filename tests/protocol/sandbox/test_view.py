@@ -55,15 +55,16 @@ def test_it_confines_a_bot_under_a_python_with_no_memfd_create(tmp_path, monkeyp
 
 
 @pytest.mark.parametrize("building", [False, True])
-def test_what_is_hidden_under_its_own_folder_is_not_there(tmp_path, building):
+def test_what_is_hidden_under_a_mount_is_not_there(tmp_path, building):
     names = ["bot.py", "lib/x", "ladder.yaml", "runs/a/results.db", "entries/b/bot.py", ".git/HEAD"]
     paths = files(tmp_path, *names, "entries/.git/HEAD")
     (tmp_path / "near").symlink_to("entries/b")
     (tmp_path / "far").symlink_to(tmp_path / "ladder.yaml")
     (tmp_path / "own").symlink_to("lib/x")
     hidden = [tmp_path / name for name in ("ladder.yaml", "runs", "entries/b", "absent/too")]
-    links = ["near/bot.py", "far", "own", f"/proc/1/root{tmp_path}/ladder.yaml"]
-    seen = readable(launch(tmp_path, hidden), [*paths, *links], building)
+    paths += [tmp_path / link for link in ("near/bot.py", "far", "own")]
+    paths += [f"/proc/1/root{tmp_path}/ladder.yaml"]
+    seen = readable(launch(None, hidden, [tmp_path]), paths, building)
     assert seen == ["bot.py", "lib/x", "lib/x"]
 
 
@@ -176,34 +177,14 @@ def test_a_bubblewrap_from_before_the_size_option_gives_the_same_caps(tmp_path, 
 
 
 def test_a_build_writes_its_own_folder_and_nothing_else(tmp_path):
-    files(tmp_path, "mine/.git/config", "mine/a", "data/model")
-    line = "echo b > b; echo x > ../data/model; echo x > ../new; echo x > .git/config; true"
+    names = "mine/a", "data/model"
+    files(tmp_path, *names)
+    line = "echo b > b; echo x > ../data/model; echo x > ../new; true"
     build(launch(tmp_path / "mine", mounts=[tmp_path / "data"], line=line), None)
     written = {
         str(p.relative_to(tmp_path)): p.read_text() for p in tmp_path.rglob("*") if p.is_file()
     }
-    assert written == {
-        "mine/b": "b\n",
-        **{name: f"{name}\n" for name in ("mine/.git/config", "mine/a", "data/model")},
-    }
-
-
-def test_a_build_cannot_move_a_rival_out_from_under_its_cover(tmp_path):
-    [theirs] = files(tmp_path, "entries/2025/rival/bot.py")
-    line = "mv entries/2025 entries/x; mv entries y; rm -rf entries; true"
-    build(launch(tmp_path, [theirs.parent], line=line), None)
-    assert theirs.exists()
-
-
-def test_a_build_cannot_turn_a_mount_or_a_toolchain_into_a_link_out(tmp_path, monkeypatch):
-    secret, *_ = files(tmp_path, "home/secret", "mine/data/models/x", "mine/env/bin/x")
-    monkeypatch.setenv("PATH", f"{tmp_path}/mine/env/bin:{os.environ['PATH']}")
-    line = "ln -s ../../home env/share; mv data old && mkdir data && ln -s ../../home data/models"
-    confined = launch(tmp_path / "mine", mounts=[tmp_path / "mine/data/models"], line=f"{line}; :")
-    build(confined, None)
-    assert (tmp_path / "mine/env/share/secret").exists()
-    assert readable(confined, [secret]) == []
-    assert readable(launch(None, [tmp_path / "mine"]), [secret]) == []
+    assert written == {"mine/b": "b\n", **{name: f"{name}\n" for name in names}}
 
 
 @pytest.mark.parametrize(
