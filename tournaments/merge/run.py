@@ -54,7 +54,7 @@ def merge_runs(*runs: _Given | Iterable[_Given], **keywords: Unpack[MergeKeyword
         junit = path_of("junit", keywords["junit"]) if keywords.get("junit") else None
         reports = CiReports(junit, "merge") if junit else None
         try:
-            sources = stack.enter_context(open_sources(_folders(runs)))
+            sources = open_sources(_folders(runs), stack)
             if gate := sources[0].gate:
                 reports = CiReports(junit, f"{gate.candidate} against {gate.baseline}", _TO_GO_ON)
             elif junit:
@@ -71,15 +71,13 @@ def merge_runs(*runs: _Given | Iterable[_Given], **keywords: Unpack[MergeKeyword
 
 
 def _folders(runs: Iterable[_Given | Iterable[_Given]]) -> list[Path]:
-    given = [
-        each
-        for item in runs
-        for each in (item if isinstance(item, Iterable) and not isinstance(item, str) else [item])
-    ]
-    if not given:
-        raise InputError("there are no runs to merge; give the folders of the shards")
-    paths = [each.folder if isinstance(each, Run) else path_of("RUN", each) for each in given]
-    return [folder for path in paths for folder in _runs_at(path)]
+    found = []
+    for each in runs:
+        if isinstance(each, Iterable) and not isinstance(each, str):
+            found += _folders(each)
+        else:
+            found += _runs_at(each.folder if isinstance(each, Run) else path_of("RUN", each))
+    return found
 
 
 def _runs_at(path: Path) -> list[Path]:

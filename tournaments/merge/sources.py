@@ -1,7 +1,7 @@
 """The runs that are to be merged, open for reading."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable
+from contextlib import ExitStack
 from pathlib import Path
 
 import msgspec
@@ -53,15 +53,13 @@ class Source:
         return next((each for each in self.store.versions(bot) if each.version == version), None)
 
 
-@contextmanager
-def open_sources(folders: Iterable[Path]) -> Iterator[list[Source]]:
+def open_sources(folders: Iterable[Path], stack: ExitStack) -> list[Source]:
     """Each run once, in an order that doesn't depend on the one given: by shard, then by age."""
-    with ExitStack() as stack:
-        sources = [
-            Source(folder, stack.enter_context(Store.open(folder)))
-            for folder in {folder.resolve(): folder for folder in folders}.values()
-        ]
-        yield sorted(sources, key=_place)
+    distinct = {folder.resolve(): folder for folder in folders}.values()
+    if not distinct:
+        raise InputError("there are no runs to merge; give the folders of the shards")
+    sources = [Source(folder, stack.enter_context(Store.open(folder))) for folder in distinct]
+    return sorted(sources, key=_place)
 
 
 def _place(source: Source) -> tuple[Shard, str, Path]:

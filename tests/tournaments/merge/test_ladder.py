@@ -9,7 +9,7 @@ import yaml
 from support.bots import tiny
 from support.command import twentynine
 from support.library import plays
-from support.repos import BOT, SOUND, contents, write
+from support.repos import BOT, RUINED, SOUND, contents, write
 from support.shards import SHORT, figures, ladder_shards
 from twentynine.results import open_run
 from twentynine.results.report.privacy import Censor
@@ -54,15 +54,6 @@ def test_merged_shards_have_the_unbroken_ladders_standings_and_records(shards, w
 
 
 @pytest.mark.slow
-def test_the_merged_sample_draws_on_every_shard_and_starts_each_seat_once(shards):
-    with Store.open(merge_runs(shards).folder) as store:
-        sample = store.evidence("good")[0].sample
-    seats = [place.seat for place in sample]
-    assert seats == sorted(seats)
-    assert {(place.match + 1) // 2 % 3 for place in sample} == {0, 1, 2}
-
-
-@pytest.mark.slow
 def test_a_folder_of_shards_stands_for_them_all(shards, whole):
     assert plays(merge_runs(shards[0].folder.parent)) == plays(whole)
 
@@ -78,7 +69,7 @@ def test_it_names_the_missing_shards_and_run_plays_their_pairs(shards, whole, tm
     merged = merge_runs(shards[1], out=tmp_path)
     assert merged.warnings == ["shards 1/3 and 3/3 are missing"]
     with Store.open(tmp_path) as store:
-        assert store.evidence("good")[0].repeats
+        assert store.versions("good")[0].signature
     assert played(LADDER, out=tmp_path) == 8
     assert plays(merged) == plays(whole)
 
@@ -208,17 +199,41 @@ def laptop(folder, number, files=None, **entry):
 @pytest.mark.slow
 def test_a_bot_is_known_by_its_contents_wherever_it_lies(tmp_path):
     first = laptop(tmp_path / "a", 1, {"TODO.md": "a"})
-    crashes = {"strategy.py": "def choose(message, options):\n    raise ValueError\n"}
-    merged = merge_runs(first, laptop(tmp_path / "b/deeper", 2, {"stray.txt": ""}))
+    merged = merge_runs(first, laptop(tmp_path / "b/deeper", 2), out=tmp_path / "all")
     assert len(merged.matches()) == 4 and not merged.warnings
-    with pytest.raises(InputError, match=r"mine is at version .* differ in strategy\.py"):
-        merge_runs(first, laptop(tmp_path / "c", 2, crashes))
-    with pytest.raises(InputError, match=r"mine's folder differs in book\.dat"):
-        merge_runs(first, other := laptop(tmp_path / "d", 2, {"book.dat": "2", "TODO.md": "b"}))
-    [warning] = merge_runs(first, other, allow_other_files=True).warnings
-    assert "book.dat" in warning and "TODO" not in warning
-    watched = [laptop(tmp_path / f"w{n}", n, {"book.dat": f"{n}"}, watch=["*.py"]) for n in (1, 2)]
-    assert "book.dat" in merge_runs(watched).warnings[0]
+    assert played(tmp_path / "b/deeper/ladder.yaml", out=merged.folder) == 0
+    for name, text in ("strategy.py", RUINED), ("book.dat", "2"), ("stray.txt", ""):
+        with pytest.raises(InputError, match=f"mine is at version .* differ in {name}"):
+            merge_runs(first, laptop(tmp_path / name[:4], 2, {name: text}))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("entry", [{"build": "true"}, {"watch": ["*.py"]}])
+def test_shards_with_different_models_are_refused_whatever_the_entry(tmp_path, entry):
+    shards = [laptop(tmp_path / f"{n}", n, {"net.bin": f"{n}"}, **entry) for n in (1, 2)]
+    with pytest.raises(InputError, match=r"differ in net\.bin\n"):
+        merge_runs(shards)
+
+
+@pytest.mark.slow
+def test_shards_that_leave_a_file_out_merge_with_no_more_play(tmp_path):
+    files = [{"notes.txt": "mine"}, {}]
+    shards = [laptop(tmp_path / f"{n}", n, files[n - 1]) for n in (1, 2)]
+    before = shards[0].standings()
+    shards[0] = laptop(tmp_path / "1", 1, watch=["!notes.txt"])
+    assert shards[0].standings() == before
+    assert len(merge_runs(shards).matches()) == 4
+
+
+@pytest.mark.slow
+def test_shards_whose_bots_answer_differently_are_refused(tmp_path, monkeypatch):
+    code = "import os\ndef choose(message, _):\n    return message['legal'][int(os.getenv('NTH'))]"
+    shards = []
+    for number in 1, 2:
+        monkeypatch.setenv("NTH", str(1 - number))
+        shards.append(laptop(tmp_path / f"{number}", number, {"strategy.py": code}))
+    with pytest.raises(InputError, match="differ in its answers to a fixed probe"):
+        merge_runs(shards)
 
 
 @pytest.mark.slow
