@@ -1,17 +1,13 @@
 """Playing on a Dask cluster. Only `link` and `site` know of Dask."""
 
+from collections.abc import Mapping
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from twentynine.protocol.errors import MissingExtra
-
-if TYPE_CHECKING:
-    from collections.abc import Mapping
-
-    from twentynine.tournaments.config.model import Config
-    from twentynine.tournaments.frozen.copy import Copy
-    from twentynine.tournaments.workers.tasks import ExitWait, Workers
+from twentynine.tournaments.config.model import Config
+from twentynine.tournaments.frozen.copy import Copy
+from twentynine.tournaments.workers.tasks import ExitWait, Workers
 
 
 def check_address(address: str) -> None:
@@ -24,12 +20,8 @@ def check_address(address: str) -> None:
 
 
 def open_cluster(
-    address: str,
-    config: "Config",
-    copies: "Mapping[str, Copy]",
-    logs: Path | None,
-    exit_wait: "ExitWait",
-) -> "Workers":
+    address: str, config: Config, copies: Mapping[str, Copy], logs: Path | None, exit_wait: ExitWait
+) -> Workers:
     """The workers of the scheduler at a checked address. Their bots' logs come back to `logs`."""
     from twentynine.tournaments.workers.cluster.coordinator import ClusterWorkers
     from twentynine.tournaments.workers.cluster.link import Link

@@ -12,18 +12,12 @@ from typing import Any
 
 from twentynine.protocol.errors import RunError
 from twentynine.protocol.notes import inform, warn
-from twentynine.protocol.text import clean, clip
+from twentynine.protocol.text import clean
 from twentynine.tournaments.config.model import Config
 from twentynine.tournaments.frozen.copy import Copy
-from twentynine.tournaments.workers.cluster import identity
-from twentynine.tournaments.workers.cluster.dispatcher import Dispatcher, Remote
+from twentynine.tournaments.workers.cluster.dispatcher import Dispatcher, Readiness, Remote
 from twentynine.tournaments.workers.cluster.link import Link, Unfit, WorkerLost
-from twentynine.tournaments.workers.tasks import (
-    Attempt,
-    ExitWait,
-    Task,
-    TaskResult,
-)
+from twentynine.tournaments.workers.tasks import Attempt, ExitWait, Task, TaskResult
 
 _POLL_SECONDS = 0.25
 _BUSY_SECONDS = 5  # a worker that takes longer to greet us is at work for another client
@@ -145,28 +139,19 @@ class ClusterWorkers:
             await asyncio.sleep(_POLL_SECONDS)
 
     async def _welcome(self, address: str, threads: int) -> None:
-        token = self._link.identify(address)
-        call = partial(self._link.call, address, token)
         try:
-            try:
-                theirs = await self._link.result(token)
-            except (ImportError, SyntaxError, OSError) as error:
-                raise Unfit(
-                    f"it can't import twentynine ({clip(str(error), 200)}). Install "
-                    f"{identity.LOADED} there, and restart the worker"
-                ) from None
-            if theirs != identity.LOADED:
-                raise Unfit(
-                    f"it has a twentynine {clip(theirs, 300)}, and this is {identity.LOADED}. "
-                    "Install the same there, and restart the worker"
-                )
-            self._link.listen(token, self._dispatcher.pass_on)
-            remote = Remote(address, await call("describe", self._run), call)
+            token = await self._link.greet(address)
+            call = partial(self._link.call, address, token)
+            machine = await call("describe", self._run)
         except WorkerLost:
             del self._greeted[address]
         except Unfit as unfit:
             self._refuse(address, str(unfit))
         else:
+            self._link.listen(token, self._dispatcher.pass_on)
+            others = (place.remote for place in self._places.values())
+            readiness = next((r.readiness for r in others if r.machine == machine), Readiness())
+            remote = Remote(address, machine, readiness, call)
             for index in range(max(1, threads // (self._config.cores or 1))):
                 self._places[str(next(self._numbers))] = _Place(remote, index)
 

@@ -19,19 +19,35 @@ from twentynine.protocol.text import clean, counted, listed
 from twentynine.tournaments.config.model import Config
 from twentynine.tournaments.frozen.copy import Copy
 from twentynine.tournaments.frozen.entry import moved
+from twentynine.tournaments.frozen.version import Frozen
 from twentynine.tournaments.workers.cluster.link import Unfit, WorkerLost
 from twentynine.tournaments.workers.cluster.site import Machine, Piece
 from twentynine.tournaments.workers.cluster.slot import LOG_FOLDER, SlotOutput
-from twentynine.tournaments.workers.tasks import (
-    Build,
-    Greet,
-    PlayPair,
-    Refused,
-    Task,
-    TaskResult,
-)
+from twentynine.tournaments.workers.tasks import Build, Greet, PlayPair, Refused, Task, TaskResult
 
 PIECE_BYTES = 4 * 2**20
+
+
+class Readiness:
+    """What has been done on one machine. It goes with the last worker, as the copies there may."""
+
+    def __init__(self) -> None:
+        self.launches: dict[str, Launch] = {}
+        """How to start each bot from its copy there."""
+        self.steps: dict[Hashable, Unfit | None] = {}
+        self._locks: dict[Hashable, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    async def once(self, step: Hashable, do: Callable[[], Awaitable[None]]) -> None:
+        """Take a step unless it has been. If its worker is lost, the next one there takes it."""
+        async with self._locks[step]:
+            if step not in self.steps:
+                try:
+                    await do()
+                    self.steps[step] = None
+                except Unfit as unfit:
+                    self.steps[step] = unfit
+        if failure := self.steps[step]:
+            raise failure
 
 
 @dataclass(frozen=True)
@@ -40,11 +56,12 @@ class Remote:
 
     address: str
     machine: Machine
+    readiness: Readiness
     call: Callable[..., Awaitable[Any]]
 
 
 class Dispatcher:
-    """Does tasks on remote workers, and remembers which machine is ready for which bot."""
+    """Does tasks on remote workers, once their machines are ready for the bots."""
 
     def __init__(self, config: Config, copies: Mapping[str, Copy], logs: Path | None) -> None:
         self._config = config
@@ -52,9 +69,6 @@ class Dispatcher:
         self._logs = logs
         self._builds: dict[str, Build] = {}
         self._greetings: dict[str, Greet] = {}
-        self._launches: dict[tuple[Machine, str], Launch] = {}
-        self._locks: dict[Hashable, asyncio.Lock] = defaultdict(asyncio.Lock)
-        self._steps: dict[Hashable, Unfit | None] = {}
 
     def pass_on(self, warning: str) -> None:
         """Give the user a warning that came from a worker."""
@@ -64,22 +78,23 @@ class Dispatcher:
         """Do the task there. Raises WorkerLost, Unfit, or RunError if the run can't go on."""
         if isinstance(task, PlayPair):
             for name in task.bots:  # so that a missing interpreter isn't scored as losses
-                vet = partial(self._repeat, remote, place, self._greetings[name])
-                await self._once((remote.machine, Greet, name), vet)
+                await self._repeat(remote, place, self._greetings[name])
             sides = tuple(
                 replace(side, launches=tuple(self._moved(remote, each) for each in side.launches))
                 for side in task.sides
             )
             return await self._perform(remote, place, replace(task, sides=sides))
-        name, result = task.launch.name, await self._ready(remote, place, task)
-        if isinstance(result, Refused):
+        name = task.launch.name
+        if greeting := self._greetings.get(name):  # so that no failed start passes for a signature
+            await self._repeat(remote, place, greeting)
+        if isinstance(result := await self._ready(remote, place, task), Refused):
             where = clean(f"{remote.machine.host} (worker {remote.address})")
             return replace(result, report=f"on {where}, {result.report}")
         if isinstance(task, Build):
             self._builds[name] = task
         else:
-            self._greetings.setdefault(name, task)  # a probe comes after the greeting
-        self._steps[remote.machine, type(task), name] = None
+            self._greetings.setdefault(name, task)
+        remote.readiness.steps[type(task), name] = None
         return result
 
     async def leave(self, remote: Remote, place: int) -> None:
@@ -88,76 +103,27 @@ class Dispatcher:
 
     async def _repeat(self, remote: Remote, place: int, task: Build | Greet) -> None:
         """Take a step that has worked on another machine, so that a failure is this machine's."""
-        result = await self._ready(remote, place, task)
-        if isinstance(result, Refused):
-            fails = "doesn't build" if isinstance(task, Build) else "can't start"
-            raise Unfit(f"{task.launch.name} {fails} there: {result.report}")
+
+        async def attempt() -> None:
+            if isinstance(result := await self._ready(remote, place, task), Refused):
+                fails = "doesn't build" if isinstance(task, Build) else "can't start"
+                raise Unfit(f"{task.launch.name} {fails} there: {result.report}")
+
+        await remote.readiness.once((type(task), task.launch.name), attempt)
 
     async def _ready(self, remote: Remote, place: int, task: Build | Greet) -> TaskResult:
         """Build or greet a bot, after the steps before that one."""
         name = task.launch.name
-        if name in self._copies:
-            await self._once(
-                (remote.machine, "files", name), partial(self._ship, remote, task.launch)
-            )
+        if copy := self._copies.get(name):
+            await remote.readiness.once(name, partial(_ship, remote, copy, task.launch))
         there = replace(task, launch=self._moved(remote, task.launch))
         if isinstance(task, Build):
             return await self._report(remote, "build", there)
         if build := self._builds.get(name):
-            await self._once(
-                (remote.machine, Build, name), partial(self._repeat, remote, place, build)
-            )
-        if name in self._copies:  # after the build, which may fetch those files
-            await self._check_unshipped(remote, name)
+            await self._repeat(remote, place, build)
+        if copy:  # after the build, which may fetch those files
+            await _check_unshipped(remote, copy.frozen)
         return await self._perform(remote, place, there)
-
-    async def _ship(self, remote: Remote, launch: Launch) -> None:
-        """Send the files that the machine lacks, and have it make its own copy of the bot."""
-        copy = self._copies[launch.name]
-        files = {
-            path: file
-            for path, file in copy.frozen.files.items()
-            # Node's packages may run on any machine, and a virtual environment only on its own.
-            if not file.environment or (file.environment.endswith("modules") and not launch.build)
-        }
-        sources = {
-            file.digest: (copy.tree + path, file.status.st_size)
-            for path, file in files.items()
-            if file.kind == "file" and not file.in_place
-        }
-        if wanted := await remote.call("missing", list(sources)):
-            size = max(0.1, sum(sources[digest][1] for digest in wanted) / 2**20)
-            amount = f"{counted(len(wanted), 'file')}, {size:.1f} MB"
-            inform(f"Shipping {launch.name} to {remote.machine.host}: {amount}")
-        for batch in _batches({digest: sources[digest][0] for digest in wanted}):
-            await remote.call("store", batch)
-        frozen = replace(copy.frozen, files=files, repositories={})
-        self._launches[remote.machine, launch.name] = await remote.call("unpack", frozen, launch)
-
-    async def _check_unshipped(self, remote: Remote, bot: str) -> None:
-        """Refuse a machine that has another copy of a file which counts where it is."""
-        files = self._copies[bot].frozen.files
-        digests = {
-            p: file.digest for p, file in files.items() if file.in_place and file.kind == "file"
-        }
-        if digests and (paths := await remote.call("differing", digests)):
-            raise Unfit(
-                f"{bot}'s version counts {listed(paths)}, which is missing or different there. "
-                "What is named by an absolute path is not shipped: copy it there, or leave it out "
-                f'of the version with `watch: ["!{paths[0]}"]`'
-            )
-
-    async def _once(self, step: Hashable, do: Callable[[], Awaitable[None]]) -> None:
-        """Take a step once for each machine. If its worker is lost, the next one there takes it."""
-        async with self._locks[step]:
-            if step not in self._steps:
-                try:
-                    await do()
-                    self._steps[step] = None
-                except Unfit as unfit:
-                    self._steps[step] = unfit
-        if failure := self._steps[step]:
-            raise failure
 
     async def _perform(self, remote: Remote, place: int, task: Task) -> TaskResult:
         cores, keeps_logs = self._config.cores, bool(self._logs)
@@ -180,11 +146,49 @@ class Dispatcher:
         """The launch as it runs from that machine's copy. A variant keeps its own options."""
         if launch.members:
             return replace(launch, members=tuple(self._moved(remote, m) for m in launch.members))
-        if not (there := self._launches.get((remote.machine, launch.name))):
+        if not (there := remote.readiness.launches.get(launch.name)):
             return launch
         moves = self._copies[launch.name].frozen.moves
         places = {spelled: there.copy + path for spelled, path in moves.items()}
         return replace(there, options=moved(launch.options, places))
+
+
+async def _ship(remote: Remote, copy: Copy, launch: Launch) -> None:
+    """Send the files that the machine lacks, and have it make its own copy of the bot."""
+    files = {
+        path: file
+        for path, file in copy.frozen.files.items()
+        # Node's packages may run on any machine, and a virtual environment only on its own.
+        if not file.environment or (file.environment.endswith("modules") and not launch.build)
+    }
+    sources = {
+        file.digest: path
+        for path, file in files.items()
+        if file.kind == "file" and not file.in_place
+    }
+    if wanted := await remote.call("missing", list(sources)):
+        size = max(0.1, sum(files[sources[digest]].status.st_size for digest in wanted) / 2**20)
+        amount = f"{counted(len(wanted), 'file')}, {size:.1f} MB"
+        inform(f"Shipping {launch.name} to {remote.machine.host}: {amount}")
+    for batch in _batches({digest: copy.tree + sources[digest] for digest in wanted}):
+        await remote.call("store", batch)
+    # Unless a build makes it again, an absolute path to an environment leads to the worker's own.
+    behind = set() if launch.build else copy.frozen.files.keys() - files.keys()
+    moves = {word: path for word, path in copy.frozen.moves.items() if path not in behind}
+    frozen = replace(copy.frozen, files=files, moves=moves, repositories={})
+    remote.readiness.launches[launch.name] = await remote.call("unpack", frozen, launch)
+
+
+async def _check_unshipped(remote: Remote, frozen: Frozen) -> None:
+    """Refuse a machine that has another copy of a file which counts where it is."""
+    files = frozen.files.items()
+    digests = {path: file.digest for path, file in files if file.in_place and file.kind == "file"}
+    if digests and (paths := await remote.call("differing", digests)):
+        raise Unfit(
+            f"{frozen.bot.name}'s version counts {listed(paths)}, which is missing or different "
+            "there. What is named by an absolute path is not shipped: copy it there, or leave it "
+            f'out of the version with `watch: ["!{paths[0]}"]`'
+        )
 
 
 def _batches(paths: Mapping[str, str]) -> Iterator[list[Piece]]:

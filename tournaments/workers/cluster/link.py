@@ -19,6 +19,7 @@ from distributed.versions import VersionMismatchWarning
 
 from twentynine.protocol.errors import InputError, RunError
 from twentynine.protocol.text import clip
+from twentynine.tournaments.workers.cluster.identity import LOADED
 
 CONNECT_SECONDS = 10
 SILENCE_SECONDS = 30
@@ -66,7 +67,7 @@ class Link:
     async def threads(self) -> dict[str, int]:
         """Each worker's threads, by its address. Raises RunError if the scheduler is lost."""
         if self._client.status != "running":
-            raise self.lost()
+            raise self._lost()
         asking = asyncio.ensure_future(self._client.nthreads())
         try:
             # Wait in many short steps, so that Ctrl-Z or a laptop's sleep uses up only one.
@@ -78,17 +79,24 @@ class Link:
                     return dict(asking.result())
         finally:
             asking.cancel()
-        raise self.lost()
+        raise self._lost()
 
-    def lost(self) -> RunError:
+    def _lost(self) -> RunError:
         return RunError(
             f"lost the Dask scheduler at {self.address}. What was played is kept: once it is "
             "back, resume the run, there or without --scheduler"
         )
 
-    def identify(self, worker: str) -> "Future[Any]":
-        """Ask which twentynine a worker has. It keeps our processes while this future is held."""
-        return self._submit(worker, _IDENTITY)
+    async def greet(self, worker: str) -> "Future[Any]":
+        """Return a token: the worker keeps our processes while it is held. Raises as `call`."""
+        token = self._submit(worker, _IDENTITY)
+        try:
+            if (theirs := await self._result(token)) == LOADED:
+                return token
+            why = f"it has a twentynine {clip(theirs, 300)}"
+        except (ImportError, SyntaxError, OSError) as error:
+            why = f"it can't import twentynine ({clip(str(error), 200)})"
+        raise Unfit(f"{why}, and this is {LOADED}. Install the same there, and restart the worker")
 
     def listen(self, token: "Future[Any]", hear: Callable[[str], None]) -> None:
         """Have `hear` called with each text that the `Site` with this token announces."""
@@ -97,14 +105,12 @@ class Link:
     async def call(self, worker: str, token: "Future[Any]", method: str, *arguments: object) -> Any:
         """Call a method of the run's `Site` there. Raises WorkerLost, or Unfit."""
         request = pickle.dumps((token.key, method, arguments))
-        result = pickle.loads(await self.result(self._submit(worker, _DISPATCH, request)))
-        if isinstance(result, ConnectionError):
-            raise WorkerLost
+        result = pickle.loads(await self._result(self._submit(worker, _DISPATCH, request)))
         if isinstance(result, Exception):
-            raise Unfit(result)
+            raise result
         return result
 
-    async def result(self, future: "Future[Any]") -> Any:
+    async def _result(self, future: "Future[Any]") -> Any:
         try:
             return await future
         except (KilledWorker, CancelledError, CommClosedError):
@@ -121,7 +127,7 @@ class Link:
 
     def _submit(self, worker: str, name: str, *arguments: bytes) -> "Future[Any]":
         if self._client.status != "running":
-            raise self.lost()
+            raise self._lost()
         future: Future[Any] = self._client.submit(
             eval,
             _CALL,

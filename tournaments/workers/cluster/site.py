@@ -17,6 +17,7 @@ from twentynine.protocol.notes import listening
 from twentynine.tournaments.cache import Places, cache_folder, cache_path
 from twentynine.tournaments.frozen.copy import Copy
 from twentynine.tournaments.frozen.version import Frozen, hash_of
+from twentynine.tournaments.workers.cluster.link import Unfit, WorkerLost
 from twentynine.tournaments.workers.cluster.slot import Slot, SlotOutput
 from twentynine.tournaments.workers.tasks import Build, Task
 
@@ -28,8 +29,7 @@ class Machine(Struct, frozen=True):
 
     host: str
     cache: str
-    python: str
-    search_path: str
+    tools: tuple[str, str]
 
 
 class Piece(Struct, frozen=True):
@@ -61,9 +61,7 @@ class Site:
         """It comes first. The run's workers on this machine then share their copies of its bots."""
         self._places = Places(run)
         self._places.open()
-        path = os.environ.get("PATH", "")
-        self._machine = Machine(socket.gethostname(), str(cache_path()), sys.executable, path)
-        return self._machine
+        return Machine(socket.gethostname(), str(cache_path()), _tools())
 
     def missing(self, digests: list[str]) -> list[str]:
         """Those of these files that must be sent before `unpack`."""
@@ -92,9 +90,9 @@ class Site:
                 file.digest = _digest(path)  # so that no build from another file is kept
             elif file.kind == "file":
                 file.source = str(self._received / file.digest)
-        listing, purpose = frozen.listing(), [self._machine.python, self._machine.search_path]
+        listing = frozen.listing()
         with listening(lambda _: None):
-            copy = Copy(frozen, self._places, purpose, launch.sandbox)
+            copy = Copy(frozen, self._places, _tools(), launch.sandbox)
         if frozen.listing() != listing:
             raise RunError(
                 f"{launch.name}'s files were damaged on their way; run the command again"
@@ -119,7 +117,9 @@ class Site:
 
     def leave(self, place: int) -> SlotOutput:
         slot = self._slots.get(place)
-        return slot.perform(None) if slot and slot.process.is_running else SlotOutput(None)
+        if slot and slot.process.is_running:
+            return slot.perform(None, self._announce)
+        return SlotOutput(None)
 
     def _announce(self, warning: str) -> None:
         """Send the client a warning now, since its task may never end."""
@@ -128,7 +128,7 @@ class Site:
     def _slot(self, name: object, cores: int | None, keeps_logs: bool = True) -> Slot:
         with _lock:
             if self._over:
-                raise _Gone
+                raise WorkerLost
             if name not in self._slots or not self._slots[name].process.is_running:
                 self._slots[name] = Slot(self._worker.local_directory, cores, keeps_logs)
             return self._slots[name]
@@ -146,14 +146,14 @@ class Site:
         self._places.close()
 
 
+def _tools() -> tuple[str, str]:
+    return sys.executable, os.environ.get("PATH", "")
+
+
 def _digest(path: str) -> str:
     with suppress(OSError):
         return hash_of(path)
     return ""
-
-
-class _Gone(Exception):
-    pass
 
 
 _sites: dict[str, Site] = {}
@@ -169,8 +169,8 @@ def dispatch(request: bytes) -> bytes:
                 _sites[token] = Site(get_worker(), token)
             site = _sites[token]
         result = getattr(site, method)(*arguments)
-    except _Gone:
-        result = ConnectionError()
+    except WorkerLost as lost:
+        result = lost
     except (OSError, InputError, RunError) as error:
-        result = RunError(str(error))
+        result = Unfit(str(error))
     return pickle.dumps(result)

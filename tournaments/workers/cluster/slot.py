@@ -31,7 +31,7 @@ class SlotOutput(Struct, frozen=True):
 class Slot:
     """One worker process on a cluster. It serves one run, so no bot carries notes to another."""
 
-    def __init__(self, scratch: str, cores: int | None, keeps_logs: bool = True) -> None:
+    def __init__(self, scratch: str, cores: int | None, keeps_logs: bool) -> None:
         self._logs = TemporaryDirectory(prefix="twentynine-", dir=scratch)
         self._last_key = b""
         logs = Path(self._logs.name) if keeps_logs else None
@@ -41,9 +41,7 @@ class Slot:
         """Whether it has just played this pair: Dask repeats a task whose result went astray."""
         return isinstance(task, PlayPair) and task.key == self._last_key
 
-    def perform(
-        self, task: Task | None, announce: Callable[[str], None] | None = None
-    ) -> SlotOutput:
+    def perform(self, task: Task | None, announce: Callable[[str], None]) -> SlotOutput:
         """Do the task. None lets the bots exit, and ends the process.
 
         `announce` is given each warning as it comes. The output has them all in any case.
@@ -54,8 +52,7 @@ class Slot:
         self.process.send(task)
         while isinstance(answer := self.process.receive(), Note):
             warnings.append(answer.text.replace(self._logs.name, LOG_FOLDER))
-            if announce:
-                announce(warnings[-1])
+            announce(warnings[-1])
         output = SlotOutput(answer, self._take_logs(), warnings)
         if answer is None:
             self.end()

@@ -20,6 +20,7 @@ from support.cluster import Cluster
 from support.command import records, standings, start, twentynine, untimed, write_ladder
 from support.library import QUICK, first_legal, plays
 from support.manual import ROOT
+from support.repos import write
 from support.sandbox import needs_bubblewrap
 from support.stale import RUINED, Workshop
 from support.submissions import STAMPED, contest, submit
@@ -36,7 +37,8 @@ BOT = """
 import os, sys, time
 from good import answer, messages
 machine = os.environ.get("MACHINE")
-print("started on", machine, os.getpid(), "in", os.getcwd(), file=sys.stderr, flush=True)
+place = os.getcwd().replace("/", "|")
+print("started on", machine, os.getpid(), "in", place, file=sys.stderr, flush=True)
 print("debugging")
 for message in messages():
     if "id" in message:
@@ -72,6 +74,11 @@ def ladder(tmp_path, code=BOT, bot=None, rival="random", **settings):
     return write_ladder(tmp_path / "club", [mine, rival], **settings)
 
 
+def barred(path):
+    """A path as `BOT` prints it, since a log would show the author's path for the copy's."""
+    return str(path).replace("/", "|")
+
+
 def log_of(config):
     return (config.parent / "runs/ladder/logs/mine.log").read_text()
 
@@ -98,12 +105,6 @@ def running(config, cluster, *flags):
 
 def held_on(tmp_path, *machines):
     eventually(lambda: all((tmp_path / f"hold-{machine}").exists() for machine in machines))
-
-
-def fails_on_the_first_machine(tmp_path):
-    """A shell line, which leaves that machine's name in the file `unlucky`."""
-    unlucky = tmp_path / "unlucky"
-    return f'test -e {unlucky} || echo $MACHINE >{unlucky}; test $MACHINE != "$(cat {unlucky})"'
 
 
 @pytest.mark.slow
@@ -134,7 +135,7 @@ def test_the_records_equal_a_local_runs_and_logs_come_back(tmp_path, shared):
     # Each machine greets it once, and then keeps one process for each seat through six pairs.
     starts = re.findall(r"started on (\w) \d+ in (.*)", log)
     assert sorted(machine for machine, _ in starts) == ["a"] * 5 + ["b"] * 5
-    assert all(Path(place).is_relative_to(shared.folder / machine) for machine, place in starts)
+    assert all(place.startswith(barred(shared.folder / machine)) for machine, place in starts)
     eventually(lambda: not shared.descendants())
     assert untimed(config) == local_records(config)
 
@@ -152,7 +153,6 @@ def test_a_function_plays_on_a_cluster_from_inside_an_event_loop(shared):
 
 
 @pytest.mark.slow
-@pytest.mark.slow
 def test_a_duplicate_gate_has_the_same_llr_as_here(shared):
     keywords = {"scoring": "duplicate", "max_pairs": 6, "seed": 1, "rules": SHORT}
     there = run_gate(first_legal, "greedy", scheduler=shared.address, move_time="2m", **keywords)
@@ -167,7 +167,7 @@ def test_both_bots_of_a_hybrid_are_shipped(tmp_path, shared):
     there = run_comparison("random", "mine", scheduler=shared.address, **keywords)
     log = (there.folder / "logs/mine.log").read_text()
     assert log.count("started on") > 16
-    assert str(config.parent) not in log
+    assert log.count(f" in {barred(shared.folder)}") == log.count("started on")
     assert plays(there) == plays(run_comparison("random", "mine", **keywords))
 
 
@@ -196,44 +196,46 @@ def test_a_bot_that_does_not_build_is_reported(tmp_path, shared):
     config = ladder(tmp_path, bot={"build": "echo no compiler; exit 1"})
     done = twentynine("run", config, "--scheduler", shared.address, status=4)
     assert "mine: on " in done.stderr and "no compiler" in done.stderr
-    assert "It failed on all 2 machines" in done.stderr
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("step", ["build", "start"])
-def test_a_bot_is_not_blamed_for_the_first_machine_that_tries_it(tmp_path, shared, step):
-    test = fails_on_the_first_machine(tmp_path)
-    if step == "build":
-        bot = {"build": test}
-    else:
-        bot = {"command": ["sh", "-c", f"{test} && exec {sys.executable} -S bot.py"]}
-    config = ladder(tmp_path, bot=bot | {"watch": ["*.py"]}, on_start_failure="exclude")
-    done = twentynine("run", config, "--scheduler", shared.address)
-    assert f"{step} there" in done.stderr
+def test_a_machine_on_which_a_bot_cannot_start_is_left_out(tmp_path, shared):
+    test = f'test -e {tmp_path}/lucky || echo $MACHINE >{tmp_path}/lucky; grep -q $MACHINE "$LUCKY"'
+    bot = {"command": ["sh", "-c", f"{test} && exec {sys.executable} -S bot.py"]}
+    bot["env"] = {"LUCKY": str(tmp_path / "lucky"), "HOLD": str(tmp_path / "hold")}
+    config = ladder(tmp_path, bot=bot)
+    (tmp_path / "hold").touch()
+    with running(config, shared) as run:
+        eventually(lambda: "mine can't start there" in run.said())
+        (tmp_path / "hold").unlink()
+        assert run.wait() == 0, run.said()
     row = standings(config)["mine"]
     assert (row["matches"], row["faults"]) == (12, 0)
 
 
 @pytest.mark.slow
-def test_a_second_machine_whose_process_dies_tries_the_build_again(tmp_path, shared):
-    died = tmp_path / "died"
-    build = f"{fails_on_the_first_machine(tmp_path)} && if mkdir {died}; then kill -9 $PPID; fi"
-    config = ladder(tmp_path, bot={"build": build, "watch": ["*.py"]}, matches=2)
+def test_a_build_whose_process_dies_is_tried_again(tmp_path, shared):
+    build = f"if mkdir {tmp_path}/died; then kill -9 $PPID; fi"
+    config = ladder(tmp_path, bot={"build": build}, matches=2)
     twentynine("run", config, "--scheduler", shared.address)
-    assert died.exists() and standings(config)["mine"]["matches"] == 2
+    assert (tmp_path / "died").exists() and standings(config)["mine"]["matches"] == 2
 
 
 @pytest.mark.slow
-def test_the_run_goes_on_if_the_second_machine_dies_while_it_tries_a_build(tmp_path, cluster):
-    build = fails_on_the_first_machine(tmp_path)
-    config = ladder(tmp_path, bot={"build": f"{build} && touch {tmp_path}/trying && sleep 600"})
-    workers = dict(zip("ab", cluster.add_workers("a", "b"), strict=True))
+def test_a_machine_that_comes_back_with_an_empty_cache_is_sent_the_bot_again(tmp_path, cluster):
+    config = ladder(tmp_path, matches=2)
+    [first] = cluster.add_workers("a")
+    (tmp_path / "hold").touch()
     with running(config, cluster) as run:
-        eventually((tmp_path / "trying").exists)
-        del workers[(tmp_path / "unlucky").read_text().strip()]
-        cluster.kill(*workers.values())
-        assert run.wait(60) == 4
-    assert "is gone" in run.said() and "a bot can't start" in run.said()
+        held_on(tmp_path, "a")
+        cluster.kill(first)
+        eventually(lambda: "is gone" in run.said())
+        shutil.rmtree(cluster.folder / "a")
+        (tmp_path / "hold").unlink()
+        cluster.add_workers("a")
+        assert run.wait() == 0, run.said()
+    row = standings(config)["mine"]
+    assert (row["matches"], row["faults"]) == (2, 0)
 
 
 @pytest.mark.slow
@@ -269,11 +271,12 @@ def test_a_source_that_is_not_shipped_is_built_again_and_must_be_the_same(tmp_pa
 @pytest.mark.slow
 @needs_bubblewrap
 def test_the_sandbox_holds_on_a_worker(tmp_path, shared):
-    look = "import glob, sys; print('sees', glob.glob('../../../*/*'), file=sys.stderr)\n"
+    look = "import glob, sys; print('sees', len(glob.glob(PLACES)), file=sys.stderr)\n"
+    look = f"PLACES = '{shared.folder}/*/twentynine/*/*/*'\n{look}"
     config = ladder(tmp_path, look + BOT, {"build": "touch made"}, sandbox=True, matches=2)
     twentynine("run", config, "--scheduler", shared.address)
     assert standings(config)["mine"]["faults"] == 0
-    assert re.search(r"sees \['../../../bots/\w+'\]", log_of(config))
+    assert set(re.findall(r"sees (\d+)", log_of(config))) == {"1"}, "its own copy alone"
     assert "started on None" in log_of(config)
 
 
@@ -288,8 +291,11 @@ def test_a_submission_is_built_once_from_clean_files(tmp_path, shared, own_cache
     (tmp_path / "tools/it").touch()
     twentynine("run", config, "--scheduler", shared.address)
     assert (standings(config)["ann"]["matches"], standings(config)["ann"]["faults"]) == (2, 0)
-    again = twentynine("run", config, "--scheduler", shared.address).stderr
-    assert "Nothing is left to play" in again and "Building" not in again
+    for _ in range(2):
+        again = twentynine("run", config, "--scheduler", shared.address).stderr
+        assert "Nothing is left to play" in again
+    log = (tmp_path / "runs/ladder/logs/ann.log").read_text()
+    assert log.count(f"[build] {tmp_path}/tools/it") <= 2, "once on each machine"
 
 
 @pytest.mark.slow
@@ -297,7 +303,7 @@ def test_a_submission_that_is_too_large_to_ship_stops_no_other(tmp_path, shared)
     with (submit(tmp_path, "huge") / "data").open("wb") as file:
         file.truncate(2**40)
     config = contest(tmp_path, ["greedy", "random"], sandbox=False)
-    assert "can't be shipped" in twentynine("run", config, "--scheduler", shared.address).stdout
+    assert "holds over 4 GB" in twentynine("run", config, "--scheduler", shared.address).stdout
 
 
 @pytest.mark.slow
@@ -313,7 +319,7 @@ def test_a_gate_ships_its_baseline(tmp_path, shared):
     assert json.loads(done.stdout)["pairs"] == 3, done.stderr
     logs = {path.name[:5]: path.read_text() for path in tmp_path.glob("gate/logs/*")}
     assert "began on" in logs["mine."] and "started on" in logs["mine_"]
-    assert str(shared.folder) in logs["mine_"]
+    assert barred(shared.folder) in logs["mine_"]
 
 
 @pytest.mark.slow
@@ -458,14 +464,61 @@ def test_without_dask_the_extra_is_named(monkeypatch):
 
 
 @pytest.mark.slow
-def test_the_workers_ask_a_bot_again_and_so_find_that_its_weights_changed(
-    tmp_path, shared, untimed_asking
-):
+def test_a_version_is_the_same_there_as_here_and_follows_the_weights(tmp_path, shared):
     shop = Workshop(tmp_path)
+    assert shop.run() == 4
     shop.keywords |= {"scheduler": shared.address, "workers": 2}
-    # It stops by its test, so that the asking follows pairs that are still being played.
-    assert shop.gate(max_pairs=100, elo0=0, elo1=600) and not shop.result.passed
-    shop.write("notes.txt", "")
-    assert shop.gate() == 0
+    assert shop.run() == 0
     shop.weights.write_text(RUINED)
-    assert shop.gate() == 4 and "its answers" in shop.said
+    assert shop.run() == 4 and "What changed: data/net.dat" in shop.said
+    del shop.keywords["scheduler"]
+    assert shop.run() == 0
+
+
+@pytest.mark.slow
+def test_a_machine_is_sent_the_files_that_count_and_each_only_once(tmp_path, cluster):
+    club, weights = tmp_path / "club", os.urandom(2**23 + 5)
+    bot = {"watch": ["../common", "!notes.txt"], "options": {"net": f"{club}/mine/net.bin"}}
+    config = ladder(tmp_path, bot=bot, matches=2)
+    behind = ".git/HEAD", "README.md", "notes.txt", ".venv/pyvenv.cfg", "../other/a.dat"
+    sent = ".env", "node_modules/left/index.js", "../common/a.dat"
+    write(club / "mine", {name: name for name in (*behind, *sent)} | {"empty": ""})
+    (club / "mine/net.bin").write_bytes(weights)
+    (club / "mine/net.bin").chmod(0o755)
+    (club / "mine/latest").symlink_to("net.bin")
+    cluster.add_workers("a")
+
+    def shipped():
+        said = twentynine("run", config, "--scheduler", cluster.address).stderr
+        return re.findall(r"Shipping mine to .*: (.*)", said)
+
+    assert shipped() == ["7 files, 8.0 MB"]
+    [copy] = cluster.folder.glob(f"a/twentynine/copies/*/tree{club}/mine")
+    assert [name for name in (*behind, *sent) if (copy / name).exists()] == [*sent]
+    assert (copy / "latest").read_bytes() == weights and os.access(copy / "net.bin", os.X_OK)
+    assert shipped() == []
+    (club / "mine/bot.py").write_text(BOT.replace("started", "began"))
+    assert shipped() == ["1 file, 0.1 MB"] and "began on a" in log_of(config)
+
+
+@pytest.mark.slow
+def test_a_worker_that_joins_after_an_edit_plays_the_version_that_the_run_began_with(
+    tmp_path, cluster
+):
+    club = tmp_path / "club"
+    config = ladder(tmp_path, bot={"command": f"$PYTHON -S {club}/mine/bot.py"}, matches=2)
+    with running(config, cluster) as run:
+        eventually(lambda: "Waiting for a worker" in run.said())
+        shutil.rmtree(club / "mine")
+        cluster.add_workers("a")
+        assert run.wait() == 0, run.said()
+    assert standings(config)["mine"]["faults"] == 0
+
+
+@pytest.mark.slow
+def test_an_environment_that_is_named_by_an_absolute_path_is_the_workers_own(tmp_path, shared):
+    venv = tmp_path / "club/mine/.venv"
+    config = ladder(tmp_path, bot={"command": f"{venv}/bin/python bot.py"}, matches=2)
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", venv], check=True)
+    twentynine("run", config, "--scheduler", shared.address)
+    assert standings(config)["mine"]["faults"] == 0

@@ -46,16 +46,16 @@ def test_two_workers_that_last_played_on_one_core_part_when_both_play(tmp_path, 
     sides = Side("a", (launch, launch)), Side("b", (launch, launch))
     pair = PlayPair(1, 1, 0, b"key", sides, Rules(max_deals=1), "abort")
     with ExitStack() as stack, ThreadPoolExecutor() as threads:
-        slots = [Slot(str(tmp_path), 1) for _ in range(2)]
+        slots = [Slot(str(tmp_path), 1, True) for _ in range(2)]
         for slot in slots:
             stack.callback(slot.end)
         with ExitStack() as another_run:
             machine.claim_cores(len(machine.allowed_cores()) - 1, 1, another_run)
-            assert all(isinstance(slot.perform(pair).answer, Played) for slot in slots)
+            assert all(isinstance(slot.perform(pair, print).answer, Played) for slot in slots)
         assert cores_of(slots[0].process.pid) == cores_of(slots[1].process.pid)
         (tmp_path / "hold").touch()
         try:
-            replies = threads.map(lambda slot: slot.perform(pair), slots)
+            replies = threads.map(lambda slot: slot.perform(pair, print), slots)
             eventually(lambda: len(list(tmp_path.glob("*.waits"))) == 2)
             workers = [psutil.Process(int(f.stem)).parent() for f in tmp_path.glob("*.waits")]
             first, second = ([cores_of(p.pid) for p in (w, *w.children())] for w in workers)
