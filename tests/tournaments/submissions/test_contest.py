@@ -1,4 +1,4 @@
-"""Sandboxed submissions are built once, in a copy, and are known by their content."""
+"""Submissions are built once, in a copy, and are known by their content."""
 
 import os
 import shutil
@@ -11,7 +11,7 @@ from support.sandbox import needs_bubblewrap
 from support.submissions import PLAY, STAMPED, builds_of, contest, submit, versions
 from twentynine.results import open_run
 from twentynine.tournaments import Note, Progress, RunError, Workload, run_ladder
-from twentynine.tournaments.versions.since import changes_since
+from twentynine.tournaments.run.versions import changes_since
 
 pytestmark = [needs_bubblewrap, pytest.mark.usefixtures("own_cache")]
 
@@ -26,8 +26,9 @@ def play(ladder, **keywords):
     return run, built, played
 
 
-def test_an_entry_is_built_once_and_keeps_its_results(tmp_path):
-    folder, ladder = submit(tmp_path, "ann", **STAMPED), contest(tmp_path)
+@pytest.mark.parametrize("sandbox", [True, False])
+def test_an_entry_is_built_once_and_keeps_its_results(tmp_path, sandbox):
+    folder, ladder = submit(tmp_path, "ann", **STAMPED), contest(tmp_path, sandbox=sandbox)
     first, built, played = play(ladder)
     assert (built, played) == (["ann"], 2)
     assert sorted(os.listdir(folder)) == ["bot.py", "bot.yaml", "good.py"]
@@ -49,9 +50,10 @@ def test_a_dry_run_builds_for_the_run_and_leaves_nothing_beside_the_config(tmp_p
 
 
 @pytest.mark.slow
-def test_unpacking_and_checking_in_mid_run_cost_an_entrant_nothing(tmp_path):
+@pytest.mark.parametrize("sandbox", [True, False])
+def test_unpacking_and_checking_in_mid_run_cost_an_entrant_nothing(tmp_path, sandbox):
     submit(tmp_path, "ann", **STAMPED)
-    ladder = contest(tmp_path)
+    ladder = contest(tmp_path, sandbox=sandbox)
 
     def meddle(event):
         if isinstance(event, Workload):
@@ -98,7 +100,7 @@ def test_an_entrant_whose_copy_is_deleted_is_booked_no_loss(tmp_path, own_cache)
 
     def clear_cache(event):
         if isinstance(event, Workload):
-            shutil.rmtree(own_cache / "twentynine/submissions")
+            shutil.rmtree(own_cache / "twentynine/copies")
 
     with pytest.raises(RunError, match="Run the same command again"):
         run_ladder(contest(tmp_path), progress=clear_cache)
@@ -106,7 +108,8 @@ def test_an_entrant_whose_copy_is_deleted_is_booked_no_loss(tmp_path, own_cache)
 
 
 @pytest.mark.slow
-def test_no_odd_folder_stops_the_others(tmp_path):
+@pytest.mark.parametrize("sandbox", [True, False])
+def test_no_odd_folder_stops_the_others(tmp_path, sandbox):
     latin = os.fsdecode(b"caf\xe9")
     submit(tmp_path, latin)
     with (submit(tmp_path, "huge") / "weights.bin").open("wb") as file:
@@ -118,23 +121,29 @@ def test_no_odd_folder_stops_the_others(tmp_path):
     links = {"in": latin, "main.py": odd / "bot.py", "loop": "loop", "gone": "no", "root": "/"}
     for name, target in links.items():
         (odd / name).symlink_to(target)
-    run = run_ladder(contest(tmp_path))
+    submit(tmp_path, "deep").joinpath(*"a" * 150).mkdir(parents=True)
+    run = run_ladder(contest(tmp_path, sandbox=sandbox))
     assert versions(run)["odd"][1:] == (2, 0)
     assert {each.name: each.reason for each in run.excluded()} == {
         "caf\\xe9": "bot.yaml: its folder's name is not UTF-8; rename the folder",
+        "deep": "its folder holds over 100 levels of folders, the limit for a submission",
         "huge": "its folder holds over 4 GB, the limit for a submission",
     }
     twentynine("report", run.folder)
 
 
 @pytest.mark.slow
-def test_no_bot_sees_a_rivals_copy_even_under_a_mount(tmp_path, own_cache):
-    look = f"import os\nos.system('find {own_cache} -name bot.yaml >&2')\n"
-    for name in ("ann", "bob"):
-        submit(tmp_path, name, look + "from good import play\nplay()")
-    run = run_ladder(contest(tmp_path, [], sandbox={"mounts": [str(own_cache)]}))
-    seen = (run.folder / "logs/ann.log").read_text()
-    assert "/ann/bot.yaml" in seen and "bob" not in seen
+def test_a_link_that_a_build_leaves_leads_no_later_copy_out_of_its_place(tmp_path):
+    (elsewhere := tmp_path / "elsewhere").mkdir()
+    links = f"ln -s {elsewhere} data; ln -s {elsewhere}/a a; mkdir __pycache__ .git"
+    submit(tmp_path, "ann", build=f"{links}; ln -s {elsewhere} .git/objects")
+    run_ladder(ladder := contest(tmp_path))
+    folder = submit(tmp_path, "ann")
+    for name in "data/b", "a", ".git/objects/c":
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).touch()
+    assert play(ladder)[2] == 2
+    assert not any(elsewhere.iterdir())
 
 
 def fickle(root, name):
