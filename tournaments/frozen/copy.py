@@ -119,8 +119,9 @@ class Copy:
         if is_clean:
             kept = {path for path in kept if path in wanted and old.as_copied[path] == found[path]}
             remove_tree(self._home / "python")
-        if not old.key:
+        if not old.key or (is_clean and bot.submission):
             remove_tree(Path(self.tree))
+            kept, found = set(), {}
         CopyState().keep(self.tree)  # so that half a sync is never taken for a whole one
         self._remove(found.keys() - kept, found)
         # A finished build may have removed sources.
