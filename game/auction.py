@@ -2,47 +2,35 @@
 
 from functools import cache
 
+from msgspec import Struct
+
 from twentynine.game.rules import Rules
 from twentynine.game.view import Call
 
 
-class Auction:
+class Auction(Struct, gc=False):
     """One deal's auction, a call at a time.
 
     `turn` is None once it has ended, `bidder` is None until someone bids, and `out` has the seats
     that have passed.
     """
 
-    __slots__ = (
-        "_earlier",
-        "_newcomer",
-        "bid",
-        "bidder",
-        "calls",
-        "dealer",
-        "out",
-        "rules",
-        "turn",
-    )
-
-    def __init__(self, rules: Rules, dealer: int) -> None:
-        eldest = (dealer + 1) % 4
-        self.rules = rules
-        self.dealer = dealer
-        self.calls: list[Call] = []
-        self.out: tuple[int, ...] = ()
-        self.bidder: int | None = None
-        self.bid = 0
-        self.turn: int | None = eldest
-        # Under `hold`: the last seat to enter, and the seat that it bids against, which may match.
-        self._newcomer = eldest
-        self._earlier: int | None = None
+    rules: Rules
+    dealer: int
+    turn: int | None
+    # Under `hold`: the last seat to enter, and the seat that it bids against, which may match.
+    newcomer: int
+    earlier: int | None = None
+    calls: list[Call] = []
+    out: tuple[int, ...] = ()
+    bidder: int | None = None
+    bid: int = 0
 
     def legal(self) -> tuple[str, ...]:
         """The calls open to seat `turn`: a pass, then the bids from the lowest up."""
         rules = self.rules
         if self.bidder is not None:
-            may_match = self.turn == self._earlier
+            may_match = self.turn == self.earlier
             return _pass_or_bid(self.bid if may_match else self.bid + 1, rules.max_bid)
         if self.turn == self.dealer and rules.all_pass == "dealer_bids":
             return (str(rules.min_bid),)
@@ -63,13 +51,6 @@ class Auction:
         else:
             self.turn = self._next_in_duel(seat)
 
-    def copy(self) -> "Auction":
-        twin = object.__new__(Auction)
-        for name in self.__slots__:
-            setattr(twin, name, getattr(self, name))
-        twin.calls = self.calls[:]
-        return twin
-
     def _next_in_round(self, seat: int) -> int:
         """The next seat in an `ascending` auction, which goes round the table."""
         seat = (seat + 1) % 4
@@ -79,11 +60,11 @@ class Auction:
 
     def _next_in_duel(self, seat: int) -> int:
         """The next seat in a `hold` auction, where two seats bid until one of them passes."""
-        if self._earlier is not None and seat not in self.out:
-            return self._earlier if seat == self._newcomer else self._newcomer
-        self._earlier = self.bidder
-        self._newcomer = (self._newcomer + 1) % 4
-        return self._newcomer
+        if self.earlier is not None and seat not in self.out:
+            return self.earlier if seat == self.newcomer else self.newcomer
+        self.earlier = self.bidder
+        self.newcomer = (self.newcomer + 1) % 4
+        return self.newcomer
 
 
 @cache

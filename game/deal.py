@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from twentynine.game.auction import Auction
 from twentynine.game.cards import POINTS, SUITS, in_order
-from twentynine.game.hands import BIT, CARDS_OF_ONE_SUIT, SUIT_BITS, Hands
+from twentynine.game.hands import BIT, CARDS_OF_ONE_SUIT, SUIT_BITS, Hands, misdeal
 from twentynine.game.rules import Rules
 from twentynine.game.scoring import cancelled, marriage_holder, married_target, score_play
 from twentynine.game.tricks import cards_when_void, winning_place
@@ -14,12 +14,6 @@ from twentynine.game.view import OpenTrick, Phase, Result, Reveal, Trick, View, 
 
 _ROUND_FROM = tuple(tuple((seat + step) % 4 for step in range(4)) for seat in range(4))
 """For each seat, all four in order of play from it: itself, left, partner and right."""
-_PASS_OR: dict[Phase, tuple[str, str]] = {
-    "double": ("pass", "double"),
-    "redouble": ("pass", "redouble"),
-    "single_hand": ("pass", "single_hand"),
-    "marriage": ("pass", "marriage"),
-}
 
 
 class IllegalAction(ValueError):
@@ -50,9 +44,13 @@ class Deal:
         number: int = 1,
         score: tuple[int, int] = (0, 0),
     ) -> None:
+        if not isinstance(hands, Hands):
+            if why := misdeal(hands):
+                raise ValueError(why)
+            hands = Hands(hands)
         self.rules = rules
         self.dealer = dealer
-        self._sorted_hands = hands = hands if isinstance(hands, Hands) else Hands.checked(hands)
+        self._sorted_hands = hands
         self.dealt = hands.dealt
         self.hands = [*map(list.copy, hands.first_four)]
         self.actions: list[tuple[int, str]] = []
@@ -60,7 +58,8 @@ class Deal:
         self.trump: str | None = None
         """The trump suit or "joker", whether it is hidden or not."""
 
-        self._auction = Auction(rules, dealer)
+        eldest = (dealer + 1) % 4
+        self._auction = Auction(rules, dealer, turn=eldest, newcomer=eldest)
         self._bidder = 0
         self._aside: str | None = None  # the bidder's card that is face down to mark trump
         self._waiting: tuple[int, ...] = ()  # the seats still to be asked in this phase
@@ -83,7 +82,7 @@ class Deal:
         self._public = self.live_views[0]  # a view to read what all seats know from
 
         self.phase: Phase = "bid"
-        self.turn = (dealer + 1) % 4
+        self.turn = eldest
         self.legal = self._auction.legal()
 
     def apply(self, action: str) -> None:
@@ -116,7 +115,7 @@ class Deal:
             setattr(twin, name, getattr(self, name))
         twin.hands = [hand[:] for hand in self.hands]
         twin.actions, twin._held = self.actions[:], self._held[:]
-        twin._auction = self._auction.copy()
+        twin._auction = replace(self._auction, calls=self._auction.calls[:])
         twin._trick = replace(self._trick, cards=self._trick.cards[:])
         shared = {
             "auction": twin._auction.calls,
@@ -144,8 +143,8 @@ class Deal:
             self._held[self._bidder] ^= BIT[card]
 
     def _offer_call(self, phase: Phase, seats: tuple[int, ...]) -> None:
-        """Offer a call to the first of `seats`; the rest wait their turn."""
-        self.phase, self.legal = phase, _PASS_OR[phase]
+        """Offer the call that has the phase's name to the first of `seats`; the rest wait."""
+        self.phase, self.legal = phase, ("pass", phase)
         self.turn, self._waiting = seats[0], seats[1:]
 
     def _end(self, result: Result) -> None:

@@ -33,13 +33,6 @@ class Hands:
         self.all_eight = [sorted(cards, key=_PLACE) for cards in dealt]
         self.bits = [sum(map(_BIT, cards)) for cards in dealt]
 
-    @classmethod
-    def checked(cls, dealt: Sequence[Sequence[str]]) -> "Hands":
-        """Hands from cards that the shuffle didn't deal. Raises ValueError for a misdeal."""
-        if why := misdeal(dealt):
-            raise ValueError(why)
-        return cls(dealt)
-
 
 def misdeal(hands: Sequence[Sequence[str]], shown: Callable[[str], str] = repr) -> str | None:
     """Why these are not the deck in four hands of eight, or None if they are."""

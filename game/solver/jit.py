@@ -18,6 +18,7 @@ import numba
 import platformdirs
 from numba import extending
 from numba.core import caching, types
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -68,8 +69,11 @@ def _digest(folder: Path) -> str:
 class _Locator:
     """Tells Numba which folder holds a function's machine code, and when that is out of date."""
 
-    def __init__(self, source: Path, folder: Path) -> None:
-        self._source, self._folder = source, folder
+    def __init__(self, folder: Path, stamp: str) -> None:
+        self._folder, self._stamp = folder, stamp
+
+    def from_function(self, _function: object, _source: str) -> "_Locator":
+        return self
 
     def ensure_cache_path(self) -> None:
         self._folder.mkdir(parents=True, exist_ok=True)
@@ -78,21 +82,15 @@ class _Locator:
         return str(self._folder)
 
     def get_source_stamp(self) -> str:
-        return _digest(self._source.parent)
+        return self._stamp
 
     def get_disambiguator(self) -> str:
         return "0"
 
 
-def _cache_in(folder: Path, function: Callable[..., Any]) -> Any:
-    """Numba's cache of this function, kept in this folder."""
-
-    class Locator(_Locator):
-        @classmethod
-        def from_function(cls, _function: object, source: str) -> _Locator:
-            return cls(Path(source), folder)
-
-    impl = type("Impl", (caching.CompileResultCacheImpl,), {"_locator_classes": [Locator]})
+def _cache_at(locator: _Locator, function: Callable[..., Any]) -> Any:
+    """Numba's cache of this function, kept where the locator says."""
+    impl = type("Impl", (caching.CompileResultCacheImpl,), {"_locator_classes": [locator]})
     return type("Cache", (caching.FunctionCache,), {"_impl_class": impl})(function)
 
 
@@ -106,24 +104,25 @@ class _Cache(caching.NullCache):
     def __init__(self, function: Callable[..., Any]) -> None:
         source = Path(function.__code__.co_filename).parent
         install = sha256(os.fsencode(source) + sys.version.encode()).hexdigest()[:16]
-        self._folders = [source / "__pycache__"]
+        folders = [source / "__pycache__"]
         with suppress(RuntimeError):  # for a user with no home
-            self._folders.append(platformdirs.user_cache_path("twentynine") / install)
+            folders.append(platformdirs.user_cache_path("twentynine") / install)
+        # The sources are hashed now, as they may change before this process compiles.
+        self._locators = [_Locator(folder, _digest(source)) for folder in folders]
         self._function = function
-        _digest(source)  # hash the sources now: they may change before this process compiles
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        for folder in self._folders:
+        for locator in self._locators:
             with suppress(Exception):  # a damaged cache only costs a compile
-                if found := _cache_in(folder, self._function).load_overload(sig, target_context):
+                if found := _cache_at(locator, self._function).load_overload(sig, target_context):
                     return found
         return None
 
     def save_overload(self, sig: Any, cres: Any) -> None:
-        for folder in self._folders:
+        for locator in self._locators:
             with suppress(Exception):
-                folder.mkdir(parents=True, exist_ok=True)
-                store = _cache_in(folder, self._function)
+                locator.ensure_cache_path()
+                store = _cache_at(locator, self._function)
                 store.flush()  # a damaged index can't be added to
                 store.save_overload(sig, cres)
                 return
@@ -133,13 +132,6 @@ def _count_bits(_context: Any, bits: Any) -> Any:
     return numba.int64(numba.int64), lambda _c, builder, _s, args: builder.ctpop(args[0])
 
 
-def _lowest_bit(_context: Any, bits: Any) -> Any:
-    def build(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-        return builder.cttz(args[0], context.get_constant(numba.boolean, False))
-
-    return numba.int64(numba.int64), build
-
-
 count_bits: Callable[[int], int] = intrinsic(_count_bits)
-lowest_bit: Callable[[int], int] = intrinsic(_lowest_bit)
+lowest_bit: Callable[[int], int] = trailing_zeros  # type: ignore[assignment]
 """The place of the lowest bit that is set: of a suit's cards, the highest. 64 for no bits."""
