@@ -5,6 +5,7 @@ import sys
 
 from twentynine.bots.kit.wire import run
 from twentynine.game.rules import Rules
+from twentynine.protocol.errors import MissingExtra
 
 
 def main(words: list[str]) -> None:
@@ -13,14 +14,9 @@ def main(words: list[str]) -> None:
     # NumPy would start a thread for each core, and the bot has no work for them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
-        import numba  # noqa: F401
+        from twentynine.bots.expert.bot import Expert
     except ImportError as error:
-        raise SystemExit(
-            f"expert needs Numba ({error}). Install the extra [expert]: "
-            'in a clone of twentynine, run: pip install ".[expert]"'
-        ) from None
-    from twentynine.bots.expert.bot import Expert
-
+        raise SystemExit(MissingExtra.of("expert", f"Numba ({error})", "expert")) from None
     if words:
         Expert().start(0, Rules(), {})
     else:

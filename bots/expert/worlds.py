@@ -87,19 +87,24 @@ CHAIN = np.dtype(
 )
 
 
-def _bids(deal: Deal, seat: int) -> Iterator[tuple[int, int, int]]:
-    """Each bid's place in the auction, its number, and the jump that the network is told of.
+def _history(deal: Deal, seat: int) -> Iterator[tuple[int, int]]:
+    """Each action so far as `step` takes it, and for a bid its number less its jump.
 
     An opponent's jump, or a long one, is read as the lowest bid in an auction that got that high.
+    `step` has no turn for a marriage, or for a pass on a single hand.
     """
-    auction = Deal(deal.rules, deal.dealer, deal.dealt)
-    for place, (bidder, action) in enumerate(deal.actions):
-        if auction.phase != "bid":
-            break
-        if action != "pass":
-            jump = int(action) - int(auction.legal[auction.legal[0] == "pass"])
-            yield place, int(action), jump if jump <= MOST_JUMP and (bidder - seat) % 2 == 0 else 0
-        auction.apply(action)
+    again = Deal(deal.rules, deal.dealer, deal.dealt)
+    for actor, action in deal.actions:
+        if again.phase == "bid" and action != "pass":
+            jump = int(action) - int(again.legal[again.legal[0] == "pass"])
+            if jump > MOST_JUMP or actor % 2 != seat % 2:
+                jump = 0
+            yield CALL + jump, int(action) - jump
+        elif action == "single_hand":
+            yield ALONE + actor, 0
+        elif again.phase not in ("single_hand", "marriage"):
+            yield ACTIONS[action], 0
+        again.advance(action)
 
 
 def start_chain(chain: Chain, turn: Turn, random: Random) -> None:
@@ -112,20 +117,9 @@ def start_chain(chain: Chain, turn: Turn, random: Random) -> None:
     chain["before_play"] = chain["in_play"] = 0
     chain["memo_keys"] = 0
 
-    history = [PASS] * len(view.auction)
-    for place, bid, jump in _bids(deal, view.seat):
-        history[place], chain["bids"][place] = CALL + jump, bid - jump
-    rest = deal.actions[len(history) :]
-    calls = 0  # the passes that follow these are on a single hand or a marriage, and are left out
-    if rules.doubling != "none" and view.bidder is not None:
-        calls = 2 if view.double is None else 3 + (view.double != (view.bidder + 1) % 4)
-        calls -= view.redouble == view.bidder
-    for place, (seat, action) in enumerate(rest):
-        if action == "single_hand":
-            history.append(ALONE + seat)
-        elif action != "marriage" and (action != "pass" or place <= calls):
-            history.append(ACTIONS[action])
-    chain["history"][: len(history)] = history
+    history = list(_history(deal, view.seat))
+    chain["history"][: len(history)] = [action for action, _ in history]
+    chain["bids"][: len(history)] = [bid for _, bid in history]
     chain["length"] = len(history)
 
     known = known_cards(view)
