@@ -11,8 +11,9 @@ from twentynine.game.view import Result, View
 
 if TYPE_CHECKING:
     from twentynine.bots.house import house_bot
-    from twentynine.bots.kit.extras import action_mask, encode, env, solve, suit_swaps
+    from twentynine.bots.kit.extras import env, solve
     from twentynine.bots.learn.actions import ACTIONS, ENCODING
+    from twentynine.bots.learn.encoding import action_mask, encode, suit_swaps
     from twentynine.game.deal import Deal, IllegalAction
     from twentynine.game.sampling import sample_deal
 
@@ -49,13 +50,13 @@ _MODULES = {
     "ENCODING": "bots.learn.actions",
     "Deal": "game.deal",
     "IllegalAction": "game.deal",
-    "action_mask": "bots.kit.extras",
-    "encode": "bots.kit.extras",
+    "action_mask": "bots.learn.encoding",
+    "encode": "bots.learn.encoding",
     "env": "bots.kit.extras",
     "house_bot": "bots.house",
     "sample_deal": "game.sampling",
     "solve": "bots.kit.extras",
-    "suit_swaps": "bots.kit.extras",
+    "suit_swaps": "bots.learn.encoding",
 }
 
 if not TYPE_CHECKING:

@@ -1,43 +1,16 @@
-"""The kit's functions that need NumPy, PettingZoo or Numba, which they import only when called."""
+"""The kit's functions that need PettingZoo or Numba, which they import only when called."""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Literal
 
-from twentynine.bots.kit.bot import Turn
 from twentynine.game.rules import Rules, resolve_rules
 from twentynine.protocol.errors import MissingExtra
 
 if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
     from pettingzoo import AECEnv
 
     from twentynine.bots.learn.environment import Episode, Player
     from twentynine.game.deal import Deal
-
-
-def encode(turn: Turn) -> "NDArray[np.float32]":
-    """The turn as numbers from −1 to 1, with seats counted from the one that is to act."""
-    from twentynine.bots.learn.encoding import observation
-
-    return observation(turn.view, turn.phase, turn.rules)
-
-
-def action_mask(turn: Turn) -> "NDArray[np.int8]":
-    """For each of `ACTIONS`, 1 if it is legal in this turn, or else 0."""
-    from twentynine.bots.learn.encoding import mask_of
-
-    return mask_of(turn.legal)
-
-
-def suit_swaps() -> "list[tuple[NDArray[np.intp], NDArray[np.intp]]]":
-    """The 24 ways to rename the suits, which the rules treat alike, each as `(columns, actions)`.
-
-    `observations[:, columns]` and `actions[action_indices]` are the same decisions, renamed.
-    """
-    from twentynine.bots.learn.encoding import renamings
-
-    return renamings()
 
 
 def env(

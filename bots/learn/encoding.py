@@ -9,6 +9,7 @@ from typing import get_args
 import numpy as np
 from numpy.typing import NDArray
 
+from twentynine.bots.kit.bot import Turn
 from twentynine.bots.learn.actions import ACTION_INDEX, ACTIONS
 from twentynine.game.cards import OF_SUIT, ORDER, POINTS, SUITS
 from twentynine.game.rules import Rules
@@ -42,6 +43,16 @@ _Numbers = dict[int, float]
 """The places of an observation that aren't zero."""
 
 
+def encode(turn: Turn) -> NDArray[np.float32]:
+    """The turn as numbers from −1 to 1, with seats counted from the one that is to act."""
+    return observation(turn.view, turn.phase, turn.rules)
+
+
+def action_mask(turn: Turn) -> NDArray[np.int8]:
+    """For each of `ACTIONS`, 1 if it is legal in this turn, or else 0."""
+    return mask_of(turn.legal)
+
+
 def mask_of(legal: tuple[str, ...]) -> NDArray[np.int8]:
     mask = np.zeros(len(ACTIONS), np.int8)
     for action in legal:
@@ -67,8 +78,11 @@ def observation(view: View, phase: Phase | None, rules: Rules) -> NDArray[np.flo
     return numbers
 
 
-def renamings() -> list[tuple[NDArray[np.intp], NDArray[np.intp]]]:
-    """For each order of the suits, the column that each one comes from, and each action's index."""
+def suit_swaps() -> list[tuple[NDArray[np.intp], NDArray[np.intp]]]:
+    """The 24 ways to rename the suits, which the rules treat alike, each as `(columns, actions)`.
+
+    `observations[:, columns]` and `actions[action_indices]` are the same decisions, renamed.
+    """
     found = []
     for order in permutations(range(4)):
         suits = np.array(order)

@@ -1,6 +1,6 @@
 """Twenty-Nine as a PettingZoo environment, on the referee's own rules engine."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from copy import deepcopy
 from operator import index
 from random import Random
@@ -193,18 +193,18 @@ class Environment(AECEnv):  # type: ignore[misc]
 
     def render(self) -> str | None:
         """Under `render_mode="ansi"`, the deal's hands and actions as text."""
-        return "\n".join(self._lines()) if self.render_mode else None
-
-    def close(self) -> None:
-        """It holds nothing that needs closing."""
-
-    def _lines(self) -> Iterator[str]:
+        if not self.render_mode:
+            return None
         deal = self.table.deal
         view = deal.live_views[0]
-        yield f"Deal {view.deal}: seat {deal.dealer} deals, at {view.score[0]} to {view.score[1]}"
+        text = f"Deal {view.deal}: seat {deal.dealer} deals, at {view.score[0]} to {view.score[1]}"
         for seat, hand in enumerate(deal.hands):
-            taken = " ".join(action for who, action in deal.actions if who == seat)
-            yield f"seat {seat} holds {' '.join(hand) or 'nothing'}, and chose {taken or 'nothing'}"
+            taken = " ".join(action for who, action in deal.actions if who == seat) or "nothing"
+            text += f"\nseat {seat} holds {' '.join(hand) or 'nothing'}, and chose {taken}"
+        return text
+
+    def close(self) -> None:
+        """Nothing needs closing, but PettingZoo wants this method beside `render`."""
 
 
 def _observation_space() -> spaces.Dict:

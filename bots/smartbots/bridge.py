@@ -14,16 +14,6 @@ from twentynine.protocol.faults import BotFault
 from twentynine.protocol.messages import Act, Hello
 
 
-class _Heading(msgspec.Struct):
-    """Enough of a message to tell a request from a notice."""
-
-    id: int | None = None
-
-
-_decode_heading = msgspec.json.Decoder(_Heading).decode
-_decode_act = msgspec.json.Decoder(Act).decode
-
-
 def serve(command: list[str], why_shared: str | None) -> None:
     """Run the contest bot and answer requests for it, until end of input or its first fault."""
     threading.Thread(target=_leave_with_the_referee, daemon=True).start()
@@ -38,10 +28,10 @@ def serve(command: list[str], why_shared: str | None) -> None:
         _send(id=asked)
         translator = Translator(server, hello.rules)
         for line in sys.stdin.buffer:
-            if _decode_heading(line).id is not None:  # the contest had no notices
-                request = _decode_act(line)
-                asked = request.id
-                _send(id=asked, action=translator.act(request))
+            message = msgspec.json.decode(line)
+            if "id" in message:  # the contest had no notices
+                asked = message["id"]
+                _send(id=asked, action=translator.act(msgspec.convert(message, Act)))
     except BotFault as fault:
         _send(id=asked, fault=(fault.kind, fault.detail, fault.evidence))
     finally:

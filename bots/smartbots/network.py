@@ -11,8 +11,7 @@ import shutil
 import socket
 import subprocess
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from time import sleep
 
 MODULE = "twentynine.bots.smartbots"
@@ -69,18 +68,26 @@ class Ports:
 
     def free(self) -> int:
         """A port that a bot can listen on."""
-        with self._until_done():
-            while True:
-                with self._waiting_if_short(), socket.create_server(("127.0.0.1", 0)) as probe:
-                    return int(probe.getsockname()[1])
+        with self._open(lambda: socket.create_server(("127.0.0.1", 0)), retry=True) as probe:
+            return int(probe.getsockname()[1])
 
     def connect(self, host: str, port: int, retry: bool = True) -> socket.socket:
         """A connection to this port. Raises OSError, and without `retry` for want of a port too."""
-        with self._until_done():
-            while retry:
-                with self._waiting_if_short():
-                    return self._connect_once(host, port)
-            return self._connect_once(host, port)
+        return self._open(lambda: self._connect_once(host, port), retry)
+
+    def _open(self, attempt: Callable[[], socket.socket], retry: bool) -> socket.socket:
+        """Call `attempt`, and with `retry` call it again for as long as no port is free."""
+        try:
+            while True:
+                try:
+                    return attempt()
+                except OSError as error:
+                    if not retry or error.errno not in _OUT_OF_PORTS:
+                        raise
+                self._set_waiting(True)
+                sleep(_RETRY_SECONDS)
+        finally:
+            self._set_waiting(False)
 
     def _connect_once(self, host: str, port: int) -> socket.socket:
         connection = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET)
@@ -98,24 +105,6 @@ class Ports:
         connection.setblocking(True)
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         return connection
-
-    @contextmanager
-    def _waiting_if_short(self) -> Iterator[None]:
-        """Swallow an error that means no port is free, and wait a moment for one."""
-        try:
-            yield
-        except OSError as error:
-            if error.errno not in _OUT_OF_PORTS:
-                raise
-            self._set_waiting(True)
-            sleep(_RETRY_SECONDS)
-
-    @contextmanager
-    def _until_done(self) -> Iterator[None]:
-        try:
-            yield
-        finally:
-            self._set_waiting(False)
 
     def _set_waiting(self, is_waiting: bool) -> None:
         if is_waiting != self._is_waiting:

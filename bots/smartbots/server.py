@@ -13,12 +13,13 @@ import msgspec
 import psutil
 
 from twentynine.bots.smartbots.network import CLASH, CONTEST_PORT, Ports
-from twentynine.bots.smartbots.translator import Payload
 from twentynine.protocol.causes.files import Place
 from twentynine.protocol.faults import BotFault, Evidence, FaultKind
 from twentynine.protocol.process.child import describe_status, start_fault
 from twentynine.protocol.process.diagnosis import SIGNAL_CAUSES
 from twentynine.protocol.text import clip
+
+Payload = dict[str, Any]
 
 MAX_REPLY = 2**20
 _HEADERS = {"Content-Type": "application/json", "Connection": "close"}
@@ -93,6 +94,7 @@ class Server:
     def fault(
         self, kind: FaultKind, detail: str, cause: str | None, exit: str | None = None
     ) -> BotFault:
+        """A fault of this bot, with the last request and reply as its evidence."""
         return BotFault(kind, detail, Evidence(cause, self._request, self._reply or None, exit))
 
     def _check_port(self) -> None:

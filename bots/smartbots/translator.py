@@ -4,14 +4,11 @@ Each payload is built from the view alone, so its history has the turns that the
 seat.
 """
 
-from typing import Any, Protocol
-
+from twentynine.bots.smartbots.server import Payload, Server
 from twentynine.game.rules import Rules
 from twentynine.game.view import Reveal, View
-from twentynine.protocol.faults import BotFault, FaultKind
+from twentynine.protocol.faults import BotFault
 from twentynine.protocol.messages import Act, Time
-
-Payload = dict[str, Any]
 
 IDS = ("A1", "B1", "A2", "B2")
 CONTEST_MS = 1_500
@@ -20,22 +17,13 @@ RESERVE_MS = 3
 _UNKNOWN_TO_THE_CONTEST = {"double": "pass", "redouble": "pass", "marriage": "marriage"}
 
 
-class ContestBot(Protocol):
-    """What the translator needs of a contest bot."""
-
-    def post(self, path: str, payload: Payload) -> dict[str, Any]: ...
-
-    def fault(self, kind: FaultKind, detail: str, cause: str) -> BotFault:
-        """A fault of this bot, with the last request and reply as its evidence."""
-
-
 class Translator:
     """Turns each request into a call to the contest bot, and its reply into an action.
 
     Doubles and marriages, which the contest lacked, are answered without asking.
     """
 
-    def __init__(self, bot: ContestBot, rules: Rules) -> None:
+    def __init__(self, bot: Server, rules: Rules) -> None:
         self._bot = bot
         self._rules = rules
         self._promised: object = None  # the card that came with a reveal
@@ -146,7 +134,8 @@ def for_bid(view: View, time: Time, rules: Rules) -> Payload:
 def for_play(view: View, time: Time) -> Payload:
     """The body of POST /play."""
     assert view.trick and view.bidder is not None
-    reveal = view.reveal
+    # Some bots read these two keys by position.
+    revealed = view.reveal and {"hand": view.reveal.trick + 1, "playerId": IDS[view.reveal.seat]}
     return {
         **for_trump(view, time),
         "played": their_cards(view.trick.cards),
@@ -163,10 +152,7 @@ def for_play(view: View, time: Time) -> Payload:
             for team in (0, 1)
         ],
         "trumpSuit": view.trump or False,
-        # Some bots read these two by position.
-        "trumpRevealed": {"hand": reveal.trick + 1, "playerId": IDS[reveal.seat]}
-        if reveal
-        else False,
+        "trumpRevealed": revealed or False,
     }
 
 
