@@ -22,6 +22,7 @@ ParsedReply = dict[str, Any]
 
 # A string that never closes matches too, or each quote in it would start the search again.
 _TOKENS = re.compile(r'"(?:[^"\\]+|\\.?)*+"?|[\[{]+|[\]}]+')
+_NOT_UTF8 = re.compile("[\udc80-\udcff]")  # what "surrogateescape" makes of such bytes
 _WIDE = re.compile(rb"i\0+d\0")
 _GAP = rb"(?:\x1b\[[\d;]*m|\W){0,8}"  # quotes, spaces and colours
 _ECHO = re.compile(rb"\b(?:type|legal|options)%b[:=]" % _GAP)
@@ -37,6 +38,7 @@ def _whole(text: str) -> float | None:
 
 
 _parse = json.JSONDecoder(parse_constant=lambda _: None, parse_float=_finite, parse_int=_whole)
+_compact = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False).encode
 
 
 class _PlainReply(msgspec.Struct, forbid_unknown_fields=True, gc=False):
@@ -70,13 +72,13 @@ def read_reply(line: bytes) -> ParsedReply | None:
     except ValueError as error:
         if not text.startswith('{"'):
             return None
-        raise protocol_fault(
-            f"its reply is not JSON ({error})", _broken_json(shallow, error)
-        ) from None
+        cause = _broken_json(shallow, error)
+        raise protocol_fault(f"its reply is not JSON ({error})", cause) from None
     is_echo = "action" not in reply and "type" in reply and ("view" in reply or "rules" in reply)
     if is_echo or ("id" not in reply and "action" not in reply):
         return None
-    if not line.isascii() and _has_stray_bytes(line, {**reply, "info": None}):
+    # Bytes that aren't UTF-8 are let pass in `info`, which must never cost a match.
+    if _NOT_UTF8.search(text) and _NOT_UTF8.search(_compact({**reply, "info": None})):
         raise protocol_fault("its reply is not valid UTF-8", "set the encoding of stdout to UTF-8")
     return reply
 
@@ -121,7 +123,7 @@ def chosen_action(reply: ParsedReply, legal: tuple[str, ...]) -> str:
 
 def kept_info(info: object) -> bytes | None:
     """`info` as compact JSON, or None if that is too large."""
-    text = json.dumps(info, separators=(",", ":"), ensure_ascii=False)
+    text = _compact(info)
     data = text.encode("utf-8", "replace")
     return data if len(data) <= MAX_INFO and _TOO_DEEP not in text else None
 
@@ -145,15 +147,6 @@ def _shallow(text: str) -> str:
     return "".join([*parts, text[kept_from:]])
 
 
-def _has_stray_bytes(line: bytes, reply: ParsedReply) -> bool:
-    """Whether bytes that aren't UTF-8 lie within this part of the line's reply."""
-    try:
-        line.decode()
-    except UnicodeDecodeError:
-        return bool(re.search("[\udc80-\udcff]", json.dumps(reply, ensure_ascii=False)))
-    return False
-
-
 def _is_whole(value: object) -> bool:
     return type(value) is int or (type(value) is float and value.is_integer())
 
@@ -166,16 +159,11 @@ def protocol_fault(detail: str, cause: str) -> BotFault:
     return BotFault("protocol", detail, Evidence(cause))
 
 
-def has_reply(output: bytes, wanted_id: int) -> bool:
-    """Whether the output holds something like the reply with this id."""
-    return _reply_in(output, wanted_id) is not None
-
-
 def spoilt_reply(output: bytes, wanted_id: int) -> str | None:
     """What is wrong with the would-be reply in this output, or None if there is none."""
     if _WIDE.search(output):
         return "it writes UTF-16 or UTF-32: set the encoding of stdout to UTF-8"
-    if not (found := _reply_in(output, wanted_id)):
+    if not (found := find_reply(output, wanted_id)):
         return None
     line_start = output.rfind(b"\n", 0, found.start()) + 1
     before = output[line_start : found.start()].strip()
@@ -214,15 +202,12 @@ def _stray(data: bytes) -> str:
     return f'{kind} "{clip(visible(data), 40)}"'
 
 
-def _reply_in(output: bytes, wanted_id: int) -> re.Match[bytes] | None:
+def find_reply(output: bytes, wanted_id: int) -> re.Match[bytes] | None:
     """The last object that has this id and is meant as a reply, up to that id."""
     pattern = rb"\{[^{}]{0,200}?\bid%b[:=]%b%d\b(?=([^{}]{0,200}))" % (_GAP, _GAP, wanted_id)
-    found = [
-        each for each in re.finditer(pattern, output) if _is_reply(each[0] + each[1], wanted_id)
-    ]
-    return found[-1] if found else None
-
-
-def _is_reply(keys: bytes, wanted_id: int) -> bool:
-    """Whether an object is no echo of the request, nor a line of a log that only names its id."""
-    return not _ECHO.search(keys) and (wanted_id == HELLO_ID or bool(_ACTION.search(keys)))
+    for found in reversed(list(re.finditer(pattern, output))):
+        keys = found[0] + found[1]
+        # An echo of the request is no reply, and nor is a line of a log that only names its id.
+        if not _ECHO.search(keys) and (wanted_id == HELLO_ID or _ACTION.search(keys)):
+            return found
+    return None

@@ -6,14 +6,13 @@ import msgspec
 
 from twentynine.protocol.messages import Hello, Message
 
-# These don't escape text that isn't ASCII, so they are not for `hello`, which alone can hold any.
-_encoder = msgspec.json.Encoder()
-encode_lines, encode_into = _encoder.encode_lines, _encoder.encode_into
+# This doesn't escape text that isn't ASCII, so it is not for `hello`, which alone can hold any.
+encode_into = msgspec.json.Encoder().encode_into
 
 
 def encode_line(message: Message) -> bytes:
     """A message as one line, with its newline."""
+    line = msgspec.json.encode(message)
     if isinstance(message, Hello):
-        plain = msgspec.json.decode(msgspec.json.encode(message))
-        return json.dumps(plain, separators=(",", ":")).encode() + b"\n"
-    return encode_lines((message,))
+        line = json.dumps(msgspec.json.decode(line), separators=(",", ":")).encode()
+    return line + b"\n"

@@ -17,6 +17,7 @@ _RUNS_A_SCRIPT = re.compile(r"python[\d.]*|pypy3?|node|ruby|perl|php|(ba|da|z)?s
 _SHELL_LINE = re.compile(rb"#!.*\b(ba|da|z)?sh\b")
 _BUILT_FOR = {b"MZ": "Windows", b"\xcf\xfa\xed\xfe": "macOS", b"\x7fELF": "Linux"}
 _THIS_SYSTEM = {"linux": "Linux", "darwin": "macOS"}.get(sys.platform)
+_IN_WSL = "WSL_INTEROP" in os.environ  # which can run Windows programs
 _CRLF = "{} has Windows line ends (CRLF): save it with LF, as dos2unix does"
 _OR_MOUNTS = (
     "; in the sandbox, what lies outside the system and the bot's folder needs `mounts` under "
@@ -25,21 +26,27 @@ _OR_MOUNTS = (
 
 
 class Place(NamedTuple):
-    """Where a command is run: in this folder, with this PATH, and perhaps in the sandbox."""
+    """Where a command is run: in this folder, and with this PATH."""
 
     folder: Path
     search_path: str
-    is_sandbox: bool = False
+    if_absent: str = ""
+    """Advice to add for a file that isn't there, which the sandbox may be hiding."""
 
     @classmethod
-    def of(cls, folder: str | None, env: Mapping[str, str], is_sandbox: bool = False) -> "Place":
+    def of(cls, folder: str | None, env: Mapping[str, str], if_absent: str = "") -> "Place":
         """The place of a command with this environment. No folder means the working one."""
-        return cls(Path(folder or "").resolve(), os.pathsep.join(os.get_exec_path(env)), is_sandbox)
+        return cls(Path(folder or "").resolve(), os.pathsep.join(os.get_exec_path(env)), if_absent)
 
     def cause(self, program: list[str], words: list[str], by_shell: bool) -> str | None:
         """The cause of a failure to start: in `program`, if given, or in a script among `words`."""
-        found = self.why_unrunnable(program, by_shell) if program else None
-        return found or self._crlf_script(words)
+        if program and (found := self.why_unrunnable(program, by_shell)):
+            return found
+        for word in words:
+            head = _head(self.folder / word)
+            if (word.endswith(".sh") or _SHELL_LINE.match(head)) and b"\r\n" in head:
+                return _CRLF.format(word)
+        return None
 
     def why_unrunnable(self, argv: list[str], by_shell: bool = False) -> str | None:
         """What keeps the program from starting, or None if nothing is seen to.
@@ -57,17 +64,6 @@ class Place(NamedTuple):
             return self._unfit(path, argv[0], by_shell) or self._missing_script(argv)
         return None
 
-    def _crlf_script(self, words: list[str]) -> str | None:
-        """Advice for a shell script among these words that has Windows line ends."""
-        for word in words:
-            head = _head(self.folder / word)
-            if (word.endswith(".sh") or _SHELL_LINE.match(head)) and b"\r\n" in head:
-                return _CRLF.format(word)
-        return None
-
-    def _mounts_advice(self) -> str:
-        return _OR_MOUNTS if self.is_sandbox else ""
-
     def _on_path(self, name: str) -> str | None:
         folders = (str(self.folder / entry) for entry in self.search_path.split(os.pathsep))
         return shutil.which(name, path=os.pathsep.join(folders))
@@ -82,21 +78,18 @@ class Place(NamedTuple):
             return f"name its interpreter before {name}, or use chmod +x and write ./{name}"
         if self._on_path(f"{name}3"):
             return f"{name} is not on its PATH, but {name}3 is"
-        absent = f"{name} is not on its PATH{self._mounts_advice()}"
-        return self._mistyped(argv) or absent
+        return self._mistyped(argv) or f"{name} is not on its PATH{self.if_absent}"
 
     def _missing(self, words: list[str]) -> str:
         """Advice for a file that isn't there, which the first of these words names."""
         name = words[0]
         path = self.folder / name
         outside = not Path(os.path.realpath(path)).is_relative_to(self.folder)
-        hidden = self._mounts_advice() if outside else ""
+        hidden = self.if_absent if outside else ""
         if path.is_symlink():
             return f"{name} is a link to {os.readlink(path)}, which isn't there{hidden}"
-        if os.path.isabs(name):
-            return self._mistyped(words) or f"there is no {name}{hidden}"
-        absent = f"there is no {name} in its `dir`, {self.folder}{hidden}"
-        return self._mistyped(words) or absent
+        where = "" if os.path.isabs(name) else f" in its `dir`, {self.folder}"
+        return self._mistyped(words) or f"there is no {name}{where}{hidden}"
 
     def _mistyped(self, words: list[str]) -> str | None:
         """Advice for a first word that would name something, had it been typed another way."""
@@ -126,7 +119,7 @@ class Place(NamedTuple):
             return f"{name} is a folder: name the program in it"
         head = _head(path)
         for mark, system in _BUILT_FOR.items():
-            if head.startswith(mark) and system != _THIS_SYSTEM and not _runs_windows_programs():
+            if head.startswith(mark) and system != _THIS_SYSTEM and not _IN_WSL:
                 return f"{name} is a program for {system}: build it on this machine, with `build`"
         if not os.access(path, os.X_OK):
             if os.statvfs(path).f_flag & getattr(os, "ST_NOEXEC", 0):
@@ -151,8 +144,7 @@ class Place(NamedTuple):
         if line.endswith("\r") and (is_by_env or len(words) == 1):
             return _CRLF.format(name)
         if words and not (self.folder / words[0]).exists():
-            absent = f"the #! line of {name} names {words[0]}, which isn't there"
-            return absent + self._mounts_advice()
+            return f"the #! line of {name} names {words[0]}, which isn't there{self.if_absent}"
         if is_by_env and re.fullmatch(r"\w[\w.+-]*", words[1]) and not self._on_path(words[1]):
             return f"the #! line of {name} names {words[1]}, which is not on its PATH"
         return None
@@ -161,11 +153,8 @@ class Place(NamedTuple):
         if len(argv) < 2 or not _RUNS_A_SCRIPT.fullmatch(Path(argv[0]).name):
             return None
         script = argv[1]
-        if (
-            script.startswith(("-", "+"))
-            or (self.folder / script).exists()
-            or self._on_path(script)
-        ):
+        is_found = (self.folder / script).exists() or self._on_path(script)
+        if is_found or script.startswith(("-", "+")):
             return None
         # Node finds a script without its suffix, and so that alone is no mistake.
         return self._missing(argv[1:]) if Path(script).suffix else self._mistyped(argv[1:])
@@ -180,11 +169,7 @@ def _head(path: Path) -> bytes:
     return b""
 
 
-def _runs_windows_programs() -> bool:
-    return "WSL_INTEROP" in os.environ
-
-
 if __name__ == "__main__":
     program, words = map(shlex.split, sys.argv[1:])
-    found = Place.of(None, os.environ, is_sandbox=True).cause(program, words, by_shell=True)
+    found = Place.of(None, os.environ, _OR_MOUNTS).cause(program, words, by_shell=True)
     sys.stdout.buffer.write(os.fsencode(found or ""))

@@ -12,12 +12,13 @@ from twentynine.protocol import replies
 from twentynine.protocol.faults import AT_HELLO, BotFault
 from twentynine.protocol.launch import Launch
 from twentynine.protocol.messages import HELLO_ID, PROTOCOL, Hello, MatchEnd, Notice, Time
+from twentynine.protocol.native import core
 from twentynine.protocol.notes import warn
 from twentynine.protocol.process import diagnosis, direct_reads
-from twentynine.protocol.process.child import Child, in_own_paths, start_child, warn_of_env
+from twentynine.protocol.process.child import Child, for_its_author, start_child
 from twentynine.protocol.process.clock import SLICE_MS, STALL_US, Stopwatch
 from twentynine.protocol.process.diagnosis import UntimedWait
-from twentynine.protocol.process.exchange import QUICK_US, REPLY_SIZE, new_exchange
+from twentynine.protocol.process.exchange import QUICK_US, REPLY_SIZE, Exchange
 from twentynine.protocol.process.listener import Listener
 from twentynine.protocol.process.log import BotLog, log_path
 from twentynine.protocol.seat import Answer
@@ -48,7 +49,7 @@ class BotProcess:
         """Whether `warnings` are only kept, for the caller to list."""
         self._launch = launch
         self._is_sandboxed = launch.sandbox is not None
-        self._exchange = new_exchange()
+        self._exchange = core.Exchange() if core else Exchange()
         self._listener: Listener | None = None
         self._first_id_after_match: int | None = None
         self._disconnect()
@@ -65,21 +66,19 @@ class BotProcess:
             self._exchange.read_directly = False
         self.log.label = f"{label} seat {self.seat}"
 
-    def start(self) -> None:
-        """Run the program and greet it, unless it is running. Raises BotFault."""
-        if not self.child:
-            self.start_raw(encode_line(self.hello))
+    def start(self, hello: bytes | None = None) -> None:
+        """Run the program and greet it, unless it is running. Raises BotFault.
 
-    def start_raw(self, hello: bytes) -> None:
-        """Run the program, and greet it with a line that the caller wrote. Raises BotFault."""
+        `hello` is a line to send in place of the usual greeting.
+        """
+        if self.child:
+            return
         try:
-            self._run_and_greet(hello)
+            self._run_and_greet(hello or encode_line(self.hello))
         except BotFault as fault:
-            warn_of_env(self._launch)
-            raise in_own_paths(fault, self._launch) from None
+            raise for_its_author(fault, self._launch) from None
 
     def _run_and_greet(self, hello: bytes) -> None:
-        assert not self.child
         self._exchange.take_notices()  # they were meant for the program that ran before
         self._first_id_after_match = None
         clock = Stopwatch(self.limits.startup_ms)
@@ -179,22 +178,16 @@ class BotProcess:
                 child.expect_quick_replies()
             return action, took_us, None
 
+        # The slow path, which takes any reply that the protocol allows.
         exchange.read_directly = False
         child.inbox += data
         if sent < len(request):
             child.send(request[sent:])
         clock = Stopwatch(limit_ms, began_ns)
         clock.lap(wait_ms)
-        return self._await_answer(child, request, legal, time, clock)
-
-    def _await_answer(
-        self, child: Child, request: bytes, legal: tuple[str, ...], time: Time, clock: Stopwatch
-    ) -> Answer:
-        """The slow path, which takes any reply that the protocol allows. Raises BotFault."""
+        after_notice = request.count(b"\n") > 1
         try:
-            reply = self._await_reply(
-                child, clock, self.limits.describe(time), request.count(b"\n") > 1
-            )
+            reply = self._await_reply(child, clock, self.limits.describe(time), after_notice)
             action = replies.chosen_action(reply, legal)
         except BotFault as fault:
             raise self._kill_for(fault, request.splitlines()[-1]) from None

@@ -7,13 +7,7 @@ from twentynine.protocol.causes.stderr import printed_cause
 from twentynine.protocol.faults import BotFault, Evidence
 from twentynine.protocol.launch import Launch
 from twentynine.protocol.notes import warn
-from twentynine.protocol.process.child import (
-    Child,
-    describe_status,
-    in_own_paths,
-    start_child,
-    warn_of_env,
-)
+from twentynine.protocol.process.child import Child, describe_status, for_its_author, start_child
 from twentynine.protocol.process.clock import Stopwatch
 from twentynine.protocol.process.log import BotLog, log_path
 from twentynine.protocol.text import clip
@@ -35,15 +29,12 @@ def build(launch: Launch, logs: Path | None) -> None:
     limit_ms = launch.limits.build_ms
     try:
         child.close_stdin()
-        status = _await_exit(
-            child, 1000 * UNTIMED_WARNING_SECONDS if limit_ms is None else limit_ms
-        )
-        if status is None and limit_ms is None:
+        if limit_ms is None and _await_exit(child, 1000 * UNTIMED_WARNING_SECONDS) is None:
             warn(
                 f"{launch.name}'s build has taken {UNTIMED_WARNING_SECONDS} seconds, and has no "
                 "time limit, so we wait for it"
             )
-            status = _await_exit(child, None)
+        status = _await_exit(child, limit_ms)
     finally:
         child.kill()
     what = f"its build, `{clip(launch.build.replace(launch.copy, ''), 200)}`,"
@@ -51,9 +42,8 @@ def build(launch: Launch, logs: Path | None) -> None:
         evidence = Evidence("it hangs, or needs a longer `build_time`", stderr=log.tail())
         raise BotFault("timeout", f"{what} took over {limit_ms} ms", evidence)
     if status:
-        warn_of_env(launch)
         evidence = Evidence(_cause(child, status), exit=describe_status(status), stderr=log.tail())
-        raise in_own_paths(BotFault("crash", f"{what} failed", evidence), launch)
+        raise for_its_author(BotFault("crash", f"{what} failed", evidence), launch)
 
 
 def _await_exit(child: Child, limit_ms: int | None) -> int | None:

@@ -150,9 +150,6 @@ class Child:
                 self._process.wait(wait_seconds)
         return self._process.poll()
 
-    def resident_bytes(self) -> int:
-        return self.family.resident_bytes()
-
     def limit_memory(self, limit: int) -> None:
         """Kill the program if it outgrows `limit`. A thread watches, even off the bot's turn."""
 
@@ -164,7 +161,7 @@ class Child:
 
     def fits_in(self, limit: int) -> bool:
         """Whether the program and its children are within `limit` bytes. If not, it is killed."""
-        if (used := self.resident_bytes()) > limit:
+        if (used := self.family.resident_bytes()) > limit:
             self.over_memory = used
             self.signal(signal.SIGKILL)
         return self.over_memory is None
@@ -245,18 +242,14 @@ def start_child(launch: Launch, argv: list[str], log: BotLog, building: bool = F
     return ConfinedChild(launch, argv, log, building)
 
 
-def in_own_paths(fault: BotFault, launch: Launch) -> BotFault:
-    """The fault of a failed build or start, naming the author's files and not the copy's."""
+def for_its_author(fault: BotFault, launch: Launch) -> BotFault:
+    """The fault of a failed build or start, naming the author's files and not the copy's.
+
+    What may be a slip in `env` gets a warning and no likely cause, as it may not be to blame.
+    """
+    if names := unexpanded_variables(launch):
+        warn(f"{launch.name}'s {as_typed(names)}, unless it is meant so")
     cause = fault.evidence.cause
     fault.detail = fault.detail.replace(launch.copy, "")
     fault.evidence = replace(fault.evidence, cause=cause and cause.replace(launch.copy, ""))
     return fault
-
-
-def warn_of_env(launch: Launch) -> None:
-    """For a bot that failed to build or start: point out what may be a slip in its `env`.
-
-    It is a warning and no likely cause, since the failure may have nothing to do with it.
-    """
-    if names := unexpanded_variables(launch):
-        warn(f"{launch.name}'s {as_typed(names)}, unless it is meant so")

@@ -14,7 +14,7 @@ from twentynine.protocol.notes import warn
 from twentynine.protocol.process.child import Child, describe_status
 from twentynine.protocol.process.clock import Stopwatch
 from twentynine.protocol.process.listener import Listener
-from twentynine.protocol.replies import has_reply, spoilt_reply
+from twentynine.protocol.replies import find_reply, spoilt_reply
 from twentynine.protocol.text import clip, visible
 
 SIGNAL_CAUSES = {
@@ -55,8 +55,11 @@ def _silence_cause(listener: Listener, wanted_id: int, slow: str) -> str:
     """Why a running bot hasn't replied. `slow` is the cause to give if nothing shows another."""
     child = listener.child
     # While some of the request is unsent, nothing that the bot printed has been looked at.
-    if not child.unsent and (cause := _stray_reply(listener, wanted_id)):
-        return cause
+    if not child.unsent:
+        if cause := spoilt_reply(listener.chatter + child.inbox[-4000:], wanted_id):
+            return cause
+        if find_reply((child.log.tail() or "").encode(), wanted_id):
+            return "its reply is on stderr, and not on stdout: print it there, then flush"
     if child.has_unread_input():
         return f"it is not reading stdin: {slow}"
     if wanted_id > HELLO_ID + 1:  # it has shown that it can reply to a request
@@ -64,16 +67,6 @@ def _silence_cause(listener: Listener, wanted_id: int, slow: str) -> str:
     if listener.chatter or child.inbox:
         return f"it printed, but no flushed line of JSON with the request's id; or {slow}"
     return f"stdout isn't flushed, or {slow}"
-
-
-def _stray_reply(listener: Listener, wanted_id: int) -> str | None:
-    """Why something that looks like the reply didn't count, if the bot printed any such thing."""
-    child = listener.child
-    if cause := spoilt_reply(listener.chatter + child.inbox[-4000:], wanted_id):
-        return cause
-    if has_reply((child.log.tail() or "").encode(), wanted_id):
-        return "its reply is on stderr, and not on stdout: print it there, then flush"
-    return None
 
 
 def death(child: Child, at_start: bool, after_match: bool = False) -> BotFault:

@@ -8,7 +8,6 @@ from os import read, write
 from time import perf_counter_ns
 
 from twentynine.game.view import Phase, View
-from twentynine.protocol import native
 from twentynine.protocol.messages import Act, Notice, Time
 from twentynine.protocol.replies import plain_action
 from twentynine.protocol.seat import Answer
@@ -75,8 +74,3 @@ class Exchange:
             return action, took_us, None
         self.unfinished = bytes(request), sent, data, took_us
         return None
-
-
-def new_exchange() -> Exchange:
-    """An exchange in C where the extension is in use, and otherwise in Python."""
-    return native.core.Exchange() if native.core else Exchange()

@@ -42,27 +42,14 @@ _STAGE = "/dev/pts"
 """A folder that can be mounted over outside the sandbox, since bubblewrap makes a new one."""
 
 
-class Command(NamedTuple):
-    """A command that runs a program in the sandbox, and the descriptors that it needs open.
+def confine(
+    bwrap: str, launch: Launch, argv: list[str], building: bool, cleanup: ExitStack
+) -> tuple[list[str], list[int]]:
+    """The command that runs `argv` in the sandbox, and the descriptors that it needs open.
 
-    Start it with an empty environment, since the bot can read that in /proc/1/environ.
+    Those close with `cleanup`. Start the command with an empty environment, since the bot can read
+    that in /proc/1/environ.
     """
-
-    argv: list[str]
-    descriptors: list[int]
-
-
-def confine(launch: Launch, argv: list[str], building: bool, cleanup: ExitStack) -> Command:
-    """The command that runs `argv` in the sandbox. Its descriptors close with `cleanup`.
-
-    Raises RunError where there can be no sandbox.
-    """
-    return _command(_working_program(), launch, argv, building, cleanup)
-
-
-def _command(
-    program: str, launch: Launch, argv: list[str], building: bool, cleanup: ExitStack
-) -> Command:
     sandbox = launch.sandbox
     assert sandbox
     caps = BUILD_CAPS if building else PLAY_CAPS
@@ -73,7 +60,8 @@ def _command(
     start = _readable(os.fsencode(script), cleanup)
     # Java, for one, takes its home from here and not from HOME.
     user = _readable(f"bot:x:{os.getuid()}:{os.getgid()}::{scratch}:/bin/sh\n".encode(), cleanup)
-    folders = scratch_folders(_version(program), {"/dev/shm": SHM_BYTES, scratch: caps.tmp_bytes})
+    sizes = {"/dev/shm": SHM_BYTES, scratch: caps.tmp_bytes}
+    before_bwrap, scratch_arguments = _scratch_folders(_version(bwrap), sizes)
     descriptors = [rules, start, user]
 
     def opened(path: str) -> int:
@@ -84,21 +72,21 @@ def _command(
     words = [
         # Bubblewrap keeps descriptors 0 to 2 open, which would hide that the bot closed stdout.
         *("/bin/sh", "-c", 'exec "$@" 3>&1 1>&2', "sh"),
-        *folders.before,
-        *(program, "--unshare-all", "--unshare-user", "--hostname", "localhost"),
+        *before_bwrap,
+        *(bwrap, "--unshare-all", "--unshare-user", "--hostname", "localhost"),
         *(["--share-net"] if network else []),
         # --die-with-parent fires when the starting thread ends, so only the main one may ask.
         *(["--die-with-parent"] if threading.current_thread() is threading.main_thread() else []),
         *("--cap-drop", "ALL", "--seccomp", str(rules), "--file", str(start), _SCRIPT),
         *("--dev", "/dev", "--dev-bind", os.devnull, "/dev/tty"),
-        *folders.arguments,
+        *scratch_arguments,
         *mount_arguments(launch, sandbox, building, opened),
         *("--ro-bind-data", str(user), "/etc/passwd"),
         # Root owns the kernel's settings in /proc even with no capabilities.
         *("--proc", "/proc", "--remount-ro", "/proc", "--remount-ro", "/dev", "--remount-ro", "/"),
         *("--chdir", os.path.realpath(launch.dir or scratch), "/bin/sh", _SCRIPT),
     ]
-    return Command(words, descriptors)
+    return words, descriptors
 
 
 def _start_script(argv: list[str], environment: dict[str, str], caps: Caps) -> str:
@@ -132,7 +120,7 @@ def _kept(original: int, cleanup: ExitStack) -> int:
 
 
 @cache
-def _working_program() -> str:
+def working_program() -> str:
     """The path of bubblewrap, once a trial shows that it works here. Raises RunError if not."""
     if sys.platform != "linux" or platform.machine() not in MACHINES:
         raise RunError(
@@ -153,7 +141,7 @@ def _working_program() -> str:
         )
     trial = Launch("", (PYTHON, "-S", "-c", ""), sandbox=Sandbox())
     with ExitStack() as cleanup:
-        argv, descriptors = _command(program, trial, trial.argv(), False, cleanup)
+        argv, descriptors = confine(program, trial, trial.argv(), False, cleanup)
         done = subprocess.run(
             argv, env={}, pass_fds=descriptors, stdin=subprocess.DEVNULL, capture_output=True
         )
@@ -177,15 +165,10 @@ def _version(program: str) -> tuple[int, ...]:
     return tuple(map(int, found.groups())) if found else (1, 0)
 
 
-class Scratch(NamedTuple):
-    """The words that make the folders: some go before bubblewrap, and some among its arguments."""
-
-    before: list[str]
-    arguments: list[str]
-
-
-def scratch_folders(version: tuple[int, ...], sizes: dict[str, int]) -> Scratch:
-    """How this version of bubblewrap is to make these folders, of so many bytes each.
+def _scratch_folders(
+    version: tuple[int, ...], sizes: dict[str, int]
+) -> tuple[list[str], list[str]]:
+    """The words before bubblewrap, and its arguments, that make folders of so many bytes each.
 
     Before version 0.7 it can't limit their size. They are then mounted ahead of it, in a namespace
     of their own, and it binds them.
@@ -194,7 +177,7 @@ def scratch_folders(version: tuple[int, ...], sizes: dict[str, int]) -> Scratch:
     if version >= (0, 7):
         for folder, size in sizes.items():
             arguments += ["--size", str(size), "--tmpfs", folder]
-        return Scratch([], arguments)
+        return [], arguments
 
     steps = [_mount(_STAGE, 2**16)]
     for number, (folder, size) in enumerate(sizes.items()):
@@ -203,7 +186,7 @@ def scratch_folders(version: tuple[int, ...], sizes: dict[str, int]) -> Scratch:
         arguments += ["--bind", staged, folder]
     script = " && ".join([*steps, 'exec "$@"'])
     before = ["unshare", "--map-root-user", "--mount", "/bin/sh", "-c", script, "sh"]
-    return Scratch(before, [*arguments, "--uid", str(os.getuid()), "--gid", str(os.getgid())])
+    return before, [*arguments, "--uid", str(os.getuid()), "--gid", str(os.getgid())]
 
 
 def _mount(folder: str, size: int) -> str:

@@ -16,7 +16,7 @@ from twentynine.protocol.launch import Launch
 from twentynine.protocol.process.child import Child, spawn
 from twentynine.protocol.process.family import Family
 from twentynine.protocol.process.log import BotLog
-from twentynine.protocol.sandbox.bubblewrap import BUILD_CAPS, PLAY_CAPS, confine
+from twentynine.protocol.sandbox.bubblewrap import BUILD_CAPS, PLAY_CAPS, confine, working_program
 from twentynine.protocol.text import clip
 
 _LOOK_SECONDS = 5
@@ -42,8 +42,8 @@ class ConfinedChild(Child):
 
     def _start(self, launch: Launch, argv: list[str]) -> "subprocess.Popen[bytes]":
         with ExitStack() as cleanup:
-            command = confine(launch, argv, self._building, cleanup)
-            return spawn(launch.name, command.argv, "/", {}, command.descriptors)
+            command, keep = confine(working_program(), launch, argv, self._building, cleanup)
+            return spawn(launch.name, command, "/", {}, keep)
 
     def pause(self) -> None:
         self._paused = True

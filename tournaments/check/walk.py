@@ -123,7 +123,7 @@ class _Walk:
         self.started.append(bot := BotProcess(self._launch, seat, rules))
         hello = encode_line(bot.hello)
         bot.holds_warnings = True  # the check lists them at its end
-        bot.start_raw(_with_unknown_keys(hello) if unknown_keys else hello)
+        bot.start(_with_unknown_keys(hello) if unknown_keys else hello)
         return bot
 
     @contextmanager

@@ -167,7 +167,7 @@ class Table:
         try:
             seat.start()
             child = seat.child if isinstance(seat, BotProcess) else None
-            return Ready(seat.startup_us / 1e6, child.resident_bytes() if child else 0)
+            return Ready(seat.startup_us / 1e6, child.family.resident_bytes() if child else 0)
         finally:
             _dismiss([seat])
 

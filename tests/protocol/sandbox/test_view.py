@@ -171,7 +171,8 @@ def test_a_bubblewrap_from_before_the_size_option_gives_the_same_caps(tmp_path, 
     line = "id -u; df -B1M --output=size /tmp /dev/shm; grep CapEff /proc/self/status; ls /dev/pts"
     usual = shell(launch(None), line)
     monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
-    monkeypatch.setattr(bubblewrap, "_working_program", bubblewrap._working_program.__wrapped__)
+    uncached = bubblewrap.working_program.__wrapped__
+    monkeypatch.setattr("twentynine.protocol.sandbox.confined.working_program", uncached)
     assert shell(launch(None), line) == usual
     assert usual.split()[2:4] == ["256", "64"]
 
