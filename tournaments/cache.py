@@ -63,10 +63,9 @@ class Places(ExitStack):
                 is_orphan = origin.is_symlink() and not origin.exists()
                 if (is_orphan or _is_old(place)) and _owner_of(place) not in owners:
                     remove_tree(place)
-        for file in filter(
-            _is_old, [*cache_path().glob("hashes/*"), *cache_path().glob("received/*")]
-        ):
-            file.unlink(missing_ok=True)
+        for kind in "hashes", "received":
+            for file in filter(_is_old, cache_path().glob(f"{kind}/*")):
+                file.unlink(missing_ok=True)
 
     def claim(self, key: str, origin: str) -> Path:
         """The folder for this key, or another if that one is taken. It goes once `origin` has."""

@@ -26,9 +26,10 @@ class CopyState(Struct):
     as_built: Stamps = {}
     """All that it held when it was ready to play. What differs from this, a bot has written."""
     key: str = ""
-    """A hash of all that its build depends on."""
-    built_key: str = ""
-    """The `key` at its last successful build."""
+    """A hash of the files that count, and of `tools`."""
+    tools: str = ""
+    """A hash of what a build goes by, and can't find in the copy."""
+    is_built: bool = False
     is_building: bool = False
 
     @classmethod
@@ -41,10 +42,7 @@ class CopyState(Struct):
 
 def needs_building(launch: Launch) -> bool:
     """Whether the bot has a build that isn't done. A house bot's keeps track of that itself."""
-    if not launch.build or not launch.copy:
-        return bool(launch.build)
-    state = CopyState.of(launch.copy)
-    return not state.key or state.built_key != state.key
+    return bool(launch.build) and not (launch.copy and CopyState.of(launch.copy).is_built)
 
 
 def ensure_built(launch: Launch, logs: Path | None) -> list[str]:
@@ -68,7 +66,7 @@ def ensure_built(launch: Launch, logs: Path | None) -> list[str]:
         raise
     else:
         installed = sorted(dict(_programs_on_path(launch).items() - programs.items()))
-        state.is_building, state.built_key = False, "" if installed else state.key
+        state.is_building, state.is_built = False, not installed
     finally:
         state.as_built = stamps_in(launch.copy, state.sources, has_build=True)
         state.keep(launch.copy)
@@ -89,15 +87,12 @@ def stamps_in(tree: str, sources: Container[str], has_build: bool) -> Stamps:
                 path, status = f"{folder}/{entry.name}", entry.stat(follow_symlinks=False)
                 if not stat.S_ISDIR(status.st_mode):
                     found[path] = status.st_mode, status.st_size, status.st_mtime_ns
-                elif path in sources or not _is_cache(entry, has_build):
+                    continue
+                is_marked = not has_build and os.path.exists(f"{entry.path}/CACHEDIR.TAG")
+                if path in sources or not (is_marked or entry.name in ("__pycache__", ".git")):
                     found[path] = ()
                     folders.append(path)
     return found
-
-
-def _is_cache(folder: os.DirEntry[str], has_build: bool) -> bool:
-    is_marked = not has_build and os.path.exists(f"{folder.path}/CACHEDIR.TAG")
-    return is_marked or folder.name in ("__pycache__", ".git")
 
 
 def _programs_on_path(launch: Launch) -> dict[str, int]:

@@ -6,6 +6,7 @@ and taking `tree` off a path in a traceback gives the author's own file.
 
 import errno
 import filecmp
+import json
 import os
 import re
 import shutil
@@ -14,7 +15,7 @@ import sys
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from functools import cached_property
-from itertools import count
+from itertools import count, filterfalse
 from pathlib import Path
 from time import time_ns
 
@@ -32,12 +33,14 @@ from twentynine.tournaments.frozen import kinds, python
 from twentynine.tournaments.frozen.build import CopyState, Stamps, stamps_in
 from twentynine.tournaments.frozen.checkout import copy_history
 from twentynine.tournaments.frozen.entry import (
+    SCRIPT_ENDINGS,
     absolute,
     is_within,
     lineage,
     moved,
     named_paths,
     path_test,
+    removed_by,
 )
 from twentynine.tournaments.frozen.files import File, Uncopyable
 from twentynine.tournaments.frozen.version import Frozen, digest_of, hash_of, stamp_of
@@ -56,7 +59,9 @@ MISSING = re.compile(
 
 _LARGE_BYTES = 16 * 2**20
 _SLOW_TO_COPY_BYTES = 200 * 2**20
-_UNLISTED_IN_MAKEFILES = re.compile(r".*(\.(h|hh|hpp|hxx|inc|inl|ipp|tpp|mk)|/\w*[Mm]akefile)")
+_LONG_AGO_NS = 10**18
+_FOLDER = "folder "
+_LISTED_IN_MAKEFILES = (".c", ".cc", ".cpp", ".cxx", *SCRIPT_ENDINGS)
 _AROUND_THE_BOT = ("HOME", "TMPDIR", "OLDPWD", "XDG_CACHE_HOME")
 
 
@@ -105,61 +110,70 @@ class Copy:
     # Keeping in step.
 
     def _sync(self) -> None:
-        bot, old = self._bot, CopyState.of(self.tree)
-        wanted = self._wanted()
-        found = stamps_in(self.tree, wanted, bool(bot.build))
+        """Remove what is out of date or was written in play, and copy in what is lacking."""
+        old, wanted, has_build = CopyState.of(self.tree), self._wanted(), bool(self._bot.build)
+        found = stamps_in(self.tree, wanted, has_build)
         intact = {path for path, stamp in found.items() if old.as_built.get(path) == stamp}
-        is_whole = len(intact) == len(old.as_built)
-        is_built = is_whole and old.built_key == self._build_key()
-        changed = {path for path in wanted if old.sources.get(path) != wanted[path]}
-        if is_built and not changed and len(found) == len(intact):
+        changed = {path for path, _ in wanted.items() ^ old.sources.items()}
+        key, tools = self._keys()
+        is_built = old.is_built and old.key == key and intact == old.as_built.keys()
+        if is_built and not changed and intact == found.keys():
             return
-        is_clean = not is_built and self._must_start_clean(old, wanted, changed)
-        kept = intact - changed - (old.sources.keys() - wanted.keys())
-        if is_clean:
+
+        kept = intact - changed
+        if is_clean := not is_built and self._must_start_clean(old, tools, changed):
             kept = {path for path in kept if path in wanted and old.as_copied[path] == found[path]}
             remove_tree(self._home / "python")
-        if not old.key or (is_clean and bot.submission):
+        if not old.key or (is_clean and self._bot.submission):
             remove_tree(Path(self.tree))
             kept, found = set(), {}
         CopyState().keep(self.tree)  # so that half a sync is never taken for a whole one
         self._remove(found.keys() - kept, found)
-        # A finished build may have removed sources.
-        self._copy_in(changed if is_built else wanted.keys() - kept, keep_times=is_clean)
+        # A finished build may have removed sources, and those stay away.
+        self._copy_in(wanted.keys() & changed if is_built else wanted.keys() - kept, is_clean)
 
-        wanted, key = self._wanted(), self._build_key()
-        now = stamps_in(self.tree, wanted, bool(bot.build))
+        wanted, key = self._wanted(), self._keys()[0]  # a file may have changed meanwhile
+        now = stamps_in(self.tree, wanted, has_build)
         as_copied = now | {path: old.as_copied[path] for path in kept & wanted.keys()}
-        is_built = not bot.build or (is_built and key == old.built_key)
+        is_built = not has_build or (is_built and key == old.key)
         if not is_built:
             self._ready_tools()
-        CopyState(wanted, as_copied, now, key, key if is_built else "").keep(self.tree)
+        CopyState(wanted, as_copied, now, key, tools, is_built).keep(self.tree)
 
     def _wanted(self) -> dict[str, str]:
         """The identity of all that is to be copied, and of the folders above it."""
-        files = {p: file.identity for p, file in self.frozen.files.items() if not file.in_place}
-        inner = {os.path.dirname(path) for path in (*files, *self.frozen.moves.values())}
-        folders = {above for folder in inner - files.keys() for above in lineage(folder)}
-        return dict.fromkeys({*folders, self.frozen.folder} - {"/"}, "folder ") | files
+        frozen = self.frozen
+        files = {p: f.identity + f.target for p, f in frozen.files.items() if not f.in_place}
+        links = {path for path in files if frozen.files[path].kind == "link"}
+        parents = set(map(os.path.dirname, (*files, *frozen.moves.values()))) - files.keys()
+        parents = {each for each in parents if links.isdisjoint(lineage(each))}
+        folders = {above for each in parents for above in lineage(each)}
+        return dict.fromkeys({*folders, frozen.folder} - {"/"}, _FOLDER) | files
 
-    def _build_key(self) -> str:
-        """A hash of the files that count, and of all else that the build is known to go by."""
+    def _keys(self) -> tuple[str, str]:
+        """The `key` and `tools` of a `CopyState`."""
         bot = self._bot
         variables = [os.environ.get(name) for name in re.findall(r"\$\{?(\w+)", bot.build or "")]
         below = python.site_folders(self._layered_python) if self._layered_python else []
         packages = [(site, os.stat(site).st_mtime_ns) for site in below]
-        tools = [sys.prefix, sys.version, variables, packages]
-        return digest_of([self.frozen.listing(), bot.dir, bot.env, bot.version, tools])
+        far = sorted(file.identity for file in self.frozen.files.values() if file.in_place)
+        entry = [bot.dir, bot.env, bot.version]
+        tools = digest_of([entry, sys.prefix, sys.version, variables, packages, far])
+        return digest_of([self.frozen.listing(), tools]), tools
 
-    def _must_start_clean(self, old: CopyState, wanted: dict[str, str], changed: set[str]) -> bool:
+    def _must_start_clean(self, old: CopyState, tools: str, changed: set[str]) -> bool:
         """Whether what the last build made could mislead the next."""
         if not old.key or old.is_building or self._bot.submission:
             return True
-        removed = (old.sources[path] for path in old.sources.keys() - wanted.keys())
-        has_lost_a_source = any(identity != "folder " for identity in removed)
-        uses_make = any(path.lower().endswith("makefile") for path in wanted)
-        is_make_blind = uses_make and any(map(_UNLISTED_IN_MAKEFILES.fullmatch, changed))
-        return bool(self._bot.build) and (has_lost_a_source or is_make_blind)
+        files = self.frozen.files
+        has_lost_a_source = any(old.sources.get(p, _FOLDER) != _FOLDER for p in changed - {*files})
+        # A Makefile seldom lists all its headers and data, and never itself.
+        unlisted = (
+            files[p] for p in changed & files.keys() if not p.endswith(_LISTED_IN_MAKEFILES)
+        )
+        uses_make = any(path.lower().endswith("makefile") for path in files)
+        is_make_blind = uses_make and any(file.counts for file in unlisted)
+        return bool(self._bot.build) and (tools != old.tools or has_lost_a_source or is_make_blind)
 
     def _remove(self, paths: Collection[str], found: Stamps) -> None:
         for path in sorted(paths):
@@ -172,31 +186,24 @@ class Copy:
         for folder in {os.path.dirname(path) for path in paths if path.endswith(".py")}:
             shutil.rmtree(f"{self.tree}{folder}/__pycache__", ignore_errors=True)
 
-    def _copy_in(self, paths: Collection[str], keep_times: bool) -> None:
-        """Beside an earlier build, a file gets the time of now, or `make` might pass over it."""
-        files = {path: file for path in paths if (file := self.frozen.files.get(path))}
-        size = sum(file.status.st_size for file in files.values() if not file.in_place)
-        if size > _SLOW_TO_COPY_BYTES:
+    def _copy_in(self, paths: Collection[str], is_clean: bool) -> None:
+        files = [self.frozen.files[path] for path in paths if path in self.frozen.files]
+        if (size := sum(file.status.st_size for file in files)) > _SLOW_TO_COPY_BYTES:
             inform(f"Copying {self._bot.name}: {size >> 20:,} MB, which later runs will reuse")
-        for path in sorted(paths):
-            if path not in files or files[path].kind == "folder":
-                os.makedirs(self.tree + path, exist_ok=True)
-        for path, file in sorted(files.items(), key=lambda item: item[1].status.st_mtime_ns):
+        for path in set(paths) - {file.path for file in files if file.kind != "folder"}:
+            os.makedirs(self.tree + path, exist_ok=True)
+        for file in sorted(files, key=lambda file: file.status.st_mtime_ns):
             self._check_stop()
-            target = self.tree + path
             if file.kind == "link":
-                os.symlink(file.digest, target)
-            elif file.kind == "file" and self._copy_file(path, file):
-                os.chmod(target, 0o755 if file.status.st_mode & 0o100 else 0o644)
-                modified_ns = min(file.status.st_mtime_ns, time_ns()) if keep_times else time_ns()
-                os.utime(target, ns=(modified_ns, modified_ns))
+                os.symlink(file.target, self.tree + file.path)
+            elif file.kind == "file":
+                self._copy_file(file, is_clean)
 
-    def _copy_file(self, path: str, file: File) -> bool:
-        """Return False, and drop the file from the bot, if it has gone since it was hashed."""
-        target = self.tree + path
+    def _copy_file(self, file: File, is_clean: bool) -> None:
         if os.path.islink(file.source) or not os.path.isfile(file.source):
-            del self.frozen.files[path]
-            return False
+            del self.frozen.files[file.path]  # it has gone since it was hashed
+            return
+        target = self.tree + file.path
         if file.status.st_size < _LARGE_BYTES:
             shutil.copyfile(file.source, target)
         # `cp` keeps holes, and shares blocks where the file system can.
@@ -204,17 +211,17 @@ class Copy:
             self._check_stop()
             raise OSError(0, clip(done.stderr, 300))
         file.digest = hash_of(target)
-        if (
-            file.environment
-            and not file.counts
-            and "twentynine" not in path.rpartition("-packages")[2]
-        ):
-            originals = (file.environment, self.frozen.folder, *self._imports())
-            text = moved(
-                os.fsdecode(Path(target).read_bytes()), {p: self.tree + p for p in originals}
-            )
+        if file.holds_its_place:
+            originals = file.environment, self.frozen.folder, *self._imports()
+            places = {original: self.tree + original for original in originals}
+            text = moved(os.fsdecode(Path(target).read_bytes()), places)
             Path(target).write_bytes(os.fsencode(text))
-        return True
+        os.chmod(target, 0o755 if file.status.st_mode & 0o100 else 0o644)
+        # `make` must take neither an earlier build's program nor the author's for up to date.
+        modified_ns = min(file.status.st_mtime_ns, time_ns()) if is_clean else time_ns()
+        if is_clean and self._bot.build and not file.environment and kinds.is_compiled(target):
+            modified_ns = _LONG_AGO_NS
+        os.utime(target, ns=(modified_ns, modified_ns))
 
     def _ready_tools(self) -> None:
         """Give the build a git history to describe, and a place for the packages it installs."""
@@ -231,14 +238,15 @@ class Copy:
         places = {spelled: self.tree + path for spelled, path in self.frozen.moves.items()}
         variables = self._variables(launch, places)
         variables["PWD"] = self.tree + launch.dir
-        variables["TWENTYNINE_DATA"] = "/tmp" if launch.sandbox else str(data or self._new_data())
+        if not data and not launch.sandbox:
+            remove_tree(data := self._home / "data")
+            data.mkdir()
+        variables["TWENTYNINE_DATA"] = "/tmp" if launch.sandbox else str(data)
         if PYTHON in self._bot.command and "PYTHON" in variables:
             places[PYTHON] = variables["PYTHON"]
-        sandbox = launch.sandbox
-        if sandbox:
-            sandbox = replace(
-                sandbox, folder=self.tree, hidden=(*sandbox.hidden, str(cache_path()))
-            )
+        if sandbox := launch.sandbox:
+            hidden = *sandbox.hidden, str(cache_path())
+            sandbox = replace(sandbox, folder=self.tree, hidden=hidden)
         return replace(
             launch,
             command=moved(launch.command, places),
@@ -255,10 +263,9 @@ class Copy:
         before = launch.env if launch.sandbox else launch.environment()
         after = {}
         for name in before.keys() - _AROUND_THE_BOT:
-            parts = moved(before[name], places if name in launch.env else {}).split(os.pathsep)
+            is_own = name in launch.env or name == "CARGO_TARGET_DIR"
+            parts = moved(before[name], places if is_own else {}).split(os.pathsep)
             after[name] = os.pathsep.join(new for part in parts for new in self._moved(name, part))
-        if target := places.get(before.get("CARGO_TARGET_DIR", "")):
-            after["CARGO_TARGET_DIR"] = target
         if imports := [self.tree + folder for folder in self._imports()]:
             after["PYTHONPATH"] = os.pathsep.join(filter(None, [after.get("PYTHONPATH"), *imports]))
         if self._layered_python:
@@ -282,11 +289,6 @@ class Copy:
     def _imports(self) -> list[str]:
         return [folder for folder in self.frozen.imports if os.path.isdir(self.tree + folder)]
 
-    def _new_data(self) -> Path:
-        remove_tree(data := self._home / "data")
-        data.mkdir()
-        return data
-
     def starts_when_empty(self, launch: Launch, rules: Rules) -> bool:
         """Whether the bot would answer `hello` with none of its files, as an installed one does."""
         is_shared = path_test(self.frozen.folder, self._bot.shared)
@@ -294,9 +296,8 @@ class Copy:
             return False  # its code comes from elsewhere, in a way that has been allowed for
         empty = f"{self._home}/empty"
         fields = ("command", "dir", "options", "variables")
-        launch = replace(
-            launch, **{k: moved(getattr(launch, k), {self.tree: empty}) for k in fields}
-        )
+        changes = {field: moved(getattr(launch, field), {self.tree: empty}) for field in fields}
+        launch = replace(launch, **changes)
         launch = replace(launch, sandbox=launch.sandbox and replace(launch.sandbox, folder=empty))
         os.makedirs(launch.dir or empty, exist_ok=True)
         bot = BotProcess(launch, 0, rules)
@@ -318,36 +319,51 @@ class Copy:
         """What has happened since the copy was made that keeps the bot from playing on, if any."""
         if not os.path.exists(self._home / "state"):
             return f"its copy in {self._home} was deleted. Run the same command again"
-        for path, file in self._read_in_place.items():
-            if not _is_unchanged(file):
-                return (
-                    f"{path} changed, which it reads where it is. Run the same command again to "
-                    "play the new version. If the bot itself writes that file, add "
-                    f'`watch: ["!{path}"]`'
-                )
+        if changed := next(filter(None, map(self._change_to, self._read_in_place)), None):
+            return (
+                f"{changed} changed, and the bot reads that outside its copy. Run the same command "
+                "again to play the new version. If the bot itself writes that file, add "
+                f'`watch: ["!{changed}"]`'
+            )
         return None
 
     @cached_property
-    def _read_in_place(self) -> dict[str, File]:
+    def _read_in_place(self) -> list[File]:
         """The files that the bot reaches by an absolute path, in its entry or in its text."""
-        files, spells_folder = self.frozen.files.items(), bool(self.frozen.own_path)
-        return {
-            path: file
-            for path, file in files
-            if file.kind == "file" and (file.in_place or (spells_folder and not file.environment))
-        }
+        files, spells_folder = self.frozen.files.values(), self.frozen.own_path
+        return [file for file in files if file.in_place or (spells_folder and not file.environment)]
+
+    def _change_to(self, file: File) -> str | None:
+        """The file's path if it has changed. For a folder, a new file of a kind that it had."""
+        with suppress(OSError):
+            status = os.lstat(file.source)
+            is_same = stamp_of(status) == stamp_of(file.status)
+            if is_same or (file.kind == "file" and hash_of(file.source) == file.digest):
+                file.status = status
+                return None
+            if file.kind == "folder":
+                inside = {os.path.join(file.path, name) for name in os.listdir(file.source)}
+                endings = {Path(path).suffix for path in inside & self.frozen.files.keys()} - {""}
+                new = inside.difference(self.frozen.files, self.frozen.left_out)
+                new = set(filterfalse(removed_by(self._bot), new))
+                return min((path for path in new if Path(path).suffix in endings), default=None)
+        return file.path
 
     def advice(self, report: str) -> str:
         """What to tell the author of a bot that failed with this report, about its copy."""
-        if self._bot.submission:
+        bot, frozen = self._bot, self.frozen
+        if bot.submission:
             return "It ran from a private copy of its folder, with nothing that lies outside it."
-        frozen, said = self.frozen, set(re.findall(r"[\w-]+", report))
-        named = [p for p in frozen.left_out if os.path.basename(p).partition(".")[0] in said]
-        paths = [os.path.relpath(path, frozen.folder) for path in (*frozen.beside, *named)]
-        return (
-            "It ran from a private copy, which has only the files that count. If it needs another, "
-            f"add that to its entry, as in `watch: [{', '.join(paths[:3]) or '../common'}]`."
+        lines = report.replace(f"its build, `{bot.build}`", "").splitlines()
+        said = set(re.findall(r"[\w-]+", " ".join(filter(MISSING.search, lines))))
+        paths = [p for p in frozen.left_out if os.path.basename(p).partition(".")[0] in said]
+        paths = [os.path.relpath(path, frozen.folder) for path in (*paths, *frozen.outside)][:5]
+        words = [each for each in bot.watch or () if each.removeprefix("!") not in paths] + paths
+        line = ", ".join(w if re.fullmatch(r"[\w./-]+", w) else json.dumps(w) for w in words)
+        cure = (
+            f"give its entry `watch: [{line}]`" if paths else "add it, as in `watch: [../common]`"
         )
+        return f"It ran from a private copy. If it needs a file that wasn't copied, {cure}."
 
     def move_written(self, folder: Path) -> None:
         """Move what the bot wrote in its copy to `folder`, and say so."""
@@ -355,28 +371,22 @@ class Copy:
         if not state.key or state.is_building:
             return
         now = stamps_in(self.tree, state.sources, bool(self._bot.build))
-        tools = tuple(
-            f"{os.path.dirname(path)}/"
-            for path in now
-            if path.endswith(("/CACHEDIR.TAG", "/pyvenv.cfg"))
-        )
-        written = [
-            path
-            for path, stamp in now.items()
-            if stamp and stamp != state.as_built.get(path) and not path.startswith(tools)
-        ]
+        marks = ("/CACHEDIR.TAG", "/pyvenv.cfg")
+        tools = tuple(f"{os.path.dirname(path)}/" for path in now if path.endswith(marks))
+        new = (path for path, stamp in now.items() if stamp and stamp != state.as_built.get(path))
+        written = [path for path in new if not path.startswith(tools)]
         names = [os.path.relpath(path, self.frozen.folder).replace("../", "_/") for path in written]
         try:
             for path, name in zip(written, names, strict=True):
                 _move_without_loss(self.tree + path, folder / name)
         except OSError as error:
             warn(f"can't move what {self._bot.name} wrote from {self.tree} to {folder}: {error}")
-        else:
-            if written:
-                inform(
-                    f"{self._bot.name} wrote {listed(sorted(names))}, now in {folder}. What it "
-                    "should keep between runs belongs in $TWENTYNINE_DATA"
-                )
+            return
+        if written:
+            inform(
+                f"{self._bot.name} wrote {listed(sorted(names))}, now in {folder}. What it should "
+                "keep between runs belongs in $TWENTYNINE_DATA"
+            )
 
 
 def build_text(frozen: Frozen) -> str:
@@ -389,15 +399,6 @@ def build_text(frozen: Frozen) -> str:
         paths.append(f"{bot.dir}/Makefile")
     scripts = (frozen.files[path].source for path in paths if path in frozen.files)
     return "\n".join([bot.build, *(os.fsdecode(kinds.start_of(each, 2**16)) for each in scripts)])
-
-
-def _is_unchanged(file: File) -> bool:
-    with suppress(OSError):
-        status = os.stat(file.source)
-        if stamp_of(status) == stamp_of(file.status) or hash_of(file.source) == file.digest:
-            file.status = status
-            return True
-    return False
 
 
 def _move_without_loss(source: str, target: Path) -> None:

@@ -4,11 +4,14 @@ import os
 import re
 import shlex
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import pairwise
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from twentynine.tournaments.config.model import BotConfig
 from twentynine.tournaments.config.patterns import matcher
+from twentynine.tournaments.git import find_repository
 
 SCRIPT_ENDINGS = tuple(
     ".py .pyw .js .mjs .cjs .jsx .ts .mts .cts .tsx .rb .lua .pl .pm .php .sh .bash .zsh".split()  # noqa: SIM905
@@ -65,6 +68,12 @@ def started_scripts(bot: BotConfig) -> list[str]:
     return [path for path in paths if path.endswith(SCRIPT_ENDINGS)]
 
 
+def project_of(bot: BotConfig) -> str:
+    """The repository that holds a bot, or else its folder."""
+    assert bot.dir
+    return str(find_repository(Path(bot.dir)) or bot.dir)
+
+
 def absolute(folder: str, word: str) -> str:
     """A word as a path from `folder`. In an absolute path, links to folders above are resolved."""
     word = os.path.expanduser(re.sub(r"^\$HOME/", "~/", word))
@@ -103,15 +112,18 @@ def removed_by(bot: BotConfig) -> Callable[[str], bool]:
 
 def moved(value: Any, places: Mapping[str, str]) -> Any:
     """A text, or JSON with texts in it, with each of these paths replaced by its new place."""
-    if isinstance(value, dict):
-        return {key: moved(item, places) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return type(value)(moved(item, places) for item in value)
-    if not isinstance(value, str) or not places:
-        return value
     either = "|".join(map(re.escape, sorted(places, key=len, reverse=True)))
-    whole = rf"(?:(?<![\w./-])|(?<=-[IL]))(?:{either})(?![\w.-])"
-    return re.sub(whole, lambda found: places[found[0]], value)
+    whole = re.compile(rf"(?:(?<![\w./-])|(?<=-[IL]))(?:{either})(?![\w.-])")
+    return map_texts(partial(whole.sub, lambda found: places[found[0]]), value) if places else value
+
+
+def map_texts(change: Callable[[str], str], value: Any) -> Any:
+    """Some JSON, with each text in it changed, but for the keys."""
+    if isinstance(value, dict):
+        return {key: map_texts(change, item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return type(value)(map_texts(change, item) for item in value)
+    return change(value) if isinstance(value, str) else value
 
 
 def _arguments(words: Sequence[str]) -> Iterator[tuple[str, str]]:

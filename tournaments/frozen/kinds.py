@@ -10,7 +10,8 @@ HISTORIES = (".git", ".hg", ".jj", ".svn")
 LITTER = ("__pycache__", ".DS_Store")
 NEVER_COPIED = re.compile(
     r"\.(git(?!modules).*|hg.*|jj|svn|idea|vscode|vs|DS_Store|cache|\w+_cache|tox|nox|hypothesis"
-    r"|gradle|coverage|ipynb_checkpoints|twentynine\..*|#.*)|__pycache__|CMakeFiles|.*(\.sw[op]|~)"
+    r"|gradle|coverage|ipynb_checkpoints|twentynine\..*|#.*)|__pycache__|CMakeFiles"
+    r"|.*(\.sw[op]|~|\.latest\.js)"
 )
 BUILD_FOLDER = re.compile(r"target|_?build|dist|out|obj|\.?zig-(out|cache)|dist-newstyle")
 INTERMEDIATE = re.compile(r".*\.(o|class|gch|tsbuildinfo|egg-info)")
@@ -33,19 +34,26 @@ VARIES_BY_PLACE = re.compile(
     r"/bin/[^/]+|/pyvenv\.cfg|.*(/RECORD|/direct_url\.json|/uv_cache\.json|\.pth|\.egg-link)"
     r"|.*/__editable__[^/]*"
 )
-"""The small files of a virtual environment that hold its path, by their paths in it."""
+OUR_PACKAGE = re.compile(r"-packages/twentynine(/|-\d)")
 TOOL = re.compile(
     r"(python|pypy|node|npm|npx|yarn|pnpm|deno|bun|java|mvn|gradle|ruby|perl|php|lua(jit)?|julia"
     r"|dotnet|(ba|da|z)?sh|env|uvx?|poetry|conda|cargo|go|make|docker|podman)[\d.]*"
 )
+TOOL_VARIABLE = re.compile(r"PATH|.*HOME|(GO|DOTNET_|SDK|SYS|\w+ENV_)ROOT")
 SYSTEM = re.compile(r"/(dev|proc|sys|etc|nix|s?bin|lib\w*|usr(?!/local/(bin|share)/|/src/))(/.*)?")
 
 _COMPILED = (".jar", ".class", ".wasm", ".dll", ".exe", ".pyz")
 _EXECUTABLE_STARTS = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
 _OUR_OUTPUT = re.compile(
-    rb'\{"format":\d+,"|\[\s*\{"match":|name,elo,low,|match,team_0,|<\?xml[^>]*>\s*<testsuites '
-    rb'|\{\s*"verdict": |\{\s*"name": .*\s*"matches_played"'
+    rb'\{"format":\d+,"|\[\s*\{"match":|name,(elo,low|plays),|match,team_0,|.*\s*<testsuites '
+    rb'|\{\s*("verdict": |"note": "Plays are judged|"name": .*\s*"matches_played")'
+    rb"|(.*\n){0,4}.*(elo +95% interval|match +team 0 +team 1|Plays are judged)"
 )
+
+
+def is_tool(path: str) -> bool:
+    """Whether a path leads to an interpreter or the like, and not to a folder of that name."""
+    return bool(TOOL.fullmatch(os.path.basename(path))) and os.path.isfile(path)
 
 
 def is_environment(name: str, inside: Container[str]) -> bool:
@@ -53,9 +61,9 @@ def is_environment(name: str, inside: Container[str]) -> bool:
     return name == "node_modules" or "pyvenv.cfg" in inside or "conda-meta" in inside
 
 
-def is_run(inside: Container[str]) -> bool:
-    """Whether a folder with these entries is a run's."""
-    return FILE_NAME in inside
+def is_our_folder(inside: Container[str]) -> bool:
+    """Whether a folder with these entries is a run's, or an entrant's report."""
+    return FILE_NAME in inside or ("index.html" in inside and "matches.jsonl" in inside)
 
 
 def is_compiled(path: str) -> bool:
@@ -69,10 +77,10 @@ def is_config(path: str) -> bool:
     return is_yaml and bool(re.search(rb"(?m)^(\xef\xbb\xbf)?bots *:", start_of(path, 2**18)))
 
 
-def is_our_output(path: str) -> bool:
-    """Whether a file with a common ending holds our records, standings or test report."""
+def is_our_file(path: str) -> bool:
+    """Whether a file holds one of our configs, or our records, standings or test report."""
     is_common = path.endswith((".json", ".csv", ".xml", ".txt"))
-    return is_common and bool(_OUR_OUTPUT.match(start_of(path, 500)))
+    return bool(_OUR_OUTPUT.match(start_of(path, 500))) if is_common else is_config(path)
 
 
 def start_of(path: str, size: int) -> bytes:

@@ -2,26 +2,30 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
+from twentynine.tournaments.frozen import kinds
 from twentynine.tournaments.frozen.entry import SCRIPT_ENDINGS
+from twentynine.tournaments.frozen.files import File
 
-_COMMENT = re.compile(r"^[ \t]*(#(?![!a-z])|//(?!go:)|/\*(?!.*\*/.)|\* ).*", re.M)
+_MOST_CODE_BYTES, _MOST_DATA_BYTES = 2**20, 2**16
+_COMMENT = re.compile(r"^[ \t]*(#(?![!a-z[])|//(?!go:)|/\*(?!.*\*/.)|\* ).*", re.M)
 _LONG_STRING = re.compile(r'(^[ \t]*)?"""(?s:.*?)"""', re.M)
 _NAME = re.compile(r"[\w.+-]*[\w+-]")
 _WORD = re.compile(r"[\w-]+")
 _ENDING = re.compile(r"""(?:[*"'`}]|%\d*\w)(\.\w+)""")
-# Where a script names a module or a folder: in an import, or in a string without spaces.
+# Where code names a module or a folder: in an import, a path, or a string without spaces.
 _MODULES = re.compile(
     r"^[ \t]*from\b.{0,200}\bimport[ \t]*\([^)]{0,2000}"
-    r"|(?:^|[;:])[ \t}]*(?:from|import|use|require)\b(?:\\\n|.)*"
-    r"""|(?<=["'`])[^\s"'`]{1,300}(?=["'`])|[ '"]-m [\w.]+""",
+    r"|(?:^|[;:])[ \t}]*(?:from|import|use|require|(?:pub )?mod|//go:embed)\b(?:\\\n|.)*"
+    r"""|(?<=["'`])[^\s"'`]{1,300}(?=["'`])|[ '"]-m [\w.]+|\b[\w-]{1,100}/""",
     re.M,
 )
 _LOADS_BY_NAME = re.compile(
     r"\b(import_module|__import__|pkgutil|runpy|spec_from_file_location|autoload)\b"
     r"""|\b(require|import)\(\s*([^'"\s]|['"][^'"\n]*['"]\s*\+)"""
 )
+_HOME = r"(?:~(?=/|['\"])|\bHOME\b|\bhome(?:dir)?\(\))"
 
 
 class Mentions:
@@ -33,10 +37,11 @@ class Mentions:
         self._endings: set[str] = set()
 
     def add(self, text: str, file_name: str = "") -> None:
-        """Take in a text. In a script, a bare word such as a variable's name mentions nothing."""
+        """Take in a text. In code, a bare word such as a variable's name mentions nothing."""
         self._names.update(_NAME.findall(text))
         self._endings.update(_ENDING.findall(text))
-        if file_name.endswith(SCRIPT_ENDINGS) and not file_name.endswith("sh"):
+        is_code = file_name.endswith(SCRIPT_ENDINGS) or kinds.SOURCE.fullmatch(file_name)
+        if is_code and not file_name.endswith("sh"):
             if _LOADS_BY_NAME.search(text):
                 self._endings.update(SCRIPT_ENDINGS)
             text = " ".join(_MODULES.findall(text))
@@ -50,20 +55,30 @@ class Mentions:
         return is_named or ending in self._endings or not self.words.isdisjoint(words)
 
 
-def without_comments(text: str) -> str:
-    """The text without its docstrings and lines of comment. Other lines keep their numbers."""
+def text_of(file: File) -> str:
+    """A text file without its docstrings and lines of comment. Other lines keep their numbers."""
 
     def unless_docstring(found: re.Match[str]) -> str:
         return found[0] if found[1] is None else "\n" * found[0].count("\n")
 
-    return _COMMENT.sub("", _LONG_STRING.sub(unless_docstring, text))
+    most = _MOST_DATA_BYTES if file.name.endswith(kinds.DATA_ENDINGS) else _MOST_CODE_BYTES
+    if file.status.st_size > most or kinds.OPTIONAL_FILE.fullmatch(os.path.basename(file.name)):
+        return ""
+    text = os.fsdecode(kinds.start_of(file.source, most))
+    return "" if "\0" in text else _COMMENT.sub("", _LONG_STRING.sub(unless_docstring, text))
 
 
-def spellings_of(folder: str) -> re.Pattern[str]:
-    """A pattern for a folder's path, absolute or from the home folder, and the `rest` of a path."""
-    ways = [rf"(?<![\w./-]){re.escape(folder)}"]
-    from_home = os.path.relpath(folder, os.path.realpath(os.path.expanduser("~")))
-    if not from_home.startswith("."):
-        home = r"(?:~(?=/|['\"])|\bHOME\b|\bhome(?:dir)?\(\))"
-        ways.append(r"[^\w\n.]{1,8}".join([home, *map(re.escape, from_home.split("/"))]))
-    return re.compile(rf"(?:{'|'.join(ways)})(?![\w.-])(?P<rest>[\w./-]*)")
+def own_path_in(text: str, folders: Iterable[str], files: Container[str]) -> str:
+    """Where a text spells one of these folders, as "3 spells ~/bot", or else ""."""
+    home = os.path.realpath(os.path.expanduser("~"))
+    for folder in (each for each in folders if os.path.basename(each) in text):
+        ways = [rf"(?<![\w./-]){re.escape(folder)}"]
+        if not (from_home := os.path.relpath(folder, home)).startswith("."):
+            ways.append(r"[^\w\n.]{1,8}".join([_HOME, *map(re.escape, from_home.split("/"))]))
+        for found in re.finditer(rf"(?:{'|'.join(ways)})(?![\w.-])([\w./-]*)", text):
+            # With a short folder such as /src, "/src/a" may be the end of a longer path.
+            is_sure = folder.count("/") > 1 and folder != home
+            if is_sure or (found[1] and folder + found[1] in files):
+                line = text.count("\n", 0, found.start()) + 1
+                return f"{line} spells {found[0]}"
+    return ""

@@ -10,7 +10,6 @@ import sys
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from twentynine.protocol.errors import RunError
@@ -24,15 +23,6 @@ sites = site.getsitepackages() + [site.getusersitepackages()]
 sys.stdout.buffer.write(os.fsencode("\\0".join(path for path in sys.path if path in sites)))
 """
 _MAKE_LAYER = "import sys; del sys.path[0]; import venv; venv.create(sys.argv[1], symlinks=True)"
-
-
-class Installs(NamedTuple):
-    """The local projects that are installed in an environment, but for twentynine."""
-
-    editable: list[str]
-    """The folders that editable installs import from."""
-    fixed: list[str]
-    """The projects whose installed code no search path can replace."""
 
 
 def interpreter_of(bot: BotConfig) -> str | None:
@@ -53,28 +43,33 @@ def site_folders(python: str) -> list[str]:
     return [] if done.returncode else list(filter(None, os.fsdecode(done.stdout).split("\0")))
 
 
-def local_installs(sites: Iterable[str]) -> Installs:
-    """What is installed in these folders from a folder on this machine."""
-    found = Installs([], [])
+def local_installs(sites: Iterable[str]) -> tuple[list[str], list[str]]:
+    """The local projects, but for twentynine, that are installed in these folders.
+
+    First come the folders that editable installs import from, and then the projects whose installed
+    code no search path can replace.
+    """
+    editable: list[str] = []
+    fixed = []
     for site in map(Path, sites):
         for hook in sorted([*site.glob("*.pth"), *site.glob("__editable__*.py")]):
-            if "twentynine" in hook.name:
+            if re.search(r"\b_*(editable___)?twentynine([-_]\d|\.pth)", hook.name):
                 continue
             text = os.fsdecode(hook.read_bytes())
-            found.editable.extend(line.rstrip() for line in text.splitlines() if line[:1] == "/")
+            editable.extend(line.rstrip() for line in text.splitlines() if line[:1] == "/")
             mapping = "".join(re.findall(r"(?m)^MAPPING\b.*", text))  # as setuptools writes it
             for package, path in re.findall(r"'([\w.]+)': '([^']+)'", mapping):
                 folder, name = os.path.split(path)
                 if name == package:
-                    found.editable.append(folder)
+                    editable.append(folder)
                 else:
-                    found.fixed.append(path)
+                    fixed.append(path)
         for record in site.glob("*.dist-info/direct_url.json"):
             origin = json.loads(record.read_bytes())
             is_copied = not origin.get("dir_info", {"editable": True}).get("editable")
             if is_copied and not record.parent.name.startswith("twentynine-"):
-                found.fixed.append(unquote(urlsplit(origin["url"]).path))
-    return found
+                fixed.append(unquote(urlsplit(origin["url"]).path))
+    return editable, fixed
 
 
 def make_layer(python: str, folder: Path) -> None:

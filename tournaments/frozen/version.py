@@ -17,10 +17,10 @@ from twentynine.protocol.text import listed, printable
 from twentynine.results.store.models import StoredVersion
 from twentynine.tournaments.cache import cache_folder, load, save
 from twentynine.tournaments.config.model import BotConfig
-from twentynine.tournaments.frozen.entry import absolute, lineage, moved, removed_by
-from twentynine.tournaments.frozen.files import File, Others, Selection, WorkingTree
+from twentynine.tournaments.frozen.entry import absolute, lineage, moved, project_of, removed_by
+from twentynine.tournaments.frozen.files import File, Others, Walk, WorkingTree
 from twentynine.tournaments.frozen.kinds import without_waiting
-from twentynine.tournaments.git import find_repository
+from twentynine.tournaments.frozen.selection import Selection
 
 _TICK_NS = 50_000_000
 """File times move in ticks, so a second write in the tick of a read leaves no trace in them."""
@@ -33,20 +33,28 @@ _UNLISTED_LOG = re.compile(
 
 
 class Frozen(Struct):
-    """A bot's entry and files, as they were at one time. The fields are as in `Selection`."""
+    """A bot's entry and files, as they were at one time."""
 
     bot: BotConfig
     folder: str
     project: str
+    """The repository that holds the bot, or else its folder."""
     files: dict[str, File] = {}
+    """By the paths that their author knows."""
     moves: dict[str, str] = {}
+    """The absolute paths in its entry that must lead into the copy, by their spellings."""
     imports: list[str] = []
+    """The folders that editable installs import from."""
     installed: list[str] = []
+    """The parts of its project that Python imports from elsewhere, whatever the copy has."""
     left_out: list[str] = []
-    beside: list[str] = []
+    """Paths that the rules pass over, and that a failed start may have needed."""
+    outside: list[str] = []
+    """What lies near its folder and isn't copied, though its text has the name."""
     repositories: dict[str, str] = {}
     """The work tree whose history each of these folders gets in the copy, for its build."""
     own_path: str = ""
+    """Where its text spells its own folder, through which it would read the originals."""
 
     def listing(self) -> dict[str, str]:
         """The hash of each file that counts, by name. An environment has one for all of it."""
@@ -129,18 +137,28 @@ def freeze(
     tree: WorkingTree | None = None,
     check_stop: Callable[[], None] = lambda: None,
 ) -> Frozen:
-    """Find and hash a bot's files. Raises Uncopyable.
-
-    A file isn't read again while its size, times and inode are those of its last hashing.
-    """
+    """Find and hash a bot's files. Raises Uncopyable."""
     tree = tree or WorkingTree()
-    found = Selection(bot, tree, others)
-    index = cache_folder("hashes") / digest_of([tree.locate(found.folder)])
+    if folder := bot.submission:
+        whole = Walk(bot, tree, others)
+        whole.walk()
+        frozen = Frozen(bot, folder, folder, whole.files, moves={folder: folder})
+    else:
+        found = Selection(bot, tree, others)
+        frozen = Frozen(
+            bot, found.folder, found.project, found.files, found.moves, found.imports,
+            found.installed, found.left_out, found.outside(),
+            {root: tree.locate(root) for root in found.repositories}, found.own_path(),
+        )  # fmt: skip
+    _hash(frozen, cache_folder("hashes") / digest_of([tree.locate(frozen.folder)]), check_stop)
+    return frozen
+
+
+def _hash(frozen: Frozen, index: Path, check_stop: Callable[[], None]) -> None:
+    """A file isn't read again while its size, times and inode are those that `index` has."""
     known: dict[str, tuple[tuple[int, ...], str]] = load(index) or {}
     hashed, unreadable = {}, []
-    for path, file in found.files.items():
-        if file.kind != "file":
-            continue
+    for file in (each for each in frozen.files.values() if each.kind == "file"):
         stamp, file.digest = known.get(file.source, ((), ""))
         if stamp != stamp_of(file.status):
             check_stop()
@@ -150,7 +168,7 @@ def freeze(
             try:
                 file.digest = hash_of(file.source)
             except OSError:
-                unreadable.append(path)
+                unreadable.append(file.path)
                 continue
             if is_settled:
                 hashed[file.source] = stamp_of(file.status), file.digest
@@ -159,13 +177,8 @@ def freeze(
             save(index, {path: known[path] for path in filter(os.path.exists, known)} | hashed)
         os.utime(index)
     if unreadable:
-        names = listed([found.files.pop(path).name for path in unreadable])
-        warn(f"{bot.name}'s copy goes without what can't be read: {names}")
-    roots = [] if bot.submission else [found.project, *found.repositories]
-    return Frozen(
-        bot, found.folder, found.project, found.files, found.moves, found.imports, found.installed,
-        found.left_out, found.beside, {root: tree.locate(root) for root in roots}, found.own_path,
-    )  # fmt: skip
+        names = listed([frozen.files.pop(path).name for path in unreadable])
+        warn(f"{frozen.bot.name}'s copy goes without what can't be read: {names}")
 
 
 def settings_digest(bot: BotConfig, as_typed: bool = False) -> str:
@@ -175,7 +188,7 @@ def settings_digest(bot: BotConfig, as_typed: bool = False) -> str:
     """
     places = {}
     if bot.dir and not as_typed:
-        root = str(find_repository(Path(bot.dir)) or bot.dir)
+        root = project_of(bot)
         places = {root: os.path.relpath(root, bot.dir), bot.dir: "."}
     command, options, env, build = moved([bot.command, bot.options, bot.env, bot.build], places)
     settings = [command, options, env, limits_on_play(bot), bot.protocol, build]

@@ -1,15 +1,10 @@
 """What a run tells its caller as it goes. These are public, so no field may be removed."""
 
 from dataclasses import dataclass, field
-from time import monotonic
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from twentynine.protocol.notes import Note
 from twentynine.tournaments.run.plan import Plan
-from twentynine.tournaments.workers.dispatch import TICK_SECONDS
-
-if TYPE_CHECKING:
-    from twentynine.tournaments.run.runner import Runner
 
 Step = Literal["copying", "building", "greeting"]
 MANY_BOTS = 20
@@ -86,23 +81,3 @@ class TuningProgress:
 
 
 Event = Note | BotProgress | Workload | Progress | GateProgress | TuningProgress
-
-
-class Meter:
-    """Reports a step's start and end, and at most once a tick between them."""
-
-    def __init__(self, runner: "Runner", step: Step, total: int) -> None:
-        self._runner = runner
-        self._step = step
-        self._total = total
-        self._done = 0
-        self._reported: float | None = None
-
-    def count(self, more: int = 0) -> None:
-        """So many more bots are done. Raises Stopped if the caller has been interrupted."""
-        self._done += more
-        is_due = self._reported is None or monotonic() - self._reported >= TICK_SECONDS
-        if self._total and (is_due or (more and self._done == self._total)):
-            self._reported = monotonic()
-            self._runner.report(BotProgress(self._step, self._done, self._total))
-        self._runner.check_stop()

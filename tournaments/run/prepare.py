@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
+from time import monotonic
 
 from msgspec.structs import replace
 
@@ -17,7 +19,7 @@ from twentynine.tournaments.frozen.build import CopyState, needs_building
 from twentynine.tournaments.frozen.copy import Copy
 from twentynine.tournaments.frozen.files import Others, Uncopyable
 from twentynine.tournaments.frozen.version import Frozen, digest_of, freeze
-from twentynine.tournaments.run.events import MANY_BOTS, Meter
+from twentynine.tournaments.run.events import MANY_BOTS, BotProgress, Step
 from twentynine.tournaments.run.folder import BOT_DATA, bots_folder
 from twentynine.tournaments.run.launch import launch_of
 from twentynine.tournaments.run.plan import Admitted, Plan
@@ -30,7 +32,7 @@ from twentynine.tournaments.run.versions import (
     version_without_files,
 )
 from twentynine.tournaments.workers import machine
-from twentynine.tournaments.workers.dispatch import perform
+from twentynine.tournaments.workers.dispatch import TICK_SECONDS, perform
 from twentynine.tournaments.workers.seats import HybridSeat
 from twentynine.tournaments.workers.tasks import Build, Greet, Probe, Ready, Refused
 
@@ -50,6 +52,26 @@ def prepare(runner: Runner, config: Config) -> Plan:
         admission.greet([bot for bot in bots if bot.name in resting])
     admission.refuse_failures()
     return admission.plan(config, terms)
+
+
+@dataclass
+class Meter:
+    """Reports a step's start and end, and at most once a tick between them."""
+
+    runner: Runner
+    step: Step
+    total: int
+    done: int = 0
+    reported: float = float("-inf")
+
+    def count(self, more: int = 0) -> None:
+        """So many more bots are done. Raises Stopped if the caller has been interrupted."""
+        self.done += more
+        is_due = monotonic() - self.reported >= TICK_SECONDS
+        if self.total and (is_due or (more and self.done == self.total)):
+            self.reported = monotonic()
+            self.runner.report(BotProgress(self.step, self.done, self.total))
+        self.runner.check_stop()
 
 
 class Admission:
@@ -80,9 +102,8 @@ class Admission:
             if not bot.dir:
                 continue
             try:
-                self._copy(
-                    frozen.get(bot.name) or freeze(bot, self.others, None, runner.check_stop)
-                )
+                files = frozen.get(bot.name) or freeze(bot, self.others, None, runner.check_stop)
+                self._copy(files)
             except Uncopyable as why:
                 if self._config.on_start_failure == "abort" and not bot.submission:
                     raise InputError(f"{bot.name} can't be copied: {why}") from None
@@ -93,9 +114,13 @@ class Admission:
         """A cluster is sent the copy unbuilt, and its workers move the launch into their own."""
         runner, name, sandbox = self._runner, frozen.bot.name, self._config.sandbox
         purpose = ["shipping"] if runner.scheduler else []
-        runner.copies[name] = copy = Copy(
-            frozen, runner.places, purpose, sandbox, runner.check_stop
-        )
+        copy = Copy(frozen, runner.places, purpose, sandbox, runner.check_stop)
+        runner.copies[name] = copy
+        if frozen.own_path:
+            warn(
+                f"{name} uses your own files and not its copy, since {frozen.own_path}. An edit "
+                "will stop the run. Write that path relative to the bot's folder"
+            )
         if runner.scheduler:
             return
         data = None
@@ -131,16 +156,14 @@ class Admission:
                     inform(f"Built {name} in {result.seconds:.1f}s")
 
     def _refuse_shared_program(self, name: str, built: Ready) -> None:
+        copies = self._runner.copies
         for other, earlier in self.built.items():
             shared = sorted(set(built.installed).intersection(earlier.installed))
-            if shared and self._listing(name) != self._listing(other):
+            if shared and copies[name].frozen.listing() != copies[other].frozen.listing():
                 raise RunError(
                     f"the builds of {other} and {name} both install {shared[0]}, so they would be "
                     "one program. Have each `build` leave its program in the bot's folder"
                 )
-
-    def _listing(self, name: str) -> dict[str, str]:
-        return self._runner.copies[name].frozen.listing()
 
     def _earlier_failure(self, bot: BotConfig) -> Refused | None:
         """Why a submission's build failed last time, if nothing has happened that may mend it."""

@@ -29,47 +29,40 @@ _SHARE_OF_MEMORY = 0.8
 _DEALS_PER_MATCH_POINT_SQUARED = 26 / 6**2  # a race is a random walk; to six it takes 26 deals
 
 
-class PairNumbers:
-    """Numbers each round's pairs in the store, carrying on from the rounds before."""
+def _queues_for(
+    round: Round, plan: Plan, store: StoreWriter, earlier: Counter[tuple[str, str]]
+) -> list[PairingQueue]:
+    """Number the round's pairs in the store's draft, after each pairing's `earlier` ones."""
+    if not round.pairings:
+        raise RunError(TOO_FEW)
+    queues: list[PairingQueue] = []
+    named, entrants = set(round.pairings), dict(plan.entrants)
+    for variant in round.variants:  # ungreeted, so options that stop its start are a fault
+        bot = variant.of(plan.bots[variant.origin].bot)
+        entrants[bot.name] = entrant_of(bot.name, bot, bot)
+        store.add_entrant(entrants[bot.name], variant.is_current)
+    pairings = list(dict.fromkeys((min(names), max(names)) for names in round.pairings))
+    for start, group in groupby(sorted(pairings, key=earlier.__getitem__), earlier.__getitem__):
+        indexes = range(start, start + round.pairs)
+        sides = [(entrants[first], entrants[second]) for first, second in group]
+        ids = store.plan(sides, indexes.stop)
+        stored = Counter(store.played(indexes.stop))
+        for key, (first, second) in zip(ids, sides, strict=True):
+            missing, left = store.missing(key, indexes.stop), indexes.stop - stored[key]
+            named_first = int((first.name, second.name) not in named)
+            queue = PairingQueue(key, first, second, indexes, missing, left, named_first)
+            if shard := plan.terms.shard:
+                queue = _only(shard.share(indexes, len(queues) * round.pairs), queue, store)
+            queues.append(queue)
+    earlier.update(dict.fromkeys(pairings, round.pairs))
+    return queues
 
-    def __init__(self, plan: Plan, store: StoreWriter) -> None:
-        self._plan = plan
-        self._shard = plan.terms.shard
-        self._store = store
-        self._earlier: Counter[tuple[str, str]] = Counter()
 
-    def queues_for(self, round: Round) -> list[PairingQueue]:
-        """What each of the round's pairings has to play. The store keeps this as a draft."""
-        if not round.pairings:
-            raise RunError(TOO_FEW)
-        store, queues, named = self._store, [], set(round.pairings)
-        entrants = dict(self._plan.entrants)
-        for variant in round.variants:  # ungreeted, so options that stop its start are a fault
-            bot = variant.of(self._plan.bots[variant.origin].bot)
-            entrants[bot.name] = entrant_of(bot.name, bot, bot)
-            store.add_entrant(entrants[bot.name], variant.is_current)
-        pairings = list(dict.fromkeys((min(names), max(names)) for names in round.pairings))
-        pairings.sort(key=self._earlier.__getitem__)
-        for start, group in groupby(pairings, self._earlier.__getitem__):
-            indexes = range(start, start + round.pairs)
-            sides = [(entrants[first], entrants[second]) for first, second in group]
-            ids = store.plan(sides, indexes.stop)
-            stored = Counter(store.played(indexes.stop))
-            for key, (first, second) in zip(ids, sides, strict=True):
-                missing, left = store.missing(key, indexes.stop), indexes.stop - stored[key]
-                named_first = int((first.name, second.name) not in named)
-                queues.append(PairingQueue(key, first, second, indexes, missing, left, named_first))
-        self._earlier.update(dict.fromkeys(pairings, round.pairs))
-        return [self._share_of(queue, at * round.pairs) for at, queue in enumerate(queues)]
-
-    def _share_of(self, queue: PairingQueue, before: int) -> PairingQueue:
-        """The queue with only the shard's pairs. The round has so many pairs `before` its own."""
-        if not self._shard:
-            return queue
-        own = self._shard.share(queue.indexes, before)
-        stored = sum(index in own for index in self._store.indexes(queue.id))
-        missing = (pair for pair in queue.missing if pair[1] in own)
-        return dataclasses.replace(queue, indexes=own, missing=missing, left=len(own) - stored)
+def _only(own: range, queue: PairingQueue, store: StoreWriter) -> PairingQueue:
+    """The queue with only a shard's own pairs."""
+    stored = sum(index in own for index in store.indexes(queue.id))
+    missing = (pair for pair in queue.missing if pair[1] in own)
+    return dataclasses.replace(queue, indexes=own, missing=missing, left=len(own) - stored)
 
 
 class NumberedRound(NamedTuple):
@@ -86,10 +79,10 @@ def rounds_to_play(plan: Plan, format: Format, store: StoreWriter) -> Iterator[N
     Once the caller has played a round whole, the format is shown the results. If the caller hasn't
     stored them all, there are no more rounds.
     """
-    numbers, before = PairNumbers(plan, store), 0
+    earlier, before = Counter[tuple[str, str]](), 0
     while not format.is_done():
         round = format.next_round(list(plan.entrants))
-        queues = numbers.queues_for(round)
+        queues = _queues_for(round, plan, store, earlier)
         numbered = NumberedRound(round, queues, before)
         is_stored = round.played_whole and not any(queue.left for queue in queues)
         pairs = sum(len(queue.indexes) for queue in queues)
@@ -114,15 +107,14 @@ def workload_of(plan: Plan, numbered: NumberedRound, workers: Workers) -> Worklo
     both = (resident[each.first.name] + resident[each.second.name] for each in queues if each.left)
     memory = _WORKER_BYTES + max(both, default=0)
     left = sum(queue.left for queue in queues)
+    count = len(workers.idle()) if plan.on_cluster else local_workers(plan.config, memory, left)
     return Workload(
         plan,
         entrants=len(entrants),
         pairings=len(queues),
         matches=2 * sum(len(queue.indexes) for queue in queues),
         matches_left=2 * left,
-        workers=len(workers.idle())
-        if plan.on_cluster
-        else local_workers(plan.config, memory, left),
+        workers=count,
         bytes_per_worker=memory,
         round=round.title,
         matches_before=2 * pairs_before,
@@ -152,7 +144,9 @@ def estimate(runner: Runner, workload: Workload, queues: Sequence[PairingQueue])
     if not unfinished:
         return workload
     runner.workers.resize(workload.workers, plan.config.cores)
-    sample = _having_every_bot(unfinished)
+    first_with = {bot: queue.id for queue in reversed(unfinished) for bot in queue.bots}
+    chosen = set(first_with.values())
+    sample = [queue for queue in unfinished if queue.id in chosen]
     deal_seconds = _time_a_deal(plan, sample, 1, runner)
     if deal_seconds < 0.02:  # a quick bot's first deal is mostly warming up
         deal_seconds = _time_a_deal(plan, sample, 30, runner)
@@ -169,16 +163,6 @@ def _seconds_starting(plan: Plan, queue: PairingQueue) -> float:
     bots = (*queue.first.bots, *queue.second.bots)
     once = 2 * sum(plan.admitted(bot).greeting.seconds for bot in bots)
     return once * queue.left if plan.terms.restart == "match" else once
-
-
-def _having_every_bot(queues: Sequence[PairingQueue]) -> list[PairingQueue]:
-    """A few of the pairings, which between them have every bot."""
-    seen, chosen = set[str](), []
-    for queue in queues:
-        if not queue.bots <= seen:
-            seen |= queue.bots
-            chosen.append(queue)
-    return chosen
 
 
 def _time_a_deal(plan: Plan, queues: Sequence[PairingQueue], deals: int, runner: Runner) -> float:

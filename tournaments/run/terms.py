@@ -15,6 +15,7 @@ from twentynine.results.store.models import RunInfo, RunKind
 from twentynine.results.store.tuning import Tuning
 from twentynine.tournaments.config.model import Config
 from twentynine.tournaments.config.units import format_size, format_time
+from twentynine.tournaments.frozen.entry import map_texts
 from twentynine.tournaments.run.runner import Runner
 
 
@@ -29,9 +30,12 @@ def run_info(config: Config, gate: dict[str, Any] | None, runner: Runner) -> Run
         seed, secret = secrets.token_hex(16), True
     # A store gets passed around, and `env` is where people put tokens.
     bots = tuple(replace(bot, env=dict.fromkeys(bot.env, ""), function=None) for bot in config.bots)
+    plain = to_builtins(replace(config, seed=None, bots=bots, excluded=()))
+    kind: RunKind = "tuning" if config.tuning else "comparison" if config.hybrids else "ladder"
+    releases = *(stored.releases if stored else ()), version("twentynine")
     info = RunInfo(
         name=config.name,
-        kind=_kind(config, gate),
+        kind=kind if gate is None else "gate",
         rules=config.rules,
         seed=seed,
         secret_seed=secret,
@@ -40,10 +44,8 @@ def run_info(config: Config, gate: dict[str, Any] | None, runner: Runner) -> Run
         sandbox=config.sandbox is not None,
         anchor=config.anchor,
         gate=gate,
-        config=_storable(to_builtins(replace(config, seed=None, bots=bots, excluded=()))),
-        releases=tuple(
-            dict.fromkeys([*(stored.releases if stored else ()), version("twentynine")])
-        ),
+        config=map_texts(printable, plain),  # a path may not be UTF-8
+        releases=tuple(dict.fromkeys(releases)),
         env_masked=stored.env_masked if stored else True,
         shard=config.shard,
         shard_folders=stored.shard_folders if stored else (),
@@ -70,21 +72,6 @@ def is_played_out(runner: Runner, config: Config, terms: RunInfo) -> bool:
     if contest.stages:
         return bool(contest.stages[-1].advanced)
     return not matches_left(store, store.pairings(), contest)
-
-
-def _storable(value: Any) -> Any:
-    """Plain data, with the bytes written out in any path that isn't UTF-8."""
-    if isinstance(value, dict):
-        return {key: _storable(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return type(value)(map(_storable, value))
-    return printable(value) if isinstance(value, str) else value
-
-
-def _kind(config: Config, gate: dict[str, Any] | None) -> RunKind:
-    if gate is not None:
-        return "gate"
-    return "tuning" if config.tuning else "comparison" if config.hybrids else "ladder"
 
 
 def _refuse_changes(folder: Path, old: RunInfo, new: RunInfo) -> None:

@@ -1,0 +1,353 @@
+"""Which files make up a bot. When in doubt a file counts: that may cost a replay, and no more."""
+
+import os
+import shutil
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from twentynine.protocol.notes import warn
+from twentynine.tournaments.config.model import BotConfig
+from twentynine.tournaments.config.patterns import find, split_pattern
+from twentynine.tournaments.frozen import kinds, python
+from twentynine.tournaments.frozen.entry import (
+    SCRIPT_ENDINGS,
+    NamedPath,
+    absolute,
+    is_within,
+    lineage,
+    named_paths,
+    project_of,
+    removed_by,
+    started_scripts,
+)
+from twentynine.tournaments.frozen.files import File, Others, Walk, WorkingTree
+from twentynine.tournaments.frozen.mentions import Mentions, own_path_in, text_of
+
+SEARCH_PATHS = ("PYTHONPATH", "NODE_PATH", "CLASSPATH")
+
+
+class Selection(Walk):
+    """A walk that leaves out what a bot doesn't need, and adds what it names elsewhere.
+
+    A file is never copied, or is taken at once, or is optional and waits for a taken file to
+    mention it. The public fields are as in `Frozen`.
+    """
+
+    def __init__(self, bot: BotConfig, tree: WorkingTree, others: Others) -> None:
+        super().__init__(bot, tree, others)
+        self.project = project_of(bot)
+        self.repositories = [self.project]
+        self.left_out: list[str] = []
+        self._named, self._scripts = named_paths(bot), started_scripts(bot)
+        self._products = self._find_products()
+        self._is_removed = removed_by(bot)
+        self._waiting: dict[str, tuple[File, list[str]]] = {}
+        """Each optional path, with the words besides its name that would mention it."""
+        self._added: set[str] = set()
+        self._files_read = 0
+        self._spelled: dict[str, str] = {}
+        self._mentions, self._packaging = Mentions(), Mentions()
+
+        self.walk()
+        self._add_watched()
+        for named in self._named:
+            self._add_named(named)
+        self._add_program()
+        self.walk()
+        self._add_search_paths()
+        self.imports, self.installed = self._add_python_installs()
+        self._add_mentioned()
+        self.moves = self._find_moves()
+        self._drop_what_links_cover()
+        self.left_out += self._waiting.keys() - self.files.keys()
+
+    # What to leave out.
+
+    def _admit(self, file: File, inside: Collection[str]) -> bool:
+        name = os.path.basename(file.path)
+        is_nested = inside and file.path != self.folder and not file.environment
+        if is_nested and kinds.is_environment(name, inside):
+            file.environment = file.path
+        if self._is_never_copied(file, name, inside):
+            return False
+        if file.environment:
+            file.counts &= not file.holds_its_place and not kinds.OUR_PACKAGE.search(file.path)
+        elif file.how == "found" and (words := self._words_for_optional(file, name)):
+            self._waiting[file.path] = file, words
+            return False
+        if ".git" in inside:
+            self.repositories.append(file.path)
+        return True
+
+    def _is_never_copied(self, file: File, name: str, inside: Collection[str]) -> bool:
+        if self._is_removed(file.path) and file.path != self.folder:
+            self.left_out.append(file.path)
+            return True
+        if file.how == "named":
+            return name in kinds.HISTORIES
+        if kinds.NEVER_COPIED.fullmatch(name) or kinds.is_our_folder(inside):
+            return True
+        is_build_folder = inside and kinds.BUILD_FOLDER.fullmatch(file.name)
+        is_made = (
+            is_build_folder or kinds.INTERMEDIATE.fullmatch(name) or "CMakeCache.txt" in inside
+        )
+        is_anothers = file.path in self._others.folders or "CACHEDIR.TAG" in inside
+        is_left_out = is_anothers or file.path in self._products or (is_made and self._bot.build)
+        if is_left_out and not file.environment:
+            self.left_out.append(file.path)
+            return True
+        return False
+
+    def _words_for_optional(self, file: File, name: str) -> list[str]:
+        """The words that would mention an optional path. One that isn't optional has none."""
+        if file.kind == "folder":
+            return [name] if kinds.OPTIONAL_FOLDER.fullmatch(name) else []
+        if name.endswith(SCRIPT_ENDINGS) and not kinds.LOADED_UNNAMED.fullmatch(name):
+            is_beside = os.path.dirname(file.path) in map(os.path.dirname, self._scripts)
+            is_optional = is_beside or file.path in self._others.scripts
+            return [name.partition(".")[0]] if is_optional else []
+        if kinds.OPTIONAL_FILE.fullmatch(name) or kinds.is_our_file(file.source):
+            starting = {part for path in self._scripts for part in path.split("/")}
+            return [name, *(part for part in file.name.split("/")[:-1] if part not in starting)]
+        return []
+
+    def _find_products(self) -> set[str]:
+        """The paths that the command names, and that the build makes."""
+        if not self._bot.build:
+            return set()
+        in_build = [each for each in self._named if each.origin == "build"]
+        outputs = {each.path for each in in_build if each.is_output}
+        places = {each.path for each in in_build} | {_cargo_folder(self._bot)}
+        products = set()
+        for named in (n for n in self._named if n.origin == "command" and not n.is_output):
+            path, source = named.path, self._tree.locate(named.path)
+            if kinds.is_tool(source):
+                continue
+            top = os.path.relpath(path, self.folder).lstrip("./").partition("/")[0]
+            is_compiled = kinds.is_compiled(source) and "chmod" not in self._bot.build
+            is_made = is_compiled or not os.path.exists(source) or kinds.BUILD_FOLDER.fullmatch(top)
+            if path in outputs or (is_made and not self._is_far(path, named.is_absolute)):
+                products.add(path)
+            elif is_made and (filled := places & set(lineage(path)) - set(lineage(self.folder))):
+                products.update(filled, [path])  # a folder elsewhere that the build is told to fill
+        return products
+
+    # What to add.
+
+    def _is_far(self, path: str, is_absolute: bool) -> bool:
+        """Whether the bot reaches a path by its absolute name, outside its project."""
+        return is_absolute and not is_within(path, self.project)
+
+    def _named_file(self, path: str, is_absolute: bool, in_place: bool) -> File:
+        name = path if self._is_far(path, is_absolute) else os.path.relpath(path, self.folder)
+        source = self._tree.locate(path)
+        self._added.add(path)
+        return File(path, source, name, in_place and source == path, how="named")
+
+    def _add(self, path: str, is_absolute: bool, in_place: bool) -> None:
+        """Queue a path that the bot names. One in an environment brings all of the environment."""
+        for folder in () if in_place else lineage(os.path.dirname(path)):
+            has_mark = os.path.exists(f"{self._tree.locate(folder)}/pyvenv.cfg")
+            is_environment = has_mark or folder.endswith("/node_modules")
+            if is_environment and not is_within(self.folder, folder):
+                path = folder
+        self._queue.append(self._named_file(path, is_absolute, in_place))
+        if path.endswith(SCRIPT_ENDINGS) and not is_within(path, self.folder):
+            self._offer(os.path.dirname(path), is_absolute, in_place)
+
+    def _offer(self, folder: str, is_absolute: bool, in_place: bool = False) -> None:
+        """Make each entry of an outside folder optional, so that it counts if it is imported."""
+        with suppress(OSError):
+            for name in self._tree.children(folder, self._tree.locate(folder)):
+                if not is_within(self.folder, path := os.path.join(folder, name)):
+                    file = self._named_file(path, is_absolute, in_place)
+                    self._waiting[path] = file, [name.partition(".")[0]]
+
+    def _follow(self, link: File, written: str) -> None:
+        """Have a link lead into the copy, and add what it leads to."""
+        target = absolute(parent := os.path.dirname(link.path), written)
+        is_outside = not is_within(target, self.project)
+        if is_outside and (kinds.SYSTEM.fullmatch(target) or kinds.is_tool(target)):
+            link.target, link.counts = target, False
+            return
+        link.digest = link.target = os.path.relpath(target, parent)
+        if self._is_far(target, os.path.isabs(written)):
+            link.digest = os.path.basename(target)  # the way there depends on the bot's place
+        if not is_within(self.folder, target) and not is_within(
+            target, link.environment or link.path
+        ):
+            self._add(target, os.path.isabs(written) or os.path.isabs(link.name), link.in_place)
+
+    def _add_watched(self) -> None:
+        for pattern in (each for each in self._bot.watch or () if not each.startswith("!")):
+            paths, is_absolute = list(self._matches(pattern)), pattern.startswith(("/", "~"))
+            if not paths and not self._bot.revision:
+                warn(f"{self._bot.name}: the watch pattern {pattern!r} matches no file")
+            for path in paths:
+                self._add(path, is_absolute, in_place=self._is_far(path, is_absolute))
+                if os.path.isdir(self._tree.locate(path)):
+                    self._mentions.add(os.path.basename(path))
+
+    def _matches(self, pattern: str) -> Iterator[str]:
+        """The paths that a pattern matches. A wildcard passes over what is never copied."""
+        if os.path.lexists(self._tree.locate(path := absolute(self.folder, pattern))):
+            yield path
+            return
+        fixed, parts = split_pattern(pattern)
+        start = absolute(self.folder, str(fixed))
+        for place in {start, self._tree.locate(start)} if parts else ():
+            for names in (match.relative_to(place).parts for match in find(Path(place), parts)):
+                is_made = self._bot.build and names and kinds.BUILD_FOLDER.fullmatch(names[0])
+                if not is_made and not any(map(kinds.NEVER_COPIED.fullmatch, names)):
+                    yield os.path.join(start, *names)
+
+    def _add_named(self, named: NamedPath) -> None:
+        path, source = named.path, self._tree.locate(named.path)
+        if named.is_output or path in self._products:
+            return
+        self._mentions.add(named.spelled)
+        if is_within(self.folder, path):  # as in `cd build && cmake ..`, or `PYTHONPATH: ..`
+            if named.key in SEARCH_PATHS and path != self.folder:
+                self._offer(path, named.is_absolute)
+            return
+        is_far = self._is_far(path, named.is_absolute)
+        is_made = named.origin == "build" and (kinds.is_compiled(source) or os.path.isdir(source))
+        if (is_far and _is_no_ones(named)) or (is_made and is_within(path, self.folder)):
+            return
+        if os.path.lexists(source):
+            self._add(path, named.is_absolute, in_place=is_far)
+
+    def _add_program(self) -> None:
+        """Add the bot's own program, if it is found on PATH. With a build, it is a product."""
+        word = self._bot.command[0]
+        if "/" in word or self._bot.build or kinds.TOOL.fullmatch(word):
+            return
+        found = shutil.which(word, path=self._bot.env.get("PATH"))
+        if found and not kinds.SYSTEM.fullmatch(path := absolute(self.folder, found)):
+            self._add(path, is_absolute=True, in_place=self._is_far(path, True))
+
+    def _add_search_paths(self) -> None:
+        """Offer what the bot may import through the variables that it inherits."""
+        for variable in (each for each in SEARCH_PATHS if each not in self._bot.env):
+            for word in filter(None, os.environ.get(variable, "").split(os.pathsep)):
+                path = absolute(self.folder, word.removesuffix("/*"))
+                if kinds.SYSTEM.fullmatch(path) or path.endswith("site-packages"):
+                    continue
+                if variable != "CLASSPATH":
+                    self._offer(path, os.path.isabs(word))
+                elif "java" in self._mentions.words and not is_within(self.folder, path):
+                    self._add(path, os.path.isabs(word), in_place=False)
+
+    def _add_python_installs(self) -> tuple[list[str], list[str]]:
+        """Offer what editable installs hold, and return `imports` and `installed`."""
+        is_python = any(path.endswith(".py") for path in self.files)
+        if not is_python and "python" not in " ".join(self._bot.command).lower():
+            return [], []
+        sites = [
+            file.source for path, file in self.files.items() if path.endswith("/site-packages")
+        ]
+        if interpreter := python.interpreter_of(self._bot):
+            sites += python.site_folders(interpreter)
+        editable, fixed = python.local_installs(sites)
+        imports = list(dict.fromkeys(map(os.path.realpath, editable)))
+        for folder in (each for each in imports if not is_within(each, self.folder)):
+            self._offer(folder, is_absolute=True)
+        return imports, [path for path in fixed if is_within(path, self.project)]
+
+    def _add_mentioned(self) -> None:
+        """Take the optional paths that are mentioned, and then those that they mention."""
+        while self._queue or self._files_read < len(self.files):
+            self.walk()
+            self._read_new_files()
+            for path, (file, words) in list(self._waiting.items()):
+                name = os.path.basename(path)
+                # A file such as pyproject.toml may name a script or data, or only pack a README.
+                is_packed = self._packaging.has(
+                    name, words if name.endswith(SCRIPT_ENDINGS) else []
+                )
+                is_needed = is_packed and not kinds.DOCUMENT.match(name)
+                if is_needed or self._mentions.has(name, words):
+                    self._queue.append(replace(file, how="mentioned"))
+                    del self._waiting[path]
+        for path, (file, words) in self._waiting.items():
+            if not file.in_place and self._packaging.has(os.path.basename(path), words):
+                self._queue.append(replace(file, how="mentioned", counts=False))
+        self.walk()
+
+    def _read_new_files(self) -> None:
+        """Note what the new text files mention, and where they spell the bot's own folder."""
+        folders = {self.folder, self.project if self._bot.revision else self.folder}
+        for file in islice(self.files.values(), self._files_read, None):
+            if file.kind == "file" and file.counts and not file.environment:
+                name, text = os.path.basename(file.name), text_of(file)
+                (self._packaging if name in kinds.PACKAGING else self._mentions).add(text, name)
+                if where := own_path_in(text, folders, self.files):
+                    self._spelled[file.name] = where
+        self._files_read = len(self.files)
+
+    # What follows from the files.
+
+    def _drop_what_links_cover(self) -> None:
+        """Drop what was named by way of a link, since the link has brought all that it leads to."""
+        links = {path for path, file in self.files.items() if file.kind == "link"}
+        for added in self._added & self.files.keys():
+            if not links.isdisjoint(lineage(os.path.dirname(added))):
+                self.files = {p: file for p, file in self.files.items() if not is_within(p, added)}
+
+    def _find_moves(self) -> dict[str, str]:
+        """A path to something that isn't copied, such as a log, stays. A revision's never does."""
+        copied = {path for path, file in self.files.items() if not file.in_place} | self._products
+        moves = {}
+        for named in (each for each in self._named if each.is_absolute):
+            is_log = named.is_output and named.origin != "build"
+            is_copied = named.path in copied and not is_log
+            is_own = self._bot.revision or named.origin == "build" or named.key in SEARCH_PATHS
+            is_above = is_within(self.folder, named.path) and not is_log
+            if is_copied or ((is_own or is_above) and is_within(named.path, self.project)):
+                moves[named.spelled] = named.path
+        if self._bot.build and (target := _cargo_folder(self._bot)):
+            moves[target] = target
+        return moves
+
+    def own_path(self) -> str:
+        """Where it spells its folder, unless in unused data or in what CMake has written."""
+        by_cmake = [os.path.dirname(f.name) for p, f in self.files.items() if "/CMakeCache." in p]
+        for name, where in sorted(self._spelled.items()):
+            is_unused = name.endswith(kinds.DATA_ENDINGS) and not self._mentions.has(name, ())
+            if not is_unused and set(by_cmake).isdisjoint(lineage(name)):
+                return f"{name}:{where}"
+        return ""
+
+    def outside(self) -> list[str]:
+        """What it mentions and lacks, up to two folders above it, or to its project's top."""
+        own = {file.name for file in self.files.values()}
+        words = self._mentions.words | self._packaging.words
+        if any(name.endswith(("js", ".ts")) for name in own):
+            words.add("node_modules")
+        above, found = list(lineage(self.folder)), set[str]()
+        for folder in above[1 : max(2, above.index(self.project)) + 1]:
+            with suppress(OSError):
+                names = set(os.listdir(folder))
+                if own & names & {"Cargo.toml", "pom.xml"}:
+                    return [folder]  # a workspace is built whole
+                found.update(os.path.join(folder, name) for name in names & words)
+        return sorted(found.difference(above, self.files))
+
+
+def _is_no_ones(named: NamedPath) -> bool:
+    """Whether an absolute path leads to a tool, a log or a part of the system."""
+    path = named.path
+    is_tool = kinds.is_tool(path) or kinds.TOOL_VARIABLE.fullmatch(named.key)
+    is_log = path.endswith((".log", ".out", ".err")) and not kinds.is_compiled(path)
+    is_common = path in ("/tmp", "/var/tmp", os.path.expanduser("~"))
+    return bool(is_tool or is_log or is_common or kinds.SYSTEM.fullmatch(path))
+
+
+def _cargo_folder(bot: BotConfig) -> str:
+    """Where cargo would put every project's products, if that is set, or else ""."""
+    target = (os.environ | bot.env).get("CARGO_TARGET_DIR", "")
+    return target if os.path.isabs(target) else ""
