@@ -52,6 +52,14 @@ class Workshop:
         self.result = run_gate("mine", baseline, **keywords)
         return self._played
 
+    def files(self):
+        """All that is in the bot's folder, with the times at which it was written."""
+        found = (path for path in self.folder.rglob("*") if path.is_file())
+        return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in found}
+
+    def log(self):
+        return (self.result.folder / "logs/mine.log").read_text()
+
     def version(self):
         return next(row.version for row in self.result.standings() if row.name == "mine")
 

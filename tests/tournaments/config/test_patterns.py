@@ -39,7 +39,7 @@ def test_two_stars_follow_no_link_and_a_dead_link_is_not_found(tmp_path):
 
 def test_wcmatch_is_loaded_only_for_a_pattern():
     code = """
-import sys, twentynine.tournaments.config.load, twentynine.tournaments.versions.fingerprint
+import sys, twentynine.tournaments.config.load, twentynine.tournaments.frozen.version
 print("wcmatch" in sys.modules)
 """
     assert subprocess.check_output([sys.executable, "-c", code]) == b"False\n"
