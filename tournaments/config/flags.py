@@ -11,11 +11,10 @@ from twentynine.protocol.notes import warn
 from twentynine.protocol.text import clean
 from twentynine.results.store.models import Shard
 from twentynine.tournaments.config.document import Node, checked_text, compose, node_of, quoted
-from twentynine.tournaments.config.forms import json_value
+from twentynine.tournaments.config.forms import json_value, section
 from twentynine.tournaments.config.model import Config, unused_name
-from twentynine.tournaments.config.written import CONFIG, TIME, WrittenConfig, WrittenLimits
+from twentynine.tournaments.config.written import LIMIT_KEYS, LIMITS, SETTINGS, TIME
 
-_LIMITS = WrittenLimits.__struct_fields__
 _NONE_IS_A_VALUE = ("workers", "cores")
 _NONE_IS_UNSET = ("matches", "rules", "on_fault", "restart")
 
@@ -34,10 +33,9 @@ class Overrides:
     def __init__(self, keywords: Mapping[str, Any]) -> None:
         given = {key: keywords[key] for key in _NONE_IS_A_VALUE if key in keywords}
         given |= {key: keywords[key] for key in _NONE_IS_UNSET if keywords.get(key) is not None}
-        limits = {key: keywords[key] for key in _LIMITS if key in keywords}
-        written: WrittenConfig = CONFIG.read(node_of({"bots": [], "limits": limits, **given}), "")
-        self._settings = {key: getattr(written, key) for key in given}
-        self._limits = written.limits.by_field() if written.limits else {}
+        limits = {key: keywords[key] for key in LIMIT_KEYS if key in keywords}
+        self._limits = LIMITS.read(node_of(limits), "limits")
+        self._settings = section(SETTINGS).read(node_of(given), "")
         if keywords.get("seed") is not None:
             self._settings["seed"] = _seed(keywords["seed"])
 

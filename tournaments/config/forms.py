@@ -4,10 +4,8 @@ import math
 import os
 import re
 import shlex
-from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple, get_args
-
-from msgspec import Struct, structs
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
 
 from twentynine.game.spelling import closest, suggest
 from twentynine.protocol.launch import PYTHON
@@ -43,6 +41,10 @@ class Form(NamedTuple):
 
     read: Callable[[Node, str], Any]
     schema: Schema
+
+
+Keys = dict[str, tuple[Form, str]]
+"""The keys that a mapping may have, each with its form and its meaning."""
 
 
 def text_of(node: Node, key: str) -> str:
@@ -165,17 +167,14 @@ def list_of(form: Form) -> Form:
     return Form(read, {"type": ["array", "null"], "items": form.schema})
 
 
-def section(shape: type[Struct], spare_prefix: str | None = None) -> Form:
-    """The form of a mapping that reads as a `shape`.
+def section(keys: Keys, required: Sequence[str] = (), spare_prefix: str | None = None) -> Form:
+    """The form of a mapping, which reads as a dict of the keys that were given.
 
-    Each field of the struct is `Annotated[type, form, description]`. A key that starts with
-    `spare_prefix` is ignored.
+    A key that starts with `spare_prefix` is ignored.
     """
-    fields = structs.fields(shape)
-    forms: dict[str, Form] = {field.name: get_args(field.type)[1] for field in fields}
-    required = [field.name for field in fields if field.required]
+    forms = {name: form for name, (form, _) in keys.items()}
 
-    def read(node: Node, key: str) -> Struct:
+    def read(node: Node, key: str) -> dict[str, Any]:
         entries = entries_of(node, key)
         for name in entries:
             if name not in forms and not (spare_prefix and name.startswith(spare_prefix)):
@@ -186,15 +185,12 @@ def section(shape: type[Struct], spare_prefix: str | None = None) -> Form:
         for name in required:
             if name not in entries:
                 raise node.error(f'{key} has no "{name}"; add it')
-        return shape(**{k: forms[k].read(value, k) for k, value in entries.items() if k in forms})
+        return {k: forms[k].read(value, k) for k, value in entries.items() if k in forms}
 
     schema: Schema = {
         "type": "object" if required else ["object", "null"],
-        "properties": {
-            field.name: {"description": get_args(field.type)[2], **forms[field.name].schema}
-            for field in fields
-        },
-        "required": required,
+        "properties": {k: {"description": text, **form.schema} for k, (form, text) in keys.items()},
+        "required": list(required),
         "additionalProperties": False,
     }
     if spare_prefix:

@@ -1,7 +1,7 @@
 """From a config file or mapping to a `Config`: the checks that span more than one key."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -22,16 +22,15 @@ from twentynine.tournaments.config.model import (
     TeamConfig,
     unused_name,
 )
-from twentynine.tournaments.config.submissions import Roster, Submissions, program_config
-from twentynine.tournaments.config.written import CONFIG, WrittenBot, WrittenConfig, WrittenStage
+from twentynine.tournaments.config.submissions import Roster, Submissions
+from twentynine.tournaments.config.written import CONFIG, SETTINGS
 from twentynine.tournaments.functions.packing import is_function, name_of, pack
-
-_GOES_WITH = {"each": ("limits",), "builtin": ("name", "options", "env", "limits")}
-
 
 ConfigSource = str | os.PathLike[str] | Mapping[str, Any]
 """A YAML file, or a mapping with the same keys."""
 
+_Written = dict[str, Any]
+_GOES_WITH = {"each": ("limits",), "builtin": ("name", "options", "env", "limits")}
 _GOES_WITH_FUNCTION = ("name", "function", "options", "limits")
 
 
@@ -41,7 +40,7 @@ def load_config(source: ConfigSource) -> Config:
     Paths in a file start from its folder, and those in a mapping from the working folder.
     """
     if isinstance(source, Mapping):
-        root, functions = read_mapping(source)
+        root, functions = _read_mapping(source)
         return _config(root, Path(), "ladder", functions)
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"a config is a YAML file's path or a mapping, not {source!r:.60}")
@@ -64,38 +63,49 @@ def load_rules(path: Path) -> Rules:
     root = read_document(path)
     if isinstance(root.value, dict):
         root.value["bots"] = Node(root.file, None, [])
-    written: WrittenConfig = CONFIG.read(root, "the config")
-    return written.rules
+    rules: Rules = CONFIG.read(root, "the config").get("rules", Rules())
+    return rules
 
 
 def _config(root: Node, base: Path, name: str, functions: Mapping[int, PackedBot]) -> Config:
-    written: WrittenConfig = CONFIG.read(root, "the config")
-    if not written.bots:
+    written = CONFIG.read(root, "the config")
+    if not written["bots"]:
         raise root.at("bots").error("bots is empty; list some, such as - builtin: greedy")
-    entrants = _Entrants(base, written, root)
-    bots = entrants.bots(functions)
-    teams = entrants.teams()
-    return Config(
-        name=written.name or name,
-        bots=bots,
-        teams=teams,
-        rules=written.rules,
-        stages=read_stages(written, root, entrants.roster),
-        challengers=read_challengers(written, root, entrants.roster),
-        opponents=written.opponents,
-        matches=written.matches,
-        seed=written.seed,
-        workers=written.workers,
-        cores=written.cores,
-        on_fault=written.on_fault,
-        restart=written.restart,
-        on_start_failure=written.on_start_failure,
-        sandbox=_sandbox(base, written, root.at("sandbox", "mounts")),
-        anchor=entrants.anchor(),
-        limits=replace(Limits(), **(written.limits.by_field() if written.limits else {})),
-        submissions=tuple(entrants.submissions.folders),
-        excluded=entrants.excluded(),
+    roster = Roster(written.get("disqualify", {}), written.get("on_start_failure") != "exclude")
+    submissions = Submissions(base, roster)
+    # The organiser's names are claimed first, so that a clash is the submission's fault.
+    listed = [
+        _listed_bot(item, root.at("bots", place), base, roster, functions.get(place))
+        for place, item in enumerate(written["bots"])
+    ]
+    teams = [
+        TeamConfig(team.get("name") or "+".join(team["bots"]), team["bots"])
+        for team in written.get("teams", ())
+    ]
+    for place, team in enumerate(teams):
+        roster.claim(team.name, root.at("teams", place, "name"))
+    bots = []
+    for place, (item, bot) in enumerate(zip(written["bots"], listed, strict=True)):
+        found = [bot] if bot else submissions.enter(item["each"], root.at("bots", place, "each"))
+        bots += [replace(one, limits=item.get("limits", {})) for one in found]
+    submissions.finish(bots)
+    config = Config(
+        name=written.get("name") or name,
+        bots=tuple(bots),
+        teams=tuple(_playing_teams(teams, root.at("teams"), roster)),
+        stages=_stages(written, root, roster),
+        challengers=_challengers(written, root, roster),
+        opponents=written.get("opponents"),
+        sandbox=_sandbox(written.get("sandbox"), root.at("sandbox", "mounts"), base),
+        anchor=_anchor(written, root.at("anchor"), roster),
+        limits=Limits(**written.get("limits", {})),
+        submissions=tuple(submissions.folders),
+        excluded=tuple(roster.excluded.values()),  # after the teams and the anchor, which add to it
+        **{key: written[key] for key in SETTINGS if key in written},
     )
+    for name in roster.disqualified:  # a slip in one would let that entrant play on
+        roster.plays(name, root.at("disqualify", name))
+    return config
 
 
 def team_without(team: str, bot: str) -> Exclusion:
@@ -109,132 +119,81 @@ def as_anchor(exclusion: Exclusion) -> Exclusion:
     return replace(exclusion, was_anchor=True)
 
 
-def _resolved(base: Path, path: str) -> str:
-    return os.path.realpath(base / os.path.expanduser(path))
-
-
-def _sandbox(base: Path, written: WrittenConfig, node: Node) -> Sandbox | None:
-    if written.sandbox is None:
+def _sandbox(written: _Written | None, node: Node, base: Path) -> Sandbox | None:
+    if written is None:
         return None
     # A mount appears in the sandbox under the name that it was given, so links stay unresolved.
     folder = os.path.realpath(base)
     mounts = [
         os.path.normpath(os.path.join(folder, os.path.expanduser(mount)))
-        for mount in written.sandbox.mounts
+        for mount in written.get("mounts", ())
     ]
     for place, mount in enumerate(mounts):
         if not os.path.exists(mount):
             raise node.at(place).error(f"there is no {quoted(mount)} to mount; check the path")
-    return Sandbox(tuple(mounts), written.sandbox.build_network)
+    return replace(Sandbox(**written), mounts=tuple(mounts))
 
 
-class _Entrants:
-    """Reads a config's bots and teams, and the keys that refer to them by name."""
-
-    def __init__(self, base: Path, written: WrittenConfig, root: Node) -> None:
-        self._base = base
-        self._written = written
-        self._root = root
-        self.roster = Roster(written.disqualify or {})
-        self.submissions = Submissions(base, self.roster)
-
-    def bots(self, functions: Mapping[int, PackedBot]) -> tuple[BotConfig, ...]:
-        """Every bot, submissions included. `functions` are by their places in the list."""
-        items = [(bot, self._root.at("bots", n)) for n, bot in enumerate(self._written.bots)]
-        # The organiser's names are claimed first, so that a clash is the submission's fault.
-        listed = [self._listed(bot, node) for bot, node in items]
-        for place, function in functions.items():
-            if bot := listed[place]:
-                listed[place] = BotConfig(bot.name, options=bot.options, function=function)
-        for place, team in enumerate(self._written.teams):
-            self.roster.claim(
-                team.name or "+".join(team.bots), self._root.at("teams", place, "name")
-            )
-        bots: list[BotConfig] = []
-        for (written, node), bot in zip(items, listed, strict=True):
-            found = [bot] if bot else self.submissions.enter(written.each or "", node.at("each"))
-            limits = written.limits.by_field() if written.limits else {}
-            bots += [replace(one, limits=limits) for one in found]
-        self.submissions.exclude_folders_without_a_file(bots)
-        broken = self.submissions.errors
-        if broken and self._written.on_start_failure == "abort":
-            broken.append("To play on without broken submissions, set on_start_failure: exclude.")
-            raise InputError("\n".join(broken))
-        if not bots:
-            raise InputError("\n".join([*broken, "No bot is left to play."]))
-        for message in broken:
-            warn(f"left out: {message}")
-        return tuple(bots)
-
-    def _listed(self, written: WrittenBot, node: Node) -> BotConfig | None:
-        """The bot that an item of `bots` describes, or None for an `each`."""
-        for kind, allowed in _GOES_WITH.items():
-            for key in node.keys if kind in node.keys else ():
-                if key != kind and key not in allowed:
-                    raise node.keys[key].error(
-                        f"{key} doesn't go with {kind}, which takes only {', '.join(allowed)}; "
-                        'remove it, or start another bot with "- "'
-                    )
-        if written.each:
-            return None
-        if written.builtin:
-            name = written.name or written.builtin
-            self.roster.claim(name, node.at("name"))
-            env, options = written.env or {}, written.options or {}
-            return BotConfig(name, written.builtin, env=env, options=options)
-        if not written.command:
-            raise node.error("this bot has no command; add command, or builtin for a house bot")
-        if not written.name:
-            raise node.error('this bot has no name; add one, such as "name: mine"')
-        self.roster.claim(written.name, node.at("name"))
-        folder = _resolved(self._base, written.dir or ".")
-        must_start = written.name not in self.roster.disqualified
-        if must_start and not os.path.isdir(folder) and self._written.on_start_failure == "abort":
-            slashes = ", with / between folders" if "\\" in folder else ""
-            raise node.at("dir").error(
-                f"there is no folder {folder:.300}; write dir relative to the config{slashes}"
-            )
-        return program_config(written, written.name, folder)
-
-    def teams(self) -> tuple[TeamConfig, ...]:
-        names = [team.name or "+".join(team.bots) for team in self._written.teams]
-        teams = []
-        for place, (name, team) in enumerate(zip(names, self._written.teams, strict=True)):
-            node = self._root.at("teams", place, "bots")
-            if len(team.bots) != 2 or team.bots[0] == team.bots[1]:
-                raise node.error(
-                    "a team is two different bots, such as [mine, greedy]; "
-                    "each bot already enters with a copy of itself"
+def _listed_bot(
+    written: _Written, node: Node, base: Path, roster: Roster, function: PackedBot | None
+) -> BotConfig | None:
+    """The bot that an item of `bots` describes, or None for an `each`."""
+    for kind, allowed in _GOES_WITH.items():
+        for key in written if kind in written else ():
+            if key != kind and key not in allowed:
+                raise node.keys[key].error(
+                    f"{key} doesn't go with {kind}, which takes only {', '.join(allowed)}; "
+                    'remove it, or start another bot with "- "'
                 )
-            if any(bot in names for bot in team.bots):
-                raise node.error("a team can't hold a team; name two bots")
-            playing = [self.roster.plays(bot, node.at(seat)) for seat, bot in enumerate(team.bots)]
-            if all(playing):
-                teams.append(TeamConfig(name, (team.bots[0], team.bots[1])))
-            else:
-                warn(f"left out: the team {quoted(name)}, as one of its bots is")
-                self.roster.exclude(team_without(name, team.bots[playing.index(False)]))
-        return tuple(teams)
-
-    def anchor(self) -> tuple[str, float] | None:
-        anchor = self._written.anchor
-        if anchor and not self.roster.plays(anchor[0], self._root.at("anchor")):
-            self.roster.excluded[anchor[0]] = as_anchor(self.roster.excluded[anchor[0]])
-            return None
-        return anchor
-
-    def excluded(self) -> tuple[Exclusion, ...]:
-        """The entrants that are left out. Call this last, once every name has been claimed."""
-        for name in self.roster.disqualified:  # a slip in one would let that entrant play on
-            self.roster.plays(name, self._root.at("disqualify", name))
-        return tuple(self.roster.excluded.values())
+    if "each" in written:
+        return None
+    bot = BotConfig(**{"name": written.get("builtin"), **written}, function=function)
+    if not (bot.command or bot.builtin or function):
+        raise node.error("this bot has no command; add command, or builtin for a house bot")
+    if not bot.name:
+        raise node.error('this bot has no name; add one, such as "name: mine"')
+    roster.claim(bot.name, node.at("name"))
+    if not bot.command:
+        return bot
+    folder = os.path.realpath(base / os.path.expanduser(bot.dir or "."))
+    if roster.all_must_start and bot.name not in roster.disqualified and not os.path.isdir(folder):
+        slashes = ", with / between folders" if "\\" in folder else ""
+        raise node.at("dir").error(
+            f"there is no folder {folder:.300}; write dir relative to the config{slashes}"
+        )
+    return replace(bot, dir=folder)
 
 
-def read_mapping(config: Mapping[str, Any]) -> tuple[Node, dict[int, PackedBot]]:
-    """The config as a file would give it, and its functions by their places in `bots`.
+def _playing_teams(teams: list[TeamConfig], items: Node, roster: Roster) -> Iterator[TeamConfig]:
+    """Check each team, and leave it out if one of its bots is left out."""
+    names = {team.name for team in teams}
+    for place, team in enumerate(teams):
+        node = items.at(place, "bots")
+        if len(team.bots) != 2 or team.bots[0] == team.bots[1]:
+            raise node.error(
+                "a team is two different bots, such as [mine, greedy]; "
+                "each bot already enters with a copy of itself"
+            )
+        if names.intersection(team.bots):
+            raise node.error("a team can't hold a team; name two bots")
+        playing = [roster.plays(bot, node.at(seat)) for seat, bot in enumerate(team.bots)]
+        if all(playing):
+            yield team
+        else:
+            warn(f"left out: the team {quoted(team.name)}, as one of its bots is")
+            roster.exclude(team_without(team.name, team.bots[playing.index(False)]))
 
-    Each function's entry has a stand-in command, so that it is checked like any other.
-    """
+
+def _anchor(written: _Written, node: Node, roster: Roster) -> tuple[str, float] | None:
+    anchor = written.get("anchor")
+    if anchor and not roster.plays(anchor[0], node):
+        roster.excluded[anchor[0]] = as_anchor(roster.excluded[anchor[0]])
+        return None
+    return anchor
+
+
+def _read_mapping(config: Mapping[str, Any]) -> tuple[Node, dict[int, PackedBot]]:
+    """The config as a file would give it, and its functions by their places in `bots`."""
     bots = config.get("bots")
     if not isinstance(bots, list | tuple):
         return node_of(config, "config"), {}
@@ -254,7 +213,6 @@ def read_mapping(config: Mapping[str, Any]) -> tuple[Node, dict[int, PackedBot]]
             entry["name"] = unused_name(name_of(function), taken)
             taken.add(entry["name"])
         functions[place] = pack(function, entry["name"])
-        entry["command"] = ["function"]
     return node_of({**config, "bots": entries}, "config"), functions
 
 
@@ -267,19 +225,18 @@ def _entry(bot: object) -> object:
     return dict(bot) if isinstance(bot, Mapping) else bot
 
 
-def read_challengers(
-    written: WrittenConfig | WrittenStage, node: Node, roster: Roster
-) -> tuple[str, ...]:
+def _challengers(written: _Written, node: Node, roster: Roster) -> tuple[str, ...]:
     """A gauntlet's challengers, less any that were left out. Other formats have none."""
-    names, place = tuple(dict.fromkeys(written.challenger)), node.at("challenger")
-    if written.opponents and written.format != "round-robin":
+    format = written.get("format", "round-robin")
+    names, place = tuple(dict.fromkeys(written.get("challenger", ()))), node.at("challenger")
+    if written.get("opponents") and format != "round-robin":
         raise node.at("opponents").error(
-            f"opponents doesn't go with format: {written.format}, which says who meets whom; "
+            f"opponents doesn't go with format: {format}, which says who meets whom; "
             "remove one of them"
         )
-    if written.format == "gauntlet" and not names:
+    if format == "gauntlet" and not names:
         raise node.at("format").error("a gauntlet needs challenger: NAME; add it")
-    if names and written.format != "gauntlet":
+    if names and format != "gauntlet":
         raise place.error("challenger is for a gauntlet; add format: gauntlet, or remove it")
     playing = tuple(name for name in names if roster.plays(name, place))
     for name in filter(roster.excluded.__contains__, names):
@@ -290,30 +247,21 @@ def read_challengers(
     return playing
 
 
-def read_stages(written: WrittenConfig, root: Node, roster: Roster) -> tuple[StageConfig, ...]:
+def _stages(written: _Written, root: Node, roster: Roster) -> tuple[StageConfig, ...]:
     """The config's stages. A knockout with no `stages` is a contest of one."""
-    if not written.stages:
-        return (StageConfig("knockout", "knockout"),) if written.format == "knockout" else ()
-    misplaced = {
-        "format": written.format != "round-robin",
-        "challenger": written.challenger,
-        "opponents": written.opponents,
-    }
-    for key in filter(misplaced.get, misplaced):
-        raise root.at(key).error(f"with stages, {key} belongs to a stage; move it into one")
+    if not written.get("stages"):
+        return (StageConfig("knockout", "knockout"),) if written.get("format") == "knockout" else ()
+    for key, default in ("format", "round-robin"), ("challenger", ()), ("opponents", None):
+        if written.get(key, default) != default:
+            raise root.at(key).error(f"with stages, {key} belongs to a stage; move it into one")
     stages: list[StageConfig] = []
-    for place, each in enumerate(written.stages):
+    for place, item in enumerate(written["stages"]):
         node = root.at("stages", place)
-        stage = StageConfig(
-            name=each.name or f"stage {place + 1}",
-            format=each.format,
-            advance=each.advance or 1,
-            matches=each.matches,
-            opponents=each.opponents,
-            challengers=read_challengers(each, node, roster),
-        )
+        fields = {"name": f"stage {place + 1}", **item}
+        fields.pop("challenger", None)
+        stage = StageConfig(**fields, challengers=_challengers(item, node, roster))
         _check_place(stage, stages, node)
-        if stage.advance < 2 and place + 1 < len(written.stages):
+        if stage.advance < 2 and place + 1 < len(written["stages"]):
             raise node.at("advance").error(
                 f"the stage {quoted(stage.name)} has another after it, so it needs advance: N, "
                 "with N at least 2"

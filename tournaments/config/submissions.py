@@ -17,7 +17,7 @@ from twentynine.results.store.models import Exclusion
 from twentynine.tournaments.config.document import Node, quoted, read_document
 from twentynine.tournaments.config.model import BotConfig, unused_name
 from twentynine.tournaments.config.patterns import find, split_pattern
-from twentynine.tournaments.config.written import SUBMISSION, WrittenSubmission, checked_name
+from twentynine.tournaments.config.written import SUBMISSION, checked_name
 
 _SLOW_TO_READ = 100
 """So many submissions get a note before they are read."""
@@ -26,8 +26,9 @@ _SLOW_TO_READ = 100
 class Roster:
     """Gives each name to one bot or team. `disqualified` has the organiser's reasons, by name."""
 
-    def __init__(self, disqualified: Mapping[str, str]) -> None:
+    def __init__(self, disqualified: Mapping[str, str], all_must_start: bool) -> None:
         self.disqualified = disqualified
+        self.all_must_start = all_must_start
         self.excluded = {name: Exclusion(name, reason) for name, reason in disqualified.items()}
         self._places: dict[str, str] = {}
 
@@ -55,31 +56,15 @@ class Roster:
         return name not in self.excluded
 
 
-def program_config(written: WrittenSubmission, name: str, folder: str) -> BotConfig:
-    """The config of a bot that is started by a command, in this folder."""
-    return BotConfig(
-        name,
-        command=written.command,
-        dir=folder,
-        build=written.build,
-        env=written.env or {},
-        options=written.options or {},
-        watch=written.watch,
-        shared=written.shared,
-        version=written.version,
-        protocol=written.protocol,
-    )
-
-
 class Submissions:
     """Enters what each pattern finds on the roster, as a bot or as left out.
 
-    `folders` gathers every one that was found, and `errors` the mistakes in those that are broken.
+    `folders` gathers every one that was found.
     """
 
     def __init__(self, base: Path, roster: Roster) -> None:
         self.folders: list[str] = []
-        self.errors: list[str] = []
+        self._errors: list[str] = []
         self._base = base
         self._roster = roster
         self._lacking: dict[Path, str] = {}
@@ -106,10 +91,21 @@ class Submissions:
                 # The reason may be published, so it has no path of the organiser's.
                 reason = one_line(str(error).removeprefix(f"{_shown(file.parent)}/"))
                 if self._exclude(file.parent, reason) not in self._roster.disqualified:
-                    self.errors.append(str(error))
+                    self._errors.append(str(error))
         return bots
 
-    def exclude_folders_without_a_file(self, bots: Sequence[BotConfig]) -> None:
+    def finish(self, bots: Sequence[BotConfig]) -> None:
+        """Report the broken submissions. Raises InputError if these bots can't play on."""
+        self._exclude_folders_without_a_file(bots)
+        if self._errors and self._roster.all_must_start:
+            advice = "To play on without broken submissions, set on_start_failure: exclude."
+            raise InputError("\n".join([*self._errors, advice]))
+        if not bots:
+            raise InputError("\n".join([*self._errors, "No bot is left to play."]))
+        for message in self._errors:
+            warn(f"left out: {message}")
+
+    def _exclude_folders_without_a_file(self, bots: Sequence[BotConfig]) -> None:
         """Leave out the folders that no pattern found a file in, unless a bot is listed there."""
         used = {Path(folder) for folder in (*self.folders, *(bot.dir for bot in bots)) if folder}
         used |= {above for folder in used for above in folder.parents}
@@ -216,22 +212,23 @@ def _read(file: Path, found_in: Path) -> BotConfig:
     for key in ("limits", "builtin", "each"):
         if key in root.keys:
             raise root.keys[key].error(f"a submission can't set {key}; remove it")
-    written: WrittenSubmission = SUBMISSION.read(root, "a submission")
-    if written.name not in (None, name):
+    written = SUBMISSION.read(root, "a submission")
+    if written.pop("name", name) != name:
         warn(f"{_shown(file)}: name is ignored; a submission is named after its folder")
-    if not written.command:
+    bot = BotConfig(name, submission=folder, **written)
+    if not bot.command:
         raise root.error('a submission needs a command, such as "command: python3 bot.py"')
-    start = os.path.realpath(os.path.join(folder, written.dir or "."))
-    named = [("dir", folder, written.dir or ".")]
-    named += [("watch", start, path) for path in written.watch or ()]
+    start = os.path.realpath(os.path.join(folder, bot.dir or "."))
+    named = [("dir", folder, bot.dir or ".")]
+    named += [("watch", start, path) for path in bot.watch or ()]
     # An absolute word is taken for a tool of the system, which only the sandbox can keep from it.
-    named += [("command", start, word) for word in written.command if ".." in Path(word).parts]
+    named += [("command", start, word) for word in bot.command if ".." in Path(word).parts]
     for key, origin, path in named:
         if not _inside(folder, os.path.join(origin, path)):
             raise root.at(key).error(f"{key} can't leave the bot's folder, as {quoted(path)} does")
     if not os.path.isdir(start):
-        raise root.at("dir").error(f"there is no folder {quoted(written.dir or '.')}")
-    return replace(program_config(written, name, start), submission=folder)
+        raise root.at("dir").error(f"there is no folder {quoted(bot.dir or '.')}")
+    return replace(bot, dir=start)
 
 
 def _inside(folder: str, path: str) -> bool:

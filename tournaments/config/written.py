@@ -1,10 +1,13 @@
-"""A config as it is written: every key, with its form and its meaning."""
+"""A config as it is written: every key, with its form and its meaning.
+
+A section reads as a dict of the keys that were given. The defaults are those of `model.py`.
+"""
 
 import re
 import unicodedata
-from typing import Annotated, Any, Literal, get_args, get_origin
+from typing import Any, Literal, get_args, get_origin
 
-from msgspec import UNSET, Struct, UnsetType, defstruct, structs
+from msgspec import structs
 
 from twentynine.bots.house import REVISIONS
 from twentynine.game.rules import PRESETS, Rules, RulesError, allowed_values, resolve_rules
@@ -17,6 +20,7 @@ from twentynine.tournaments.config.forms import (
     BOOLEAN,
     TEXT,
     Form,
+    Keys,
     choice,
     entries_of,
     json_value,
@@ -112,14 +116,14 @@ def _rules(node: Node, key: str) -> Rules:
     if isinstance(node.value, str):
         return PRESETS[_PRESET.read(node, key)]
     try:
-        return resolve_rules(given(_SWITCHES.read(node, key)))
+        return resolve_rules(_SWITCHES.read(node, key))
     except RulesError as error:
         raise node.at(error.switch or "").error(str(error)) from None
 
 
 def _sandbox(node: Node, key: str) -> Any:
     if isinstance(node.value, str):
-        return WrittenSandbox() if BOOLEAN.read(node, key) else None
+        return {} if BOOLEAN.read(node, key) else None
     return _SANDBOX.read(node, key)
 
 
@@ -133,95 +137,12 @@ def _names(node: Node, key: str) -> Any:
     return (_name(node, key),) if isinstance(node.value, str) else _NAMES.read(node, key)
 
 
-def given(written: Struct) -> dict[str, Any]:
-    """The keys that were set in the file, with their values."""
-    return {key: value for key, value in structs.asdict(written).items() if value is not UNSET}
-
-
-def _either(*forms: Form) -> dict[str, Any]:
-    return {"anyOf": [form.schema for form in forms]}
-
-
-_NAME = Form(_name, TEXT.schema)
-_NAMES = list_of(_NAME)
-_TEXTS = list_of(TEXT)
-_PATHS = Form(_paths, _either(TEXT, _TEXTS))
-_PRESET = choice(*PRESETS)
-_switches: list[tuple[str, Any, Any]] = [
-    ("preset", Annotated[str, _PRESET, "The preset that the switches change."], UNSET),
-    *(
-        (f.name, Annotated[Any, _switch(f.type), f"Takes {allowed_values(f.name)}."], UNSET)
-        for f in structs.fields(Rules)
-    ),
-]
-_SWITCHES = section(defstruct("WrittenRules", _switches))
-TIME = quantity(parse_time, "500ms")
-_SIZE = quantity(parse_size, "512MB")
-_Limit = int | None | UnsetType
-
-
-class WrittenLimits(Struct):
-    """The keys of `limits`. One that is left out is UNSET, and None is no limit."""
-
-    move_time: Annotated[_Limit, TIME, "The most that one reply may take."] = UNSET
-    deal_time: Annotated[_Limit, TIME, "A bank of time for each seat in each deal."] = UNSET
-    startup_time: Annotated[_Limit, TIME, "The time to start and answer hello."] = UNSET
-    build_time: Annotated[_Limit, TIME, "The most that build may take."] = UNSET
-    memory: Annotated[_Limit, _SIZE, "Resident memory of a process and its children."] = UNSET
-    exit_time: Annotated[_Limit, TIME, "The time to exit once its input has ended."] = UNSET
-
-    def by_field(self) -> dict[str, int | None]:
-        """The limits that are set, under the names that `Limits` has for them."""
-        return {
-            "memory_bytes" if key == "memory" else key.replace("_time", "_ms"): value
-            for key, value in given(self).items()
-        }
-
-
-class WrittenSandbox(Struct):
-    """The keys of `sandbox`."""
-
-    mounts: Annotated[tuple[str, ...], _PATHS, "Further folders that bots may read."] = ()
-    build_network: Annotated[bool, BOOLEAN, "Whether build may use the network."] = False
-
-
-_LIMITS = optional(section(WrittenLimits))
-_SANDBOX = section(WrittenSandbox)
-_COMMAND = Form(_command, _either(TEXT, _TEXTS))
-_ENV = optional(Form(_env, {"type": "object", "additionalProperties": TEXT.schema}))
-_OPTIONS = optional(Form(_options, {"type": "object"}))
-_PROTOCOL = choice("jsonl", "smartbots")
-_Protocol = Literal["jsonl", "smartbots"]
-
-
-class WrittenSubmission(Struct):
-    """The keys of a file that `each` enters."""
-
-    name: Annotated[str | None, _NAME, "Its name in the standings."] = None
-    command: Annotated[tuple[str, ...], _COMMAND, "What starts it, run without a shell."] = ()
-    dir: Annotated[str | None, optional(TEXT), "Where command and build run."] = None
-    build: Annotated[str | None, optional(TEXT), "A shell line, run before play."] = None
-    env: Annotated[dict[str, str] | None, _ENV, "Further environment variables."] = None
-    options: Annotated[dict[str, Any] | None, _OPTIONS, "Sent to the bot in hello."] = None
-    watch: Annotated[tuple[str, ...] | None, optional(_PATHS), "Files to add, or !omit."] = None
-    shared: Annotated[tuple[str, ...], _PATHS, "Files outside git that a baseline may share."] = ()
-    version: Annotated[str | None, optional(TEXT), "Any text; a new one retires results."] = None
-    protocol: Annotated[_Protocol, _PROTOCOL, "How the referee talks to it."] = "jsonl"
-
-
-class WrittenBot(WrittenSubmission):
-    """The keys of an item of `bots`."""
-
-    limits: Annotated[WrittenLimits | None, _LIMITS, "Limits of its own."] = None
-    builtin: Annotated[str | None, choice(*REVISIONS), "A house bot, in place of command."] = None
-    each: Annotated[str | None, TEXT, "A pattern for files that hold one bot each."] = None
-
-
-class WrittenTeam(Struct):
-    """The keys of an item of `teams`."""
-
-    bots: Annotated[tuple[str, ...], _NAMES, "The two bots that play as partners."]
-    name: Annotated[str | None, _NAME, "Its name; by default theirs, joined by +."] = None
+def _limits(node: Node, key: str) -> dict[str, int | None]:
+    """The limits that are set, under the names that `Limits` has for them. None is no limit."""
+    return {
+        "memory_bytes" if name == "memory" else name.replace("_time", "_ms"): value
+        for name, value in _LIMITS.read(node, key).items()
+    }
 
 
 def _bot(node: Node, key: str) -> Any:
@@ -234,63 +155,106 @@ def _bot(node: Node, key: str) -> Any:
     return _BOT.read(node, key)
 
 
-_BOT = section(WrittenBot)
+def _either(*forms: Form) -> dict[str, Any]:
+    return {"anyOf": [form.schema for form in forms]}
+
+
+TIME = quantity(parse_time, "500ms")
+_NAME = Form(_name, TEXT.schema)
+_NAMES = list_of(_NAME)
+_TEXTS = list_of(TEXT)
+_PATHS = Form(_paths, _either(TEXT, _TEXTS))
+_TEXT_BY_NAME = {"type": ["object", "null"], "additionalProperties": TEXT.schema}
+
+_PRESET = choice(*PRESETS)
+_SWITCHES = section(
+    {"preset": (_PRESET, "The preset that the switches change.")}
+    | {f.name: (_switch(f.type), f"Takes {allowed_values(f.name)}.") for f in structs.fields(Rules)}
+)
+
+LIMIT_KEYS: Keys = {
+    "move_time": (TIME, "The most that one reply may take."),
+    "deal_time": (TIME, "A bank of time for each seat in each deal."),
+    "startup_time": (TIME, "The time to start and answer hello."),
+    "build_time": (TIME, "The most that build may take."),
+    "memory": (quantity(parse_size, "512MB"), "Resident memory of a process and its children."),
+    "exit_time": (TIME, "The time to exit once its input has ended."),
+}
+_LIMITS = section(LIMIT_KEYS)
+LIMITS = Form(_limits, _LIMITS.schema)
+
+_SANDBOX_KEYS: Keys = {
+    "mounts": (_PATHS, "Further folders that bots may read."),
+    "build_network": (BOOLEAN, "Whether build may use the network."),
+}
+_SANDBOX = section(_SANDBOX_KEYS)
+
+_PROGRAM_KEYS: Keys = {
+    "name": (_NAME, "Its name in the standings."),
+    "command": (Form(_command, _either(TEXT, _TEXTS)), "What starts it, run without a shell."),
+    "dir": (optional(TEXT), "Where command and build run."),
+    "build": (optional(TEXT), "A shell line, run before play."),
+    "env": (Form(_env, _TEXT_BY_NAME), "Further environment variables."),
+    "options": (Form(_options, {"type": ["object", "null"]}), "Sent to the bot in hello."),
+    "watch": (optional(_PATHS), "Files to add, or !omit."),
+    "shared": (_PATHS, "Files outside git that a baseline may share."),
+    "version": (optional(TEXT), "Any text; a new one retires results."),
+    "protocol": (choice("jsonl", "smartbots"), "How the referee talks to it."),
+}
+SUBMISSION = section(_PROGRAM_KEYS, spare_prefix="x-")
+
+BOT_KEYS: Keys = {
+    **_PROGRAM_KEYS,
+    "limits": (LIMITS, "Limits of its own."),
+    "builtin": (choice(*REVISIONS), "A house bot, in place of command."),
+    "each": (TEXT, "A pattern for files that hold one bot each."),
+}
+_BOT = section(BOT_KEYS)
 _NEEDS = {"anyOf": [{"required": keys} for keys in (["name", "command"], ["builtin"], ["each"])]}
 _BOTS = list_of(Form(_bot, _BOT.schema | _NEEDS | {"type": "object"}))
+
+_TEAM_KEYS: Keys = {
+    "bots": (_NAMES, "The two bots that play as partners."),
+    "name": (_NAME, "Its name; by default theirs, joined by +."),
+}
+_FORMAT_KEYS: Keys = {
+    "format": (choice(*get_args(StageFormat)), "Who meets whom."),
+    "challenger": (Form(_names, _either(_NAME, _NAMES)), "In a gauntlet, who meets all."),
+    "opponents": (whole(2, 10**6, "all"), "How many others each entrant meets."),
+}
+_MATCHES = whole(1, 10**9)
+_STAGE_KEYS: Keys = {
+    "name": (_NAME, 'Its title; by default "stage 1" and so on.'),
+    **_FORMAT_KEYS,
+    "matches": (_MATCHES, "Matches in each of its pairings."),
+    "advance": (whole(1, 10**6), "How many go on to the next stage."),
+}
+
+SETTINGS: Keys = {
+    "rules": (Form(_rules, _either(_PRESET, _SWITCHES)), "A preset, or switches on top of one."),
+    "matches": (_MATCHES, "Matches in each pairing."),
+    "seed": (optional(TEXT), "Decides the deals; random by default."),
+    "workers": (whole(1, 4096, "auto"), "Matches played at once."),
+    "cores": (whole(1, 4096, "none"), "Cores that a worker is pinned to."),
+    "on_fault": (choice(*get_args(OnFault)), "What a bot's fault leads to."),
+    "restart": (choice(*get_args(Restart)), "When bots start afresh."),
+    "on_start_failure": (choice("abort", "exclude"), "If a bot won't build or start."),
+}
+"""The keys that become fields of `Config` just as they are read."""
+
 _RATING = {"type": ["number", "string"]}
 _ONE_RATING = {"minProperties": 1, "maxProperties": 1, "additionalProperties": _RATING}
-_ANCHOR = optional(Form(_anchor, {"type": "object", **_ONE_RATING}))
-_RULES = Form(_rules, _either(_PRESET, _SWITCHES))
-_FORMAT = choice(*get_args(StageFormat))
-_CHALLENGERS = Form(_names, _either(_NAME, _NAMES))
-_MATCHES = whole(1, 10**9)
-_OPPONENTS = whole(2, 10**6, "all")
-_ON_FAULT = choice(*get_args(OnFault))
-_REASONS = optional(Form(_disqualify, {"type": "object", "additionalProperties": TEXT.schema}))
-_TEAMS = list_of(section(WrittenTeam))
-
-
-class WrittenStage(Struct):
-    """The keys of an item of `stages`."""
-
-    name: Annotated[str | None, _NAME, 'Its title; by default "stage 1" and so on.'] = None
-    format: Annotated[StageFormat, _FORMAT, "Who meets whom."] = "round-robin"
-    challenger: Annotated[tuple[str, ...], _CHALLENGERS, "In a gauntlet, who meets all."] = ()
-    opponents: Annotated[int | None, _OPPONENTS, "How many others each entrant meets."] = None
-    matches: Annotated[int | None, _MATCHES, "Matches in each of its pairings."] = None
-    advance: Annotated[int | None, whole(1, 10**6), "How many go on to the next stage."] = None
-
-
-_STAGES = list_of(section(WrittenStage))
-
-
-class WrittenConfig(Struct):
-    """The keys at the top of a config."""
-
-    bots: Annotated[tuple[WrittenBot, ...], _BOTS, "The bots that enter."]
-    name: Annotated[str | None, optional(_NAME), "The title; by default the file's stem."] = None
-    rules: Annotated[Rules, _RULES, "A preset, or switches on top of one."] = Rules()
-    format: Annotated[StageFormat, _FORMAT, "Who meets whom."] = "round-robin"
-    challenger: Annotated[tuple[str, ...], _CHALLENGERS, "In a gauntlet, who meets all."] = ()
-    opponents: Annotated[int | None, _OPPONENTS, "How many others each entrant meets."] = None
-    stages: Annotated[tuple[WrittenStage, ...], _STAGES, "From heats to a winner."] = ()
-    matches: Annotated[int, _MATCHES, "Matches in each pairing."] = 100
-    seed: Annotated[str | None, optional(TEXT), "Decides the deals; random by default."] = None
-    workers: Annotated[int | None, whole(1, 4096, "auto"), "Matches played at once."] = None
-    cores: Annotated[int | None, whole(1, 4096, "none"), "Cores that a worker is pinned to."] = 1
-    on_fault: Annotated[OnFault, _ON_FAULT, "What a bot's fault leads to."] = "forfeit"
-    restart: Annotated[Restart, choice(*get_args(Restart)), "When bots start afresh."] = "never"
-    on_start_failure: Annotated[
-        Literal["abort", "exclude"], choice("abort", "exclude"), "If a bot won't build or start."
-    ] = "abort"
-    sandbox: Annotated[
-        WrittenSandbox | None, Form(_sandbox, _either(BOOLEAN, _SANDBOX)), "Confines every bot."
-    ] = None
-    anchor: Annotated[tuple[str, float] | None, _ANCHOR, "Fixes one entrant's rating."] = None
-    limits: Annotated[WrittenLimits | None, _LIMITS, "Limits for every bot."] = None
-    teams: Annotated[tuple[WrittenTeam, ...], _TEAMS, "Mixed teams that enter as well."] = ()
-    disqualify: Annotated[dict[str, str] | None, _REASONS, "Who is left out, and why."] = None
-
-
-SUBMISSION = section(WrittenSubmission, spare_prefix="x-")
-CONFIG = section(WrittenConfig, spare_prefix="x-")
+_ANCHOR = Form(_anchor, {"type": "object", **_ONE_RATING})
+CONFIG_KEYS: Keys = {
+    "bots": (_BOTS, "The bots that enter."),
+    "name": (optional(_NAME), "The title; by default the file's stem."),
+    **_FORMAT_KEYS,
+    "stages": (list_of(section(_STAGE_KEYS)), "From heats to a winner."),
+    **SETTINGS,
+    "sandbox": (Form(_sandbox, _either(BOOLEAN, _SANDBOX)), "Confines every bot."),
+    "anchor": (optional(_ANCHOR), "Fixes one entrant's rating."),
+    "limits": (LIMITS, "Limits for every bot."),
+    "teams": (list_of(section(_TEAM_KEYS, required=["bots"])), "Mixed teams that enter as well."),
+    "disqualify": (Form(_disqualify, _TEXT_BY_NAME), "Who is left out, and why."),
+}
+CONFIG = section(CONFIG_KEYS, required=["bots"], spare_prefix="x-")

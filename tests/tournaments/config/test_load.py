@@ -14,7 +14,7 @@ from twentynine.protocol.errors import InputError
 from twentynine.protocol.launch import Limits, Sandbox
 from twentynine.tournaments.config.load import load_config
 from twentynine.tournaments.config.model import BotConfig, Config, TeamConfig
-from twentynine.tournaments.config.written import WrittenBot, WrittenConfig, WrittenLimits
+from twentynine.tournaments.config.written import BOT_KEYS, CONFIG_KEYS, LIMIT_KEYS
 from twentynine.tournaments.schemas import SCHEMAS
 
 FULL = """\
@@ -346,5 +346,4 @@ def test_the_manuals_examples_load_and_fit_the_schema(load, tmp_path):
 
 
 def test_the_manual_names_every_key():
-    for shape in (WrittenConfig, WrittenBot, WrittenLimits):
-        assert [key for key in shape.__struct_fields__ if f"`{key}`" not in MANUAL] == []
+    assert [key for key in CONFIG_KEYS | BOT_KEYS | LIMIT_KEYS if f"`{key}`" not in MANUAL] == []
