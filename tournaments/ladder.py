@@ -12,8 +12,8 @@ from twentynine.tournaments.config.load import ConfigSource, load_config
 from twentynine.tournaments.config.model import Config
 from twentynine.tournaments.config.resolve import Player, config_for
 from twentynine.tournaments.pairing.format import Format
-from twentynine.tournaments.pairing.league import RoundRobin, league_for
-from twentynine.tournaments.pairing.stages import Stages
+from twentynine.tournaments.pairing.league import League
+from twentynine.tournaments.pairing.stages import contest_format
 from twentynine.tournaments.run.events import Workload
 from twentynine.tournaments.run.play import play
 from twentynine.tournaments.run.prepare import prepare
@@ -96,7 +96,7 @@ def run_match(
         match, _ = config_for([first, second], config)
         match = BotOptions.read(keywords).apply(runner.override(match))
         runner.choose_folder()
-        return runner.in_thread(run_format, runner, match, RoundRobin(match.pairs))
+        return runner.in_thread(run_format, runner, match)
 
 
 def run_format(runner: Runner, config: Config, format: Format | None = None) -> Run | Workload:
@@ -105,6 +105,6 @@ def run_format(runner: Runner, config: Config, format: Format | None = None) -> 
         plan = prepare(runner, config)
         seed, store = plan.terms.seed, runner.store
         if config.stages:
-            format = Stages(config, seed, store)
-        workload = play(runner, plan, format or league_for(config, config.pairs, seed, store))
+            format = contest_format(config, seed, store)
+        workload = play(runner, plan, format or League(config, seed, store))
     return workload or Run(runner.folder, runner.warnings)

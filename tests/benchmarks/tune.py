@@ -19,7 +19,6 @@ from twentynine.results.text.gate import elo_text
 from twentynine.tournaments import run_tuning
 from twentynine.tournaments.config.load import load_config
 from twentynine.tournaments.ladder import run_format
-from twentynine.tournaments.pairing.league import RoundRobin
 from twentynine.tournaments.run.runner import Keywords, Runner
 
 RANGES = {
@@ -43,9 +42,9 @@ def lead_over(options, others, trials, seed, workers):
     ]
     with Runner({"workers": workers, "move_time": None}, Keywords) as runner:
         config = runner.override(load_config({"bots": bots, "seed": f"measure {seed}"}))
-        config = replace(config, scoring="duplicate")
+        config = replace(config, scoring="duplicate", matches=2 * trials)
         runner.choose_folder()
-        run = run_format(runner, config, RoundRobin(trials))
+        run = run_format(runner, config)
     scorer = TrialScorer(config.rules)
     with Store.open(run.folder) as store:
         return gain_estimate([scorer.score(trial, 0).total for trial in store.pairs()])

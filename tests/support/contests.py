@@ -11,7 +11,7 @@ from twentynine.results.stats.standings import standings
 from twentynine.results.store.models import PlayedPair, RunInfo
 from twentynine.results.store.writer import StoreWriter
 from twentynine.tournaments.config.load import load_config
-from twentynine.tournaments.pairing.stages import Stages
+from twentynine.tournaments.pairing.stages import contest_format
 from twentynine.tournaments.run.plan import Plan
 from twentynine.tournaments.run.rounds import rounds_to_play
 
@@ -47,7 +47,8 @@ def play_contest(
     with StoreWriter.create(folder) as store:
         store.set_info(info)
         store.enter(list(entrants.values()))
-        for done, numbered in enumerate(rounds_to_play(plan, Stages(config, seed, store), store)):
+        format = contest_format(config, seed, store)
+        for done, numbered in enumerate(rounds_to_play(plan, format, store)):
             store.commit()
             if done == rounds:
                 break

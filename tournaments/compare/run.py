@@ -26,7 +26,6 @@ from twentynine.tournaments.config.load import ConfigSource
 from twentynine.tournaments.config.model import Config, unused_name
 from twentynine.tournaments.config.resolve import Player, config_for
 from twentynine.tournaments.ladder import run_format
-from twentynine.tournaments.pairing.league import Gauntlet
 from twentynine.tournaments.run.events import Workload
 from twentynine.tournaments.run.runner import Keywords, Runner, whole_number
 
@@ -95,10 +94,11 @@ def run_comparison(
             config,
             name=f"{own} compared with {other}",
             matches=2 * pairs,
+            challengers=(own,),
             hybrids=_hybrids(config, own, other),
         )
         folder = runner.choose_folder()
-        run = runner.in_thread(run_format, runner, config, Gauntlet(pairs, own))
+        run = runner.in_thread(run_format, runner, config)
     if isinstance(run, Workload):
         return run
     with Store.open(folder) as store:

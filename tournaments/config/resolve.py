@@ -60,6 +60,7 @@ def config_for(players: Sequence[Player], source: ConfigSource | None) -> tuple[
         teams=tuple(teams.values()),
         anchor=config.anchor if config.anchor and config.anchor[0] in names else None,
         only=tuple(names),
+        challengers=(),
         opponents=None,
         stages=(),
     )

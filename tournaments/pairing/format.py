@@ -5,7 +5,7 @@ it starts afresh and is shown the stored results again, so it needs to save noth
 more to tell than its results, such as who advanced, writes that in a `Notebook`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Generator, Sequence
 from typing import NamedTuple, Protocol
 
 from twentynine.results.store.models import PairSummary, Variant
@@ -54,6 +54,39 @@ class Format(Protocol):
 
     def is_done(self) -> bool:
         """Whether the format needs no more results."""
+
+
+Rounds = Generator[Round, list[PairResult], None]
+"""Yields rounds that are played whole, and is sent each one's results."""
+
+
+class GeneratedFormat:
+    """A format that is written as a generator. `start` makes that from the entrants."""
+
+    def __init__(self, start: Callable[[Sequence[str]], Rounds]) -> None:
+        self._start = start
+        self._rounds: Rounds | None = None
+        self._round: Round | None = None
+        self._results: list[PairResult] = []
+
+    def next_round(self, entrants: Sequence[str]) -> Round:
+        if self._rounds is None:
+            self._rounds = self._start(entrants)
+            self._round = next(self._rounds, None)
+        return self._round or Round([], 0)
+
+    def see(self, result: PairResult) -> None:
+        assert self._rounds and self._round
+        self._results.append(result)
+        if len(self._results) == len(self._round.pairings) * self._round.pairs:
+            results, self._results = self._results, []
+            try:
+                self._round = self._rounds.send(results)
+            except StopIteration:
+                self._round = None
+
+    def is_done(self) -> bool:
+        return self._rounds is not None and self._round is None
 
 
 class Notebook(Protocol):

@@ -1,6 +1,7 @@
 """The formats that are fixed before play: the round robin, the gauntlet and drawn opponents."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import combinations
 from typing import NamedTuple
 
@@ -10,19 +11,17 @@ from twentynine.tournaments.pairing.draw import Lots, draw_opponents
 from twentynine.tournaments.pairing.format import Notebook, PairResult, Round
 
 
-class RoundRobin:
-    """Every entrant meets every other, for the same number of pairs."""
+class League:
+    """The format of a ladder without stages: one round, in which each pairing plays alike."""
 
-    def __init__(self, pairs: int) -> None:
-        self._pairs = pairs
+    def __init__(self, config: Config, seed: str, notebook: Notebook) -> None:
+        self._pairs = config.pairs
+        self._pairings = partial(league_pairings, config, seed, notebook)
         self._has_begun = False
-
-    def pairings(self, entrants: Sequence[str]) -> list[tuple[str, str]]:
-        return list(combinations(entrants, 2))
 
     def next_round(self, entrants: Sequence[str]) -> Round:
         self._has_begun = True
-        return Round(self.pairings(entrants), self._pairs, played_whole=True)
+        return Round(self._pairings(entrants), self._pairs, played_whole=True)
 
     def see(self, result: PairResult) -> None:
         """No result changes who meets whom."""
@@ -31,48 +30,20 @@ class RoundRobin:
         return self._has_begun
 
 
-class Gauntlet(RoundRobin):
-    """Each challenger meets every other entrant, and the others don't meet."""
-
-    def __init__(self, pairs: int, *challengers: str) -> None:
-        super().__init__(pairs)
-        self._challengers = challengers
-
-    def pairings(self, entrants: Sequence[str]) -> list[tuple[str, str]]:
-        present = set(self._challengers).intersection(entrants)
-        met = {(min(a, b), max(a, b)) for a in present for b in entrants if a != b}
-        return sorted(met)
-
-
-class DrawnOpponents(RoundRobin):
-    """Every entrant meets so many others. A stage's draw is its own; a ladder's `stage` is ""."""
-
-    def __init__(
-        self, pairs: int, opponents: int, stage: str, seed: str, notebook: Notebook
-    ) -> None:
-        super().__init__(pairs)
-        self._opponents = opponents
-        self._stage = stage
-        self._lots = Lots(seed, "opponents", stage)
-        self._notebook = notebook
-
-    def pairings(self, entrants: Sequence[str]) -> list[tuple[str, str]]:
-        earlier = self._notebook.draws(self._stage)
-        pairings = draw_opponents(entrants, self._opponents, self._lots, earlier)
-        self._notebook.keep_draw(Draw(self._stage, self._opponents, pairings))
-        return sorted(pairings)  # as in every league, so that shards number their pairs alike
-
-
-def league_for(
-    config: Config | StageConfig, pairs: int, seed: str, notebook: Notebook
-) -> RoundRobin:
-    """The format of a ladder without stages, or of a stage that is no knockout."""
-    if config.challengers:
-        return Gauntlet(pairs, *config.challengers)
+def league_pairings(
+    config: Config | StageConfig, seed: str, notebook: Notebook, entrants: Sequence[str]
+) -> list[tuple[str, str]]:
+    """Who meets whom in a ladder, or in a stage that is no knockout."""
+    if config.challengers:  # each meets every other entrant, and the others don't meet
+        present = set(config.challengers).intersection(entrants)
+        return sorted({(min(a, b), max(a, b)) for a in present for b in entrants if a != b})
     if config.opponents:
         stage = config.name if isinstance(config, StageConfig) else ""
-        return DrawnOpponents(pairs, config.opponents, stage, seed, notebook)
-    return RoundRobin(pairs)
+        lots = Lots(seed, "opponents", stage)
+        pairings = draw_opponents(entrants, config.opponents, lots, notebook.draws(stage))
+        notebook.keep_draw(Draw(stage, config.opponents, pairings))
+        return sorted(pairings)  # as in every league, so that shards number their pairs alike
+    return list(combinations(entrants, 2))
 
 
 class StageSize(NamedTuple):

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from heapq import heappop, heappush, heapreplace
-from itertools import count, islice
+from itertools import chain, count, islice
 from math import inf
 from random import Random
 from typing import NamedTuple
@@ -32,13 +32,11 @@ class PairingQueue:
     indexes: range
     """Which of the pairing's pairs the round has, stored or not."""
     missing: Iterator[tuple[int, int]]
-    """The number and index of each pair that the store lacks."""
+    """The number and index of each pair that is still to be given out."""
     left: int
     """How many are still to be given out."""
     named_first: int = 0
     """The entrant that the format named first: 0 for `first`, and 1 for `second`."""
-    lost: tuple[tuple[int, int], ...] = ()
-    """The number and index of each pair whose worker died."""
     workers: int = 0
     blocks: int = 0
     startup_seconds: float = 0
@@ -175,9 +173,7 @@ class Schedule:
         pairing = block.pairing
         block.pairs += 1
         self._count(pairing, 1)
-        number, index = pairing.lost[0] if pairing.lost else next(pairing.missing)
-        pairing.lost = pairing.lost[1:]
-        return ScheduledPair(pairing, number, index)
+        return ScheduledPair(pairing, *next(pairing.missing))
 
     def played(self, worker: str, startup_seconds: float, play_seconds: float) -> None:
         """Learn how long the worker's pair took."""
@@ -195,9 +191,8 @@ class Schedule:
         """Give out again a pair whose worker died."""
         pairing = self._blocks.pop(worker).pairing
         pairing.workers -= 1
-        if pairing.id in self.pairings:
-            pairing.lost += ((pair.number, pair.pair_index),)
-            self._count(pairing, -1)
+        pairing.missing = chain([(pair.number, pair.pair_index)], pairing.missing)
+        self._count(pairing, -1)
 
     def put_last(self, bots: Collection[str]) -> None:
         """Play these bots' pairings only when there is nothing else."""
@@ -271,16 +266,15 @@ class ResultOrder:
     def add(self, pairs: Iterable[PairSummary]) -> list[PairSummary]:
         """Take in finished pairs, and return those that the format has now been shown."""
         self._waiting.update({(pair.pairing, pair.index): pair for pair in pairs})
-        return list(self._show_those_due())
-
-    def _show_those_due(self) -> Iterator[PairSummary]:
+        shown = []
         while self._due and not self.format.is_done():
             pairing, index = self._due
             pair = self._waiting.pop((pairing.id, index), None)
             if pair is None:
-                return
+                break
             won = [match.half_points / 2 for match in pair.matches if not match.is_shadow]
             points = {pairing.first.name: sum(won), pairing.second.name: len(won) - sum(won)}
             self.format.see(PairResult(points, pair))
             self._due = next(self._order, None)
-            yield pair
+            shown.append(pair)
+        return shown

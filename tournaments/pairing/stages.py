@@ -2,17 +2,21 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
+from functools import partial
 
 from twentynine.results.stats.ratings import rate
 from twentynine.results.stats.stages import round_name
 from twentynine.results.store.stages import Span, StoredContest, StoredStage, StoredTie
-from twentynine.tournaments.config.model import Config, StageConfig
+from twentynine.tournaments.config.model import Config
 from twentynine.tournaments.pairing.draw import Lots, draw_opponents
-from twentynine.tournaments.pairing.format import Notebook, PairResult, Round
-from twentynine.tournaments.pairing.league import league_for, stage_sizes
-
-Rounds = Generator[Round, list[PairResult], None]
-"""A stage as it goes: it yields each round, and is sent that round's results."""
+from twentynine.tournaments.pairing.format import (
+    GeneratedFormat,
+    Notebook,
+    PairResult,
+    Round,
+    Rounds,
+)
+from twentynine.tournaments.pairing.league import league_pairings, stage_sizes
 
 PLAY_OFF_OPPONENTS = 10
 """In a play-off, each meets all the others or this many. It is even, so that none meets more."""
@@ -22,13 +26,11 @@ EXTRA_PAIRS = 5
 
 
 class Scoreboard:
-    """A contest's results so far.
+    """A contest's results so far. It writes down how the stages stand as each round begins."""
 
-    `pairs_ahead` starts as all that the stages will play, tie-breaks aside, and counts down.
-    """
-
-    def __init__(self, pairs_ahead: int) -> None:
-        self.pairs_ahead = pairs_ahead
+    def __init__(self, contest: StoredContest, notebook: Notebook) -> None:
+        self._contest = contest
+        self._notebook = notebook
         self._counts: dict[tuple[str, str], list[int]] = defaultdict(lambda: [0] * 5)
 
     def next_spans(self, pairings: Iterable[tuple[str, str]], pairs: int) -> list[Span]:
@@ -49,10 +51,12 @@ class Scoreboard:
         if is_tie_break:
             title += ", tie-break"
         else:
-            self.pairs_ahead -= pairs * len(spans)
+            self._contest.pairs_ahead -= pairs * len(spans)
+        self._notebook.keep_contest(self._contest)
         scores: Counter[str] = Counter()
-        round = Round(pairings, pairs, played_whole=True, title=title, pairs_ahead=self.pairs_ahead)
-        for result in (yield round):
+        ahead = self._contest.pairs_ahead
+        results = yield Round(pairings, pairs, played_whole=True, title=title, pairs_ahead=ahead)
+        for result in results:
             half_points = {name: int(2 * points) for name, points in result.points.items()}
             first, second = sorted(half_points)
             self._counts[first, second][half_points[first]] += 1
@@ -67,75 +71,45 @@ class Scoreboard:
         return {name: rating.rank for name, rating in ratings.items() if rating.rank}
 
 
-class Stages:
-    """Plays the config's stages in turn, and writes down how they stand as each round begins.
+def contest_format(config: Config, seed: str, notebook: Notebook) -> GeneratedFormat:
+    """The format that plays the config's stages in turn.
 
     Every run decides them afresh from the first, so no decision outlives an entrant's change.
     """
+    return GeneratedFormat(partial(_play_stages, config, seed, notebook))
 
-    def __init__(self, config: Config, seed: str, notebook: Notebook) -> None:
-        self._config = config
-        self._seed = seed
-        self._notebook = notebook
-        stages = [StoredStage(each.name, each.format, each.advance) for each in config.stages]
-        self._contest = StoredContest(stages)
-        self._board = Scoreboard(0)
-        self._rounds: Rounds | None = None
-        self._round: Round | None = None
-        self._results: list[PairResult] = []
 
-    def next_round(self, entrants: Sequence[str]) -> Round:
-        if self._rounds is None:
-            self._rounds = self._play(entrants)
-            self._begin(next(self._rounds, None))
-        return self._round or Round([], 0)
+def _play_stages(config: Config, seed: str, notebook: Notebook, entrants: Sequence[str]) -> Rounds:
+    sizes = stage_sizes(config, set(entrants))
+    stages = [StoredStage(each.name, each.format, each.advance) for each in config.stages]
+    contest = StoredContest(stages, sum(size.pairings * size.pairs for size in sizes))
+    board, field = Scoreboard(contest, notebook), Lots(seed, "seeding").shuffled(entrants)
+    for stage, size in zip(stages, sizes, strict=True):
+        stage.entrants = field
+        if stage.format == "knockout":
+            yield from _play_knockout(stage, size.pairs, board)
+        else:
+            pairings = league_pairings(size.stage, seed, notebook, sorted(field))
+            stage.spans = board.next_spans(pairings, size.pairs)
+            yield from board.play(stage.spans, stage.name)
+            yield from _cut(stage, size.pairs, board, Lots(seed, "cut", stage.name))
+        field = stage.advanced
+    notebook.keep_contest(contest)
 
-    def see(self, result: PairResult) -> None:
-        assert self._rounds and self._round
-        self._results.append(result)
-        if len(self._results) == len(self._round.pairings) * self._round.pairs:
-            try:
-                self._begin(self._rounds.send(self._results))
-            except StopIteration:
-                self._begin(None)
 
-    def is_done(self) -> bool:
-        return self._rounds is not None and self._round is None
-
-    def _begin(self, round: Round | None) -> None:
-        self._round, self._results = round, []
-        self._contest.pairs_ahead = self._board.pairs_ahead
-        self._notebook.keep_contest(self._contest)
-
-    def _play(self, entrants: Sequence[str]) -> Rounds:
-        sizes = stage_sizes(self._config, set(entrants))
-        self._board = Scoreboard(sum(size.pairings * size.pairs for size in sizes))
-        field = Lots(self._seed, "seeding").shuffled(entrants)
-        for stage, size in zip(self._contest.stages, sizes, strict=True):
-            stage.entrants = field
-            if stage.format == "knockout":
-                yield from _play_knockout(stage, size.pairs, self._board)
-            else:
-                yield from self._play_league(stage, size.stage, size.pairs)
-            field = stage.advanced
-
-    def _play_league(self, stage: StoredStage, config: StageConfig, pairs: int) -> Rounds:
-        board, lots = self._board, Lots(self._seed, "cut", stage.name)
-        league = league_for(config, pairs, self._seed, self._notebook)
-        stage.spans = board.next_spans(league.pairings(sorted(stage.entrants)), pairs)
-        yield from board.play(stage.spans, stage.name)
-
-        ranks = board.ranks(stage.entrants)
-        order = sorted(lots.shuffled(stage.entrants), key=ranks.__getitem__)
-        cut = stage.advance
-        if cut < len(order) and ranks[order[cut - 1]] == ranks[order[cut]]:
-            stage.level = [name for name in order if ranks[name] == ranks[order[cut]]]
-            pairings = draw_opponents(stage.level, PLAY_OFF_OPPONENTS, lots)
-            stage.play_off = board.next_spans(pairings, pairs)
-            scores = yield from board.play(stage.play_off, stage.name, is_tie_break=True)
-            order.sort(key=lambda name: (ranks[name], -scores[name]))
-            stage.by_lot = scores[order[cut - 1]] == scores[order[cut]]
-        stage.advanced = order[:cut]
+def _cut(stage: StoredStage, pairs: int, board: Scoreboard, lots: Lots) -> Rounds:
+    """Fill in who goes on from a league. Those who are level at the cut have a play-off."""
+    ranks = board.ranks(stage.entrants)
+    order = sorted(lots.shuffled(stage.entrants), key=ranks.__getitem__)
+    cut = stage.advance
+    if cut < len(order) and ranks[order[cut - 1]] == ranks[order[cut]]:
+        stage.level = [name for name in order if ranks[name] == ranks[order[cut]]]
+        pairings = draw_opponents(stage.level, PLAY_OFF_OPPONENTS, lots)
+        stage.play_off = board.next_spans(pairings, pairs)
+        scores = yield from board.play(stage.play_off, stage.name, is_tie_break=True)
+        order.sort(key=lambda name: (ranks[name], -scores[name]))
+        stage.by_lot = scores[order[cut - 1]] == scores[order[cut]]
+    stage.advanced = order[:cut]
 
 
 def _play_knockout(stage: StoredStage, pairs: int, board: Scoreboard) -> Rounds:

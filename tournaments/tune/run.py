@@ -20,12 +20,13 @@ from twentynine.tournaments.config.flags import BotOptions, OptionKeywords, with
 from twentynine.tournaments.config.load import ConfigSource
 from twentynine.tournaments.config.model import Config
 from twentynine.tournaments.config.resolve import Player, config_for
+from twentynine.tournaments.pairing.format import GeneratedFormat
 from twentynine.tournaments.run.events import Progress, TuningProgress, Workload
 from twentynine.tournaments.run.play import play
 from twentynine.tournaments.run.prepare import prepare
 from twentynine.tournaments.run.rounds import local_workers
 from twentynine.tournaments.run.runner import Keywords, Runner, whole_number
-from twentynine.tournaments.tune.format import Forecast, TuningFormat
+from twentynine.tournaments.tune.format import forecast_round, tuning_rounds
 from twentynine.tournaments.tune.parameters import ParameterSource, read_parameters
 
 DEFAULT_PAIRS = 1000
@@ -43,14 +44,11 @@ class TuningKeywords(Keywords, OptionKeywords, total=False):
 
 
 class TuningRun(Run):
-    """A tuning's run, with the keys of its JSON as attributes. It shows as the command prints it.
+    """A tuning's run, with the keys of its JSON as attributes. It shows as its table."""
 
-    `starting_share` is that of the last `Progress`.
-    """
-
-    def __init__(self, run: Run, result: TuningResult, starting_share: float | None) -> None:
+    def __init__(self, run: Run, result: TuningResult) -> None:
         super().__init__(run.folder, run.warnings)
-        self.result, self.starting_share = result, starting_share
+        self.result = result
         self.bot, self.against, self.out = result.bot, result.against, result.out
         self.options, self.start = result.options, result.start
         self.pairs, self.confirm, self.finished = result.pairs, result.confirm, result.finished
@@ -73,7 +71,6 @@ class TuningReporter:
 
     def __init__(self, runner: Runner, tuner: Tuner, stored: Replayed) -> None:
         self.workload: Workload | None = None
-        self.starting_share: float | None = None
         self._runner, self._tuner, self._stored = runner, tuner, stored
 
     def __call__(self, event: Workload | Progress) -> None:
@@ -84,7 +81,6 @@ class TuningReporter:
                     f"{name} has changed no action so far, even at its bounds. "
                     "Is its name misspelt?"
                 )
-            self.starting_share = event.starting_share
             report(event)
             report(
                 TuningProgress(batch.stage if batch else "confirmation", dict(self._tuner.values))
@@ -136,15 +132,15 @@ def _tune(runner: Runner, config: Config) -> TuningRun | Workload:
         plan = prepare(runner, config)
         tuner, stored = Tuner(plan.terms), replay_tuning(runner.store)
         is_forecast = runner.dry_run and stored.left
-        format = Forecast(tuner, stored.left) if is_forecast else TuningFormat(tuner)
+        rounds = forecast_round(tuner, stored.left) if is_forecast else tuning_rounds(tuner)
         reporter = TuningReporter(runner, tuner, stored)
-        if first := play(runner, plan, format, reporter):
+        if first := play(runner, plan, GeneratedFormat(lambda _: rounds), reporter):
             whole = reporter.workload or first
             return dataclasses.replace(whole, estimate_seconds=first.estimate_seconds)
     with Store.open(runner.folder) as store:
         result = stored_tuning(store, str(runner.folder))
     assert result
-    return TuningRun(Run(runner.folder, runner.warnings), result, reporter.starting_share)
+    return TuningRun(Run(runner.folder, runner.warnings), result)
 
 
 def _config_of(bot: Player, keywords: Mapping[str, Any], runner: Runner) -> Config:

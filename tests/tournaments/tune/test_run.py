@@ -94,7 +94,7 @@ def test_its_rounds_are_reported_as_one_run_with_the_values_moving(tuned, events
     *_, last = bars = [event for event in events if isinstance(event, Progress)]
     assert all(2 * 340 < bar.planned > bar.stored for bar in bars[: len(bars) // 2])
     assert last.stored == last.planned == last.played
-    assert 0 < tuned.starting_share == last.starting_share < 1
+    assert 0 < last.starting_share < 1
     moves = [event for event in events if isinstance(event, TuningProgress)]
     assert [*dict.fromkeys(each.stage for each in moves)] == ["probe", "search", "confirmation"]
     assert len({each.options["care"] for each in moves}) > 5
