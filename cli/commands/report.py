@@ -75,16 +75,16 @@ def command(
 
     RUN is a run's folder, or the config that made it. The run may still be going on.
     """
-    from twentynine.tournaments.publish.report import keep_current, order_for, publish
+    from twentynine.tournaments.publish.report import Publisher
     from twentynine.tournaments.run.versions import changes_since
 
     wanted = Wanted(replays, matches, bots)
-    order = order_for(run, out, per_entrant, wanted, history, not no_bot_output, watch)
-    places = "\n".join(map(str, order.places))
+    publisher = Publisher(run, out, per_entrant, wanted, history, not no_bot_output)
+    places = "\n".join(map(str, publisher.places))
     if watch:
-        keep_current(order, lambda: click.echo(places))
+        publisher.watch(lambda: click.echo(places))
     else:
-        for change in changes_since(order.folder):
+        for change in changes_since(publisher.folder):
             note(f"{change}.")
-        publish(order, track=lambda names: with_progress(names, "entrants"))
+        publisher.publish(track=lambda names: with_progress(names, "entrants"))
         click.echo(places)

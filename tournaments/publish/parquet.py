@@ -1,9 +1,9 @@
 """Decisions as a Parquet file, with each turn encoded for learning."""
 
 from collections.abc import Iterable
+from itertools import islice
 from typing import IO, Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 from msgspec import json, to_builtins
@@ -43,15 +43,11 @@ _COLUMNS = pa.schema(
 def write_parquet(decisions: Iterable[Decision], rules: Rules, file: IO[bytes]) -> None:
     """Write the decisions a few thousand at a time."""
     about = {"twentynine.encoding": str(ENCODING), "twentynine.rules": json.encode(rules)}
-    rows: list[dict[str, Any]] = []
-    with pq.ParquetWriter(file, _COLUMNS.with_metadata(about), compression="zstd") as writer:
-        for decision in decisions:
-            rows.append(_row(decision, rules))
-            if len(rows) == _ROWS_IN_MEMORY:
-                writer.write_table(_table(rows))
-                rows.clear()
-        if rows:
-            writer.write_table(_table(rows))
+    schema = _COLUMNS.with_metadata(about)
+    rows = (_row(decision, rules) for decision in decisions)
+    with pq.ParquetWriter(file, schema, compression="zstd") as writer:
+        while batch := list(islice(rows, _ROWS_IN_MEMORY)):
+            writer.write_table(pa.Table.from_pylist(batch, schema))
 
 
 def _row(decision: Decision, rules: Rules) -> dict[str, Any]:
@@ -65,16 +61,3 @@ def _row(decision: Decision, rules: Rules) -> dict[str, Any]:
         "action_index": ACTION_INDEX[decision.action],
         "reward": result and result.change[team] - result.change[1 - team],
     }
-
-
-def _table(rows: list[dict[str, Any]]) -> pa.Table:
-    columns = []
-    for field in _COLUMNS:
-        cells = [row[field.name] for row in rows]
-        if pa.types.is_fixed_size_list(field.type):
-            columns.append(
-                pa.FixedSizeListArray.from_arrays(np.concatenate(cells), type=field.type)
-            )
-        else:
-            columns.append(pa.array(cells, field.type))
-    return pa.table(columns, schema=_COLUMNS)

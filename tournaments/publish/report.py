@@ -7,9 +7,6 @@ from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 
-from msgspec import Struct
-from msgspec.structs import replace
-
 from twentynine.protocol.errors import InputError, Interrupted, RunError
 from twentynine.protocol.notes import Note, inform, listening, warn
 from twentynine.protocol.text import clip, counted, file_stem
@@ -29,72 +26,114 @@ FOLDER_LIST = "entrant-folders.txt"
 """A line for each entrant: its folder, a tab, and its name."""
 
 _Place = str | PathLike[str]
+_Track = Callable[[list[str]], Iterable[str]]
 
 _LOOK_EVERY_SECONDS = 1
 _REST_FOR_EACH_SECOND = 3
 """After writing it rests this many times as long, to leave the run its cores."""
 
 
-class Order(Struct, frozen=True):
-    """What to write of the run in `folder`, and where. `config` is the file that RUN named."""
+class Publisher:
+    """Writes what the flags of `report` ask for. `places` has the page, the folder or both."""
 
-    folder: Path
-    config: Path | None
-    page: Path | None
-    per_entrant: Path | None
-    wanted: Wanted
-    history: bool
-    bot_output: bool
+    def __init__(
+        self,
+        run: Path,
+        out: _Place | None,
+        per_entrant: _Place | None,
+        wanted: Wanted,
+        history: bool,
+        bot_output: bool,
+    ) -> None:
+        self.folder = run_folder(run)
+        self._config = run if run.is_file() and run.name != FILE_NAME else None
+        self._per_entrant = Path(per_entrant) if per_entrant else None
+        self._wanted, self._history, self._bot_output = wanted, history, bot_output
+        self._page: Path | None = None
+        # Beside `per_entrant`, the public page needs a flag of its own. Otherwise a page that was
+        # written without the bots' output would be replaced by one with it.
+        if out or not per_entrant or not bot_output or wanted.matches:
+            self._page = page_file(os.fspath(out or self.folder / "report.html"))
+        self.places = [each for each in (self._page, self._per_entrant) if each]
 
-    @property
-    def places(self) -> list[Path]:
-        return [each for each in (self.page, self.per_entrant) if each]
+    def publish(self, edition: Edition | None = None, track: _Track = iter) -> None:
+        """Write everything, from the run as it stands. `track` gets the entrants' names to do."""
+        with Store.open(self.folder) as store:
+            if self._page:
+                self._write_page(store, self._page, edition)
+            if self._per_entrant:
+                self._write_entrants(store, self._per_entrant, track)
 
+    def watch(self, on_first: Callable[[], object] = lambda: None) -> None:
+        """Write the pages whenever the store has changed, until Ctrl-C or a signal is raised.
 
-def publish(
-    order: Order,
-    edition: Edition | None = None,
-    track: Callable[[list[str]], Iterable[str]] = iter,
-) -> None:
-    """Write all that is ordered, from the run as it stands. `track` gets the names to do."""
-    with Store.open(order.folder) as store:
-        if order.page:
-            _write_page(store, order, order.page, edition)
-        if order.per_entrant:
-            _write_entrants(store, order, order.per_entrant, track)
+        On the way out it writes the public page once more, as one that follows nothing.
+        `on_first` is called once the pages are there.
+        """
+        folder, page = self.folder, self._page
+        if page and page.exists() and not page.is_file():
+            raise InputError(f"--watch writes {page} again and again, so it must be a plain file")
+        if not _has_begun(folder):
+            inform(f"Waiting for a run to begin in {folder}")
+        inform("Ctrl-C ends the watch")
+        written = None
+        try:
+            while True:
+                began, state = time.process_time(), _state(folder)
+                if state != written and _has_begun(folder):
+                    try:
+                        self._publish_edition(following=True)
+                    except (InputError, RunError) as error:
+                        if written is None:
+                            raise
+                        warn(f"{error}. It will be tried again when the run moves on")
+                    if written is None:
+                        on_first()
+                    written = state
+                worked = time.process_time() - began
+                time.sleep(_LOOK_EVERY_SECONDS + _REST_FOR_EACH_SECOND * worked)
+        except (KeyboardInterrupt, Interrupted):
+            if page and _has_begun(folder):
+                self._per_entrant = None
+                self._publish_edition(following=False)
+            raise
 
+    def _publish_edition(self, following: bool) -> None:
+        """Write the pages, and then the beacon: the script that tells an open page to reload."""
+        if not self._page:
+            self.publish()
+            return
+        beacon = self._page.with_name(f"{self._page.name}.latest.js")
+        number = time.time_ns() // 10**6
+        self.publish(Edition(number, beacon.name) if following else None)
+        replace_file(beacon, [b"window.latestEdition = %d;\n" % number])
 
-def _write_page(store: Store, order: Order, file: Path, edition: Edition | None) -> None:
-    made = report(store, order.wanted, order.history, order.bot_output, edition)
-    data = made.html.encode()
-    replace_file(file, [data])
-    listed = counted(made.matches, "match", "matches")
-    inform(f"{listed}, {made.replays:,} with a replay, in {len(data) / 1e6:.1f} MB")
+    def _write_page(self, store: Store, file: Path, edition: Edition | None) -> None:
+        made = report(store, self._wanted, self._history, self._bot_output, edition)
+        data = made.html.encode()
+        replace_file(file, [data])
+        listed = counted(made.matches, "match", "matches")
+        inform(f"{listed}, {made.replays:,} with a replay, in {len(data) / 1e6:.1f} MB")
 
-
-def _write_entrants(
-    store: Store, order: Order, parent: Path, track: Callable[[list[str]], Iterable[str]]
-) -> None:
-    env = env_values(store, order.config)
-    censor = Censor(store, env.secrets)
-    files = EntrantFiles(store, order.history, censor, order.folder / LOGS, set(env.unknown))
-    folders = entrant_folders(parent, files.names)
-    names = files.owners_of(order.wanted.bots) or files.names
-    for name in track(names):
-        folder, log = folders[name], files.log(name)
-        replace_file(folder / RECORDS, files.records(name), "--per-entrant")
-        replace_file(folder / LOG, [log.encode()], "--per-entrant")
-        page = files.page(name, log, order.wanted.replays)
-        replace_file(folder / PAGE, [page.encode()], "--per-entrant")
-    listing = "".join(
-        f"{file_stem(name)}\t{name}\n" for name in files.names if folders[name].exists()
-    )
-    replace_file(parent / FOLDER_LIST, [listing.encode()], "--per-entrant")
-    inform(f"{counted(len(names), 'entrant')}, each with a page, its records and its log")
-    logged = {bot for name in names for bot in files.bots_with_logs(name)}
-    _warn_of_logs(
-        sorted(logged.intersection(env.unknown)), sorted(logged.intersection(env.changed))
-    )
+    def _write_entrants(self, store: Store, parent: Path, track: _Track) -> None:
+        env = env_values(store, self._config)
+        censor = Censor(store, env.secrets)
+        files = EntrantFiles(store, self._history, censor, self.folder / LOGS, env.unknown)
+        folders = entrant_folders(parent, files.names)
+        names = files.owners_of(self._wanted.bots) or files.names
+        for name in track(names):
+            folder, log = folders[name], files.log(name)
+            replace_file(folder / RECORDS, files.records(name), "--per-entrant")
+            replace_file(folder / LOG, [log.encode()], "--per-entrant")
+            page = files.page(name, log, self._wanted.replays)
+            replace_file(folder / PAGE, [page.encode()], "--per-entrant")
+        listing = "".join(
+            f"{file_stem(name)}\t{name}\n" for name in files.names if folders[name].exists()
+        )
+        replace_file(parent / FOLDER_LIST, [listing.encode()], "--per-entrant")
+        inform(f"{counted(len(names), 'entrant')}, each with a page, its records and its log")
+        logged = {bot for name in names for bot in files.bots_with_logs(name)}
+        _warn_of_logs(sorted(logged & env.unknown), sorted(logged & env.changed))
 
 
 def _warn_of_logs(unknown: list[str], changed: list[str]) -> None:
@@ -134,74 +173,13 @@ def write_report(
         raise InputError(f"--replays: {error}") from None
     wanted = Wanted(count, tuple(match), (bot,) if isinstance(bot, str) else tuple(bot))
     path = run.folder if isinstance(run, Run) else Path(run)
-    order = order_for(path, out, per_entrant, wanted, history, not no_bot_output, watch)
+    publisher = Publisher(path, out, per_entrant, wanted, history, not no_bot_output)
     with listening(progress):
-        (keep_current if watch else publish)(order)
-    return order.places
-
-
-def order_for(
-    run: Path,
-    out: _Place | None,
-    per_entrant: _Place | None,
-    wanted: Wanted,
-    history: bool,
-    bot_output: bool,
-    watch: bool,
-) -> Order:
-    """What the flags ask for. Beside `per_entrant`, the public page needs a flag of its own.
-
-    Otherwise a page that was written without the bots' output would be replaced by one with it.
-    """
-    folder, page = run_folder(run), None
-    if out or not per_entrant or not bot_output or wanted.matches:
-        page = page_file(os.fspath(out or folder / "report.html"))
-    if watch and page and page.exists() and not page.is_file():
-        raise InputError(f"--watch writes {page} again and again, so it must be a plain file")
-    config = run if run.is_file() and run.name != FILE_NAME else None
-    folders = Path(per_entrant) if per_entrant else None
-    return Order(folder, config, page, folders, wanted, history, bot_output)
-
-
-def keep_current(order: Order, on_first: Callable[[], object] = lambda: None) -> None:
-    """Write the pages whenever the store has changed, until Ctrl-C or a signal is raised.
-
-    On the way out it writes the public page once more, as one that follows nothing.
-    `on_first` is called once the pages are there.
-    """
-    if not _has_begun(order.folder):
-        inform(f"Waiting for a run to begin in {order.folder}")
-    inform("Ctrl-C ends the watch")
-    written = None
-    try:
-        while True:
-            began, state = time.process_time(), _state(order.folder)
-            if state != written and _has_begun(order.folder):
-                try:
-                    _publish_edition(order, following=True)
-                except (InputError, RunError) as error:
-                    if written is None:
-                        raise
-                    warn(f"{error}. It will be tried again when the run moves on")
-                if written is None:
-                    on_first()
-                written = state
-            time.sleep(_LOOK_EVERY_SECONDS + _REST_FOR_EACH_SECOND * (time.process_time() - began))
-    except (KeyboardInterrupt, Interrupted):
-        if order.page and _has_begun(order.folder):
-            _publish_edition(replace(order, per_entrant=None), following=False)
-        raise
-
-
-def _publish_edition(order: Order, following: bool) -> None:
-    """Write the pages, and then the beacon: the script that tells an open page to reload."""
-    if not order.page:
-        publish(order)
-        return
-    beacon = order.page.with_name(f"{order.page.name}.latest.js")
-    number = time.time_ns() // 10**6
-    publish(order, Edition(number, beacon.name) if following else None)
-    replace_file(beacon, [b"window.latestEdition = %d;\n" % number])
+        if watch:
+            publisher.watch()
+        else:
+            publisher.publish()
+    return publisher.places
 
 
 def _has_begun(folder: Path) -> bool:
