@@ -71,15 +71,13 @@ def perform(
     tasks: Sequence[Task],
     workers: Workers,
     check_stop: Callable[[], None],
-    on_start: Callable[[int], None] = lambda _: None,
     on_tick: Callable[[int], None] = lambda _: None,
 ) -> list[TaskResult]:
     """Have the workers do a few tasks, and return the results in the same order.
 
-    `on_start` is given each task's place in the list as it is given out. `on_tick` is given the
-    number that have finished since its last call.
+    `on_tick` is given the number that have finished since its last call.
     """
-    queue, counted = _TaskList(tasks, on_start), 0
+    queue, counted = _TaskList(tasks), 0
     for _ in chain(dispatch(queue, workers, check_stop), [None]):
         on_tick(len(queue.results) - counted)
         counted = len(queue.results)
@@ -87,10 +85,9 @@ def perform(
 
 
 class _TaskList:
-    def __init__(self, tasks: Sequence[Task], on_start: Callable[[int], None]) -> None:
+    def __init__(self, tasks: Sequence[Task]) -> None:
         self.results: dict[int, TaskResult] = {}
         self._tasks = tasks
-        self._on_start = on_start
         self._waiting = deque(range(len(tasks)))
         self._taken: dict[str, int] = {}
 
@@ -101,7 +98,6 @@ class _TaskList:
         if not self._waiting:
             return None
         self._taken[worker] = place = self._waiting.popleft()
-        self._on_start(place)
         return self._tasks[place]
 
     def put_back(self, worker: str) -> None:

@@ -124,11 +124,9 @@ def pin_session(cores: tuple[int, ...]) -> None:
 
 
 def _members(leader: int) -> set[int]:
-    return {pid for pid in psutil.pids() if _session_of(pid) == leader}
-
-
-def _session_of(pid: int) -> int | None:
-    try:
-        return os.getsid(pid) if pid else None
-    except OSError:
-        return None
+    found = set()
+    for pid in filter(None, psutil.pids()):  # to getsid, 0 means the caller
+        with suppress(OSError):
+            if os.getsid(pid) == leader:
+                found.add(pid)
+    return found
