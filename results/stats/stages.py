@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from twentynine.results.stats.rows import Standing, standing_rows
 from twentynine.results.stats.sprt import Z95
-from twentynine.results.store.models import Key, Pairing, side_of
+from twentynine.results.store.models import Key, Pairing
 from twentynine.results.store.reader import Store
 from twentynine.results.store.stages import (
     DecidedBy,
@@ -125,11 +125,10 @@ class _Results:
     def __init__(self, store: Store) -> None:
         self._entrants = {entrant.name: entrant for entrant in store.entrants()}
         self._pairings = {(p.first.name, p.second.name): p for p in store.pairings()}
-        self._scores = {(pairing, index): tuple(rest) for pairing, index, *rest in store.scores()}
+        self._scores = {(pairing, index): rest for pairing, index, *rest in store.scores()}
         self._faulty_sides: dict[tuple[int, int], list[int]] = defaultdict(list)
-        for match in store.faulted():
-            sides = [side_of(match.match, fault.seat) for fault in match.faults]
-            self._faulty_sides[match.pairing, match.index] += sides
+        for pairing, index, side in store.faulty_sides():
+            self._faulty_sides[pairing, index].append(side)
 
     def rows(
         self, names: list[str], spans: list[Span], anchor: tuple[Key, float] | None
@@ -147,25 +146,23 @@ class _Results:
 
     def pairings(self, spans: Iterable[Span]) -> list[Pairing]:
         """The pairings that have results in these spans, with those results alone."""
-        scores: dict[tuple[str, str], list[tuple[int, ...]]] = defaultdict(list)
+        counts: dict[tuple[str, str], list[int]] = defaultdict(lambda: [0] * 5)
+        draws: Counter[tuple[str, str]] = Counter()
         for pairing, index in self._stored(spans):
-            scores[pairing.first.name, pairing.second.name].append(self._scores[pairing.id, index])
-        return [_counting(self._pairings[names], own) for names, own in scores.items()]
+            names = pairing.first.name, pairing.second.name
+            half_points, drawn = self._scores[pairing.id, index]
+            counts[names][half_points] += 1
+            draws[names] += drawn
+        return [
+            replace(self._pairings[names], counts=tuple(own), draws=draws[names])
+            for names, own in counts.items()
+        ]
 
     def _stored(self, spans: Iterable[Span]) -> Iterator[tuple[Pairing, int]]:
         for span in spans:
             if pairing := self._pairings.get((span.first, span.second)):
                 indexes = range(span.start, span.stop)
                 yield from ((pairing, at) for at in indexes if (pairing.id, at) in self._scores)
-
-
-def _counting(pairing: Pairing, scores: list[tuple[int, ...]]) -> Pairing:
-    """The pairing with only these pairs, each given as its `half_points` and drawn matches."""
-    counts, draws = [0] * 5, 0
-    for half_points, drawn in scores:
-        counts[half_points] += 1
-        draws += drawn
-    return replace(pairing, counts=tuple(counts), draws=draws)
 
 
 def _cut(stage: StoredStage, rows: list[Standing]) -> Cut | None:

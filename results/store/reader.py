@@ -1,30 +1,24 @@
 """Reading a run's store: the one source of every figure."""
 
 import sqlite3
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
-from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Self, TypeVar
 
 from msgspec import json
 from msgspec.structs import asdict, replace
 
-from twentynine.game.match import End
 from twentynine.protocol.errors import InputError, RunError
-from twentynine.results.records.model import (
-    FORMAT,
-    DealRecord,
-    MatchColumns,
-    MatchRecord,
-    ShadowRecord,
-)
+from twentynine.results.records.model import FORMAT, MatchColumns, MatchRecord, ShadowRecord
 from twentynine.results.stats.bot_stats import BotStats
 from twentynine.results.store.codec import unpack
 from twentynine.results.store.migrations import STORE_FORMAT, migrate, stored_format
 from twentynine.results.store.models import (
     BotVersion,
     Entrant,
+    Key,
     MatchSummary,
     Pairing,
     PairSummary,
@@ -43,6 +37,8 @@ from twentynine.results.store.schema import (
 )
 from twentynine.results.store.stages import Draw, StoredContest
 
+_Decoded = TypeVar("_Decoded")
+
 _ids = json.Decoder(tuple[int, ...]).decode
 _faults = json.Decoder(list[StoredFault]).decode
 _shadow = json.Decoder(MatchSummary).decode
@@ -55,25 +51,6 @@ _TRIALS = f"""
     CROSS JOIN matches ON match IN (2 * pair - 1, 2 * pair)"""
 
 
-class _MatchRow(NamedTuple):
-    """A row of `_MATCHES`, or of `_TRIALS`, which has the last two columns too."""
-
-    match: int
-    pairing: int
-    pair_index: int
-    score0: int
-    score1: int
-    winner: int | None
-    ending: End
-    deals: int
-    faults: str | None
-    first_ids: str
-    half_points: int
-    differed: int
-    shadow: str = ""
-    changes: str = ""
-
-
 class Store:
     """A run's store, for reading.
 
@@ -84,8 +61,9 @@ class Store:
     def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
         self.path = path
         self._db = connection
+        self._db.row_factory = sqlite3.Row
         self._seatings: dict[int, Pairing] = {}
-        self._decode_info = lru_cache(1)(json.Decoder(RunInfo).decode)  # it grows with the field
+        self._info: RunInfo | None = None
 
     @classmethod
     def open(cls, folder: Path, snapshot: bool = True) -> "Store":
@@ -124,16 +102,15 @@ class Store:
         self._db.close()
 
     def info(self) -> RunInfo:
-        with plain_errors(self.path):
-            for (text,) in self._rows("SELECT info FROM run"):
-                return self._decode_info(text)
-        raise damaged(self.path, "its settings are missing")
+        """The run's settings. They are read only once, since they grow with the field."""
+        self._info = self._info or next(self._decoded(RunInfo, "SELECT info FROM run"), None)
+        if not self._info:
+            raise damaged(self.path, "its settings are missing")
+        return self._info
 
     def has_trials(self) -> bool:
         """Whether the run has duplicate scoring, so that each of its pairs is a trial."""
-        return any(
-            self._rows("SELECT 1 FROM run WHERE json_extract(info, '$.scoring') = 'duplicate'")
-        )
+        return self.info().scoring == "duplicate"
 
     def entrants(self, history: bool = False) -> list[Entrant]:
         """The entrants, in the order that they first entered."""
@@ -155,71 +132,62 @@ class Store:
         ):
             counts[pairing][half_points] = pairs
             draws[pairing] += drawn
-        matches_each = 1 if self.has_trials() else 2
         found = []
         for key, first, second in self._rows("SELECT id, first, second FROM pairings ORDER BY id"):
             sides = entrants[first], entrants[second]
             if history or all(side.current for side in sides):
                 results = tuple(counts[key]), draws[key]
+                matches_each = 1 if self.has_trials() else 2
                 found.append(Pairing(key, *sides, planned[key], *results, matches_each))
         return found
 
-    def bot_stats(self, history: bool = False) -> dict[tuple[str, str], BotStats]:
+    def bot_stats(self, history: bool = False) -> dict[Key, BotStats]:
         """Each bot's statistics, by its name and version. What it did in mixed teams counts."""
         versions = {
             p.id: {bot.name: bot.version for bot in seated((p.first, p.second))}
             for p in self.pairings(history)
         }
         decode = json.Decoder(BotStats).decode
-        totals: dict[tuple[str, str], BotStats] = {}
+        totals: dict[Key, BotStats] = {}
         with plain_errors(self.path):
             for pairing, bot, text in self._rows("SELECT pairing, bot, totals FROM figures"):
                 if pairing in versions:
                     totals.setdefault((bot, versions[pairing][bot]), BotStats()).add(decode(text))
         return totals
 
-    def faults(self, history: bool = False) -> dict[tuple[str, str], int]:
+    def faults(self, history: bool = False) -> Counter[Key]:
         """How many faults each entrant's bots made in its matches, by its name and version."""
-        booked = {
-            (pairing, bot): count
-            for pairing, bot, count in self._rows(
-                "SELECT pairing, bot, sum(value)"
-                " FROM figures, json_each(CAST(totals AS TEXT), '$.faults') GROUP BY 1, 2"
-            )
-        }
-        totals: dict[tuple[str, str], int] = {}
-        for pairing in self.pairings(history):
-            sides = pairing.first, pairing.second
-            names = [{bot.name for bot in side.bots} for side in sides]
-            counts = [sum(booked.get((pairing.id, name), 0) for name in own) for own in names]
-            if any((pairing.id, name) in booked for name in names[0] & names[1]):
-                # A bot that sat on both sides has one total, so only its matches can tell.
-                counts = [0, 0]
-                for half in (half for pair in self.pairs(pairing.id) for half in pair.matches):
-                    for fault in half.faults:
-                        counts[side_of(half.match, fault.seat)] += not half.is_shadow
-            for side, count in zip(sides, counts, strict=True):
-                totals[side.key] = totals.get(side.key, 0) + count
-        return totals
+        sides = {pairing.id: pairing.sides for pairing in self.pairings(history)}
+        return Counter(
+            sides[pairing][side].key for pairing, _, side in self.faulty_sides() if pairing in sides
+        )
+
+    def faulty_sides(self) -> Iterator[tuple[int, int, int]]:
+        """Each fault's pairing, pair index and side at fault, retired versions' too."""
+        query = """
+            SELECT pairing, pair_index, match, json_extract(value, '$.seat')
+            FROM matches CROSS JOIN pairs ON pair = (match + 1) / 2, json_each(CAST(faults AS TEXT))
+            WHERE faults IS NOT NULL"""
+        for pairing, index, match, seat in self._rows(query):
+            yield pairing, index, side_of(match, seat)
 
     def summaries(self, history: bool = False) -> Iterator[MatchSummary]:
         """The matches without their deals, in order of match number."""
         wanted = {pairing.id for pairing in self.pairings(history)}
         with plain_errors(self.path):
-            for row in self._match_rows(f"{_MATCHES} ORDER BY match"):
-                if row.pairing in wanted:
+            for row in self._rows(f"{_MATCHES} ORDER BY match"):
+                if row["pairing"] in wanted:
                     yield _summary(row)
 
     def summary(self, match: int) -> MatchSummary:
         """The match with this number, or the shadow table."""
         number = min(max(match, 0), 2**62)
         with plain_errors(self.path):
-            for row in self._match_rows(f"{_MATCHES} WHERE match = ?", number):
+            for row in self._rows(f"{_MATCHES} WHERE match = ?", number):
                 return _summary(row)
-            if self.has_trials():
-                query = "SELECT shadow FROM trials WHERE pair = ?"
-                for (text,) in self._rows(query, (number + 1) // 2):
-                    return _shadow(text)
+        query = "SELECT shadow FROM trials WHERE pair = ?"
+        for shadow in self._decoded(MatchSummary, query, (number + 1) // 2):
+            return shadow
         raise InputError(
             f"no match {match} has been played in {self.path.parent}; "
             "`twentynine matches` lists those that have"
@@ -230,20 +198,20 @@ class Store:
         with plain_errors(self.path):
             if self.has_trials():
                 query = f"{_TRIALS} WHERE pairing = coalesce(?, pairing) ORDER BY pair"
-                yield from map(_trial, self._match_rows(query, pairing))
+                yield from map(_trial, self._rows(query, pairing))
                 return
             query = f"{_MATCHES} WHERE pairing = coalesce(?, pairing) ORDER BY match"
-            rows = self._match_rows(query, pairing)
+            rows = self._rows(query, pairing)
             for odd, even in zip(rows, rows, strict=True):
                 yield _pair(odd, even)
 
     def pair(self, number: int) -> PairSummary:
         """The stored pair or trial with this number."""
         with plain_errors(self.path):
-            for row in self._match_rows(f"{_TRIALS} WHERE pair = ?", number):
+            for row in self._rows(f"{_TRIALS} WHERE pair = ?", number):
                 return _trial(row)
             query = f"{_MATCHES} WHERE match IN (?, ?) ORDER BY match"
-            return _pair(*self._match_rows(query, 2 * number - 1, 2 * number))
+            return _pair(*self._rows(query, 2 * number - 1, 2 * number))
 
     def pairing(self, pairing: int) -> Pairing:
         """The pairing with this id, to look up its entrants. Its counts may be out of date."""
@@ -262,30 +230,20 @@ class Store:
     def versions(self, bot: str) -> list[StoredVersion]:
         """What made up each of a bot's versions, starting with the one that ran last."""
         query = "SELECT record FROM versions WHERE bot = ? ORDER BY rowid DESC"
-        with plain_errors(self.path):
-            return [json.decode(text, type=StoredVersion) for (text,) in self._rows(query, bot)]
+        return list(self._decoded(StoredVersion, query, bot))
 
     def contest(self) -> StoredContest:
         """The run's stages, as far as they have got. A plain ladder has none."""
-        with plain_errors(self.path):
-            for (text,) in self._rows("SELECT stages FROM contest"):
-                return json.decode(text, type=StoredContest)
-        return StoredContest()
+        return next(self._decoded(StoredContest, "SELECT stages FROM contest"), StoredContest())
 
     def draws(self, stage: str) -> list[Draw]:
         """The draws of opponents that were made for a stage, starting with the one in force."""
         query = "SELECT draw FROM draws WHERE stage = ? ORDER BY rowid DESC"
-        with plain_errors(self.path):
-            return [json.decode(text, type=Draw) for (text,) in self._rows(query, stage)]
+        return list(self._decoded(Draw, query, stage))
 
     def scores(self) -> Iterator[tuple[int, int, int, int]]:
         """Each pair's pairing, index, `half_points` and number of drawn matches."""
         return self._rows("SELECT pairing, pair_index, half_points, draws FROM pairs")
-
-    def faulted(self) -> Iterator[MatchSummary]:
-        """The matches that have a fault, retired versions' too."""
-        with plain_errors(self.path):
-            yield from map(_summary, self._match_rows(f"{_MATCHES} WHERE faults IS NOT NULL"))
 
     def records(self, history: bool = False) -> Iterator[MatchRecord]:
         """Every match's record, in order of match number."""
@@ -293,31 +251,28 @@ class Store:
 
     def records_of(self, summaries: Iterable[MatchSummary]) -> Iterator[MatchRecord]:
         """These matches' records, holding one pair in memory at a time."""
-        info = self.info()
         pair, halves = 0, []
         for summary in summaries:
             if summary.pair != pair:
-                pair, halves = summary.pair, self._deals(summary.pair)
-            yield self._record(info, summary, halves)
+                pair, halves = summary.pair, self.columns(summary.pair)
+            yield self._record(summary, halves)
 
     def record(self, match: int) -> MatchRecord:
         summary = self.summary(match)
-        return self._record(self.info(), summary, self._deals(summary.pair))
+        return self._record(summary, self.columns(summary.pair))
 
-    def _record(
-        self, info: RunInfo, summary: MatchSummary, halves: list[list[DealRecord]]
-    ) -> MatchRecord:
+    def _record(self, summary: MatchSummary, halves: list[MatchColumns]) -> MatchRecord:
         teams = summary.teams(self.pairing(summary.pairing))
         bots = seated(teams)
         record = MatchRecord(
             format=FORMAT,
             match=summary.match,
             pair=summary.pair,
-            rules=info.rules,
+            rules=self.info().rules,
             teams=(teams[0].name, teams[1].name),
             seats=(bots[0].name, bots[1].name, bots[2].name, bots[3].name),
             versions=dict([team.key for team in teams] + [(bot.name, bot.version) for bot in bots]),
-            deals=halves[1 - summary.match % 2],
+            deals=halves[1 - summary.match % 2].records(),
             score=summary.score,
             winner=summary.winner,
             end=summary.end,
@@ -325,11 +280,8 @@ class Store:
         )
         if not summary.is_shadow:
             return record
-        changes = tuple(deal.result.change for deal in halves[summary.match % 2] if deal.result)
+        changes = halves[summary.match % 2].changes()
         return ShadowRecord(**asdict(record), real=summary.mirror, real_changes=changes)
-
-    def _deals(self, pair: int) -> list[list[DealRecord]]:
-        return [match.records() for match in self.columns(pair)]
 
     def columns(self, pair: int) -> list[MatchColumns]:
         """The deals of a pair's two matches."""
@@ -350,8 +302,10 @@ class Store:
                 )
             }
 
-    def _match_rows(self, query: str, *values: object) -> Iterator[_MatchRow]:
-        return (_MatchRow(*row) for row in self._rows(query, *values))
+    def _decoded(self, type: type[_Decoded], query: str, *values: object) -> Iterator[_Decoded]:
+        """The rows of a query for one column of JSON."""
+        with plain_errors(self.path):
+            return iter([json.decode(text, type=type) for (text,) in self._rows(query, *values)])
 
     def _rows(self, query: str, *values: object) -> Iterator[Any]:
         with plain_errors(self.path):
@@ -372,31 +326,29 @@ def is_blank(folder: Path) -> bool:
     return False
 
 
-def _summary(row: _MatchRow) -> MatchSummary:
+def _summary(row: sqlite3.Row) -> MatchSummary:
     return MatchSummary(
-        match=row.match,
-        pairing=row.pairing,
-        index=row.pair_index,
-        score=(row.score0, row.score1),
-        winner=row.winner,
-        end=row.ending,
-        deals=row.deals,
-        faults=_faults(row.faults) if row.faults else [],
-        first_ids=_ids(row.first_ids),
+        match=row["match"],
+        pairing=row["pairing"],
+        index=row["pair_index"],
+        score=(row["score0"], row["score1"]),
+        winner=row["winner"],
+        end=row["ending"],
+        deals=row["deals"],
+        faults=_faults(row["faults"]) if row["faults"] else [],
+        first_ids=_ids(row["first_ids"]),
     )
 
 
-def _pair(odd: _MatchRow, even: _MatchRow) -> PairSummary:
+def _pair(odd: sqlite3.Row, even: sqlite3.Row) -> PairSummary:
     return _pair_of(odd, (_summary(odd), _summary(even)))
 
 
-def _trial(row: _MatchRow) -> PairSummary:
-    real, shadow = replace(_summary(row), changes=_changes(row.changes)), _shadow(row.shadow)
+def _trial(row: sqlite3.Row) -> PairSummary:
+    real, shadow = replace(_summary(row), changes=_changes(row["changes"])), _shadow(row["shadow"])
     return _pair_of(row, (real, shadow) if real.match % 2 else (shadow, real))
 
 
-def _pair_of(row: _MatchRow, matches: tuple[MatchSummary, MatchSummary]) -> PairSummary:
-    number = matches[0].pair
-    return PairSummary(
-        number, row.pairing, row.pair_index, row.half_points, bool(row.differed), matches
-    )
+def _pair_of(row: sqlite3.Row, matches: tuple[MatchSummary, MatchSummary]) -> PairSummary:
+    pair, pairing, index = matches[0].pair, row["pairing"], row["pair_index"]
+    return PairSummary(pair, pairing, index, row["half_points"], bool(row["differed"]), matches)

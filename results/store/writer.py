@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -30,8 +30,6 @@ class StoreWriter(Store):
 
     What is entered and planned stays a draft until `commit`, so a dry run changes nothing.
     """
-
-    _info: RunInfo | None = None
 
     @classmethod
     def create(cls, folder: Path | None) -> "StoreWriter":
@@ -62,11 +60,6 @@ class StoreWriter(Store):
 
     def has_results(self) -> bool:
         return bool(list(self._rows("SELECT 1 FROM pairs LIMIT 1")))
-
-    def info(self) -> RunInfo:
-        """Read only once, since nobody else can change it."""
-        self._info = self._info or super().info()
-        return self._info
 
     def set_info(self, info: RunInfo) -> None:
         self._info = None
@@ -157,7 +150,8 @@ class StoreWriter(Store):
 
     def add_pairs(self, pairs: Sequence[PlayedPair]) -> None:
         figures: dict[tuple[int, str], BotStats] = {}
-        with self._transaction() as db:
+        with plain_errors(self.path), self._db as db:
+            db.execute("BEGIN IMMEDIATE")
             for played in pairs:
                 pair = played.summary
                 matches = [match for match in pair.matches if not match.is_shadow]
@@ -192,12 +186,6 @@ class StoreWriter(Store):
     def _begin_draft(self) -> None:
         if not self._db.in_transaction:
             self._do("BEGIN IMMEDIATE")
-
-    @contextmanager
-    def _transaction(self) -> Iterator[sqlite3.Connection]:
-        with plain_errors(self.path), self._db:
-            self._db.execute("BEGIN IMMEDIATE")
-            yield self._db
 
     def _do(self, statement: str, *values: object) -> None:
         with plain_errors(self.path):
