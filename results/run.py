@@ -5,7 +5,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
-from msgspec import Raw, Struct, json
+from msgspec import Struct, json
 from msgspec.structs import asdict
 
 from twentynine.game.view import Phase, copy_view
@@ -105,7 +105,7 @@ class Run:
         """Each choice that a bot made, with its view, read as it is asked for."""
         _check_choice("phase", phase, get_args(Phase))
         return (
-            _row(each, view=copy_view(each.view), info=_parsed(each.info))
+            _row(each, view=copy_view(each.view), info=json.decode(each.info))
             for record in self._records(bot, history)
             for each in decisions(record, bot, phase)
         )
@@ -156,14 +156,10 @@ def _nested_row(value: Any) -> Any:
 
 def _record_row(record: MatchRecord) -> Row:
     deals = [
-        _row(deal, info=[(turn, _parsed(info)) for turn, info in deal.info])
+        _row(deal, info=[(turn, json.decode(info)) for turn, info in deal.info])
         for deal in record.deals
     ]
     return _row(record, deals=deals)
-
-
-def _parsed(info: Raw) -> Any:
-    return json.decode(info)
 
 
 def _checked_names(store: Store, bot: str | None, history: bool) -> list[str]:

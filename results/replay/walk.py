@@ -1,6 +1,7 @@
 """Walking a stored match through the rules again, a turn at a time."""
 
 from collections.abc import Iterator
+from itertools import chain, pairwise
 
 from msgspec import Struct
 
@@ -57,6 +58,10 @@ class WalkedDeal:
             substituted = (place, seat) in faulted
             yield StoredTurn(place, seat, state.phase, state.legal, action, took, said, substituted)
             state.apply(action)
+
+    def turns_made(self) -> Iterator[StoredTurn]:
+        """The same turns, but as each is yielded, `state` stands just after its action."""
+        return (turn for turn, _ in pairwise(chain(self.turns(), [None])) if turn)
 
 
 def walk_deals(record: MatchRecord) -> Iterator[WalkedDeal]:

@@ -15,7 +15,7 @@ from twentynine.results.report.privacy import Censor, log_files, own_log, own_re
 from twentynine.results.report.profiles import profiles
 from twentynine.results.report.rendering import template
 from twentynine.results.report.replays import packed_pair
-from twentynine.results.report.selection import REPLAYS_EACH, Wanted, select
+from twentynine.results.report.selection import REPLAYS_EACH, Highlights, Wanted, select
 from twentynine.results.report.wording import name_parts
 from twentynine.results.stats.standings import standings
 from twentynine.results.store.models import Entrant, MatchSummary
@@ -88,7 +88,6 @@ class EntrantFiles:
             halves = store.records_of(map(store.summary, (2 * pair - 1, 2 * pair)))
             return packed_pair((without_rivals(each, name) for each in halves), censor)
 
-        ranked = [(row.name, row.version) for row in found.standings]
         wanted = Wanted(REPLAYS_EACH if replays is None else replays)
         met = {each for pairing in overview.pairings.values() for each in pairing.names}
         own = [each for each in self._profiles if each.bot.name in self._bots[name]]
@@ -104,7 +103,7 @@ class EntrantFiles:
             labels=labels,
             name_parts=parts,
             match_list=overview.match_list(labels) | {"name_parts": parts},
-            selection=select(store, overview, ranked, wanted, 0, pack),
+            selection=select(store, overview, found, wanted, 0, pack, Highlights((), "")),
             log=log[-_LOG_ON_THE_PAGE:],
             log_is_cut=len(log) > _LOG_ON_THE_PAGE,
             log_is_withheld=any(map(self._is_withheld, self.bots_with_logs(name))),

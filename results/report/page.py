@@ -10,16 +10,22 @@ from msgspec import Struct, structs
 
 from twentynine.game.rules import nearest_preset
 from twentynine.results.report.overview import FAULT_KINDS, MatchOverview
-from twentynine.results.report.panels import comparison_panel, gate_panel, tuning_panel
+from twentynine.results.report.panels import gate_panel
 from twentynine.results.report.privacy import Censor
 from twentynine.results.report.profiles import profiles
 from twentynine.results.report.ratings import group_plots, rating_charts, version_plots
 from twentynine.results.report.rendering import template
 from twentynine.results.report.replays import packed_pair
-from twentynine.results.report.selection import Highlights, Selection, Wanted, last_ties, select
+from twentynine.results.report.selection import (
+    Selection,
+    Wanted,
+    costliest_deals,
+    last_ties,
+    select,
+)
 from twentynine.results.report.wording import name_parts
 from twentynine.results.stats.bot_stats import BotStats
-from twentynine.results.stats.comparison import Comparison, stored_comparison
+from twentynine.results.stats.comparison import stored_comparison
 from twentynine.results.stats.gate_tally import stored_gate
 from twentynine.results.stats.standings import Standings, standings
 from twentynine.results.stats.tuning import stored_tuning
@@ -68,18 +74,15 @@ def report(
     page = template("report.html")
     facts = _facts(store, found, overview, stats) | {"censor": censor, "edition": edition}
     comparison = stored_comparison(store, "RUN")
-    facts["comparison"] = comparison and comparison_panel(comparison)
-    tuning = stored_tuning(store, "RUN")
-    facts["tuning"] = tuning and tuning_panel(tuning)
-    highlights = _costliest(comparison) if comparison else last_ties(store, overview)
-    ranked = [(row.name, row.version) for row in found.standings]
+    facts |= {"comparison": comparison, "tuning": stored_tuning(store, "RUN")}
+    highlights = costliest_deals(comparison) if comparison else last_ties(store, overview)
 
     @cache
     def pack(pair: int) -> tuple[str, int]:
         return packed_pair(store.records_of(map(store.summary, (2 * pair - 1, 2 * pair))), censor)
 
     def written(room: int) -> tuple[str, Selection]:
-        selection = select(store, overview, ranked, wanted, room, pack, highlights)
+        selection = select(store, overview, found, wanted, room, pack, highlights)
         return page.render(facts, selection=selection), selection
 
     html, selection = written(REPLAY_BYTES)
@@ -89,13 +92,11 @@ def report(
     return Page(html, found.matches_played, overview.matches_each * len(selection.replays))
 
 
-def _costliest(comparison: Comparison) -> Highlights:
-    matches = [each.match for part in comparison.parts for each in part.examples]
-    return Highlights(matches, "those with the costliest deals")
-
-
 def common_facts(store: Store, found: Standings) -> dict[str, Any]:
-    """The values that an entrant's page shows, as the public one does."""
+    """The values that an entrant's page shows, as the public one does.
+
+    The stored config is left out, since it holds paths and may hold tokens. So is a secret seed.
+    """
     info = store.info()
     return {
         "standings": found,
@@ -103,7 +104,7 @@ def common_facts(store: Store, found: Standings) -> dict[str, Any]:
         "has_teams": any(row.bots[0] != row.name for row in found.standings),
         "sharing_rank": Counter((row.group, row.rank) for row in found.standings if row.rank),
         "fault_kinds": FAULT_KINDS,
-        "scoring": info.scoring,
+        "info": structs.replace(info, config={}, seed="" if info.secret_seed else info.seed),
         "rules": structs.asdict(info.rules),
         "release": version("twentynine"),
         "edition": None,
@@ -113,10 +114,7 @@ def common_facts(store: Store, found: Standings) -> dict[str, Any]:
 def _facts(
     store: Store, found: Standings, overview: MatchOverview, stats: Mapping[Key, BotStats]
 ) -> dict[str, Any]:
-    """The values that the templates show.
-
-    The stored config and the bots' options are left out, since they hold paths and may hold tokens.
-    """
+    """The values that the public page shows."""
     info, labels, gate = store.info(), version_labels(found), stored_gate(store)
     entrants, everyone = store.entrants(found.history), store.entrants(history=True)
     everyone = [each for each in everyone if not each.is_variant or each in entrants]
@@ -126,7 +124,6 @@ def _facts(
     parts = name_parts(labels.values())
     return common_facts(store, found) | {
         "entrants": entrants,
-        "excluded": info.excluded,
         "removed": sorted({e.name for e in everyone} - {e.name for e in entrants}),
         "groups": group_plots(found),
         "opponents": {
@@ -139,14 +136,6 @@ def _facts(
         "profiles": profiles(found, entrants, stats, overview),
         "match_list": overview.match_list(labels) | {"name_parts": parts},
         "name_parts": parts,
-        "shard": info.shard,
         "preset": preset,
         "changed_switches": changes,
-        "limits": info.limits,
-        "restart": info.restart,
-        "on_fault": info.on_fault,
-        "sandbox": info.sandbox,
-        "anchor": info.anchor,
-        "seed": None if info.secret_seed else info.seed,
-        "releases": info.releases,
     }

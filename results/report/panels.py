@@ -1,15 +1,11 @@
-"""The panel that heads the page of a gate, a comparison or a tuning: its result, with charts."""
+"""The verdict and the charts that head the page of a gate or a tuning."""
 
 from msgspec import Struct
 
-from twentynine.results.report.charts import Line, LineChart, Scale, Tick, path
+from twentynine.results.report.charts import Line, LineChart, Scale, path
 from twentynine.results.report.wording import signed
-from twentynine.results.stats.comparison import Comparison, Example, Gain
 from twentynine.results.stats.gate_tally import GateTally
-from twentynine.results.stats.tuning import TunedParameter, TuningResult
-from twentynine.results.text import comparison as comparison_text
-from twentynine.results.text import tuning as tuning_text
-from twentynine.results.text.formats import values_text
+from twentynine.results.stats.tuning import TunedParameter
 from twentynine.results.text.gate import GateResult, gate_result, why_no_verdict
 from twentynine.results.text.gate_notes import lacks_shards
 
@@ -54,71 +50,7 @@ def _llr_chart(tally: GateTally) -> LineChart:
     return LineChart(across.ticks(6, "{:,}".format), up.ticks(6, signed), [line], "pairs", levels)
 
 
-class GainBar(Struct, frozen=True):
-    """A gain, its `figures` as text, and its places on the axis, as `intervals.Bar` has them."""
-
-    name: str
-    decisions: str
-    row: Gain
-    figures: list[str]
-    low: float
-    elo: float
-    high: float
-
-
-class ComparisonPanel(Struct, frozen=True):
-    result: Comparison
-    sentence: str
-    notes: list[str]
-    bars: list[GainBar]
-    ticks: list[Tick]
-    examples: list[tuple[str, Example, str]]
-    """Each with its part and its description."""
-
-
-def comparison_panel(found: Comparison) -> ComparisonPanel:
-    gains = comparison_text.gains_of(found)
-    ends = [end or 0 for gain in gains.values() for end in (gain.low, gain.elo, gain.high)]
-    scale = Scale.around([0, *ends], 20)
-    bars = [
-        GainBar(
-            name,
-            comparison_text.PART_TEXTS[name],
-            gain,
-            [figure.replace("-", "−") for figure in comparison_text.figures_of(gain)],
-            0 if gain.low is None else scale(gain.low),
-            scale(gain.elo or 0),
-            100 if gain.high is None else scale(gain.high),
-        )
-        for name, gain in gains.items()
-    ]
-    examples: list[tuple[str, Example, str]] = [
-        (part.part, example, comparison_text.describe_example(found, example))
-        for part in found.parts
-        for example in part.examples
-    ]
-    sentence, notes = comparison_text.summary_of(found), comparison_text.notes_on(found)
-    return ComparisonPanel(found, sentence, notes, bars, scale.ticks(7, signed), examples)
-
-
-class TuningPanel(Struct, frozen=True):
-    result: TuningResult
-    sentence: str
-    notes: list[str]
-    yaml: str
-    charts: list[tuple[TunedParameter, LineChart]]
-    faults: list[tuple[str, str]]
-    """Each setting with which the bot faulted, and the kind of its first fault."""
-
-
-def tuning_panel(found: TuningResult) -> TuningPanel:
-    charts = [(each, _parameter_chart(each, found.pairs)) for each in found.parameters]
-    faults = [(values_text(each.options), each.kind) for each in found.faults]
-    sentence, notes = tuning_text.summary_of(found), tuning_text.notes_on(found)
-    return TuningPanel(found, sentence, notes, tuning_text.options_yaml(found), charts, faults)
-
-
-def _parameter_chart(parameter: TunedParameter, trials: int) -> LineChart:
+def parameter_chart(parameter: TunedParameter, trials: int) -> LineChart:
     """The path between the two bounds, and a dashed line at the value that was taken from it."""
     low, high, value = parameter.low, parameter.high, parameter.value
     across, up = Scale(0, max(1, trials)), Scale.around([low, high], 0)

@@ -112,7 +112,8 @@ class Censor:
         self._seeds = RequestSeeds(store)
         options = [bot.options for each in store.entrants(history=True) for bot in each.bots]
         options += [bot.get("options") for bot in info.config.get("bots", ())]  # some never started
-        self._mask = Mask([*option_secrets(options), *env_values, *[info.seed] * info.secret_seed])
+        seeds = [info.seed] if info.secret_seed else []
+        self._mask = Mask([*option_secrets(options), *env_values, *seeds])
         config = info.config
         folders = [
             os.path.expanduser("~"),

@@ -92,17 +92,12 @@ def profiles(
                 own,
                 _less(everyone, own),
                 think,
-                sorted(met, key=share)[:_OPPONENTS],
+                sorted(met, key=lambda each: each.share)[:_OPPONENTS],
                 list(islice(faults, examples)),
                 timeouts,
             )
         )
     return found
-
-
-def share(met: Opponent) -> float:
-    """The share of the points that an entrant won against this opponent, with a draw as half."""
-    return (met.wins + met.draws / 2) / (met.wins + met.losses + met.draws)
 
 
 def _less(everyone: BotStats, own: BotStats) -> BotStats:

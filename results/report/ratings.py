@@ -7,6 +7,8 @@ from msgspec import Struct
 
 from twentynine.results.report.charts import Line, LineChart, Scale, Tick, path, spread_labels
 from twentynine.results.report.overview import MatchOverview
+from twentynine.results.report.wording import signed
+from twentynine.results.stats.comparison import Comparison, Gain
 from twentynine.results.stats.ratings import Rating, rate
 from twentynine.results.stats.rows import Standing
 from twentynine.results.stats.standings import Standings
@@ -22,19 +24,11 @@ _GOLDEN = 0.6180339887
 _Trail = list[tuple[int, Rating]]
 
 
-class Bar(Struct, frozen=True):
-    """A rating and its interval, as places on an axis. An end with no bound runs to the edge."""
-
-    row: Standing
-    low: float = 0
-    elo: float = 0
-    high: float = 0
-
-
 class Plot(Struct, frozen=True):
-    """Bars that share an axis."""
+    """Rows whose intervals are drawn on one axis."""
 
-    bars: list[Bar]
+    rows: Sequence[Standing | Gain]
+    scale: Scale
     ticks: list[Tick]
 
 
@@ -61,21 +55,21 @@ def version_plots(history: Standings, entered: Sequence[tuple[str, str]]) -> dic
     }
 
 
+def gains_plot(comparison: Comparison) -> Plot:
+    """The gain of each part and of the whole, on an axis that includes zero."""
+    gains = [*comparison.parts, comparison.whole]
+    scale = Scale.around([0, *_figures(gains)], 20)
+    return Plot(gains, scale, scale.ticks(7, signed))
+
+
 def _plot(rows: list[Standing]) -> Plot:
-    values = [each for row in rows for each in (row.low, row.elo, row.high) if each is not None]
-    scale = Scale.around(values, 100)
-    bars = [
-        Bar(row)
-        if row.elo is None
-        else Bar(
-            row,
-            0 if row.low is None else scale(row.low),
-            scale(row.elo),
-            100 if row.high is None else scale(row.high),
-        )
-        for row in rows
-    ]
-    return Plot(bars, scale.ticks(7) if values else [])
+    figures = _figures(rows)
+    scale = Scale.around(figures, 100)
+    return Plot(rows, scale, scale.ticks(7) if figures else [])
+
+
+def _figures(rows: Sequence[Standing | Gain]) -> list[float]:
+    return [each for row in rows for each in (row.low, row.elo, row.high) if each is not None]
 
 
 def rating_charts(

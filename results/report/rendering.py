@@ -11,7 +11,10 @@ from msgspec import json
 
 from twentynine.protocol.text import clean, counted
 from twentynine.results.report import wording
-from twentynine.results.report.profiles import share
+from twentynine.results.report.panels import parameter_chart
+from twentynine.results.report.ratings import gains_plot
+from twentynine.results.text import comparison, tuning
+from twentynine.results.text.formats import values_text
 from twentynine.results.text.standings import (
     MOST_FOR_A_GRID,
     chance_text,
@@ -53,10 +56,16 @@ def _environment() -> Environment:
         "number": "{:,}".format,
         "packed": lambda value: packed(json.encode(value, enc_hook=str)),
         "percent": wording.percent,
-        "share": share,
         "signed": wording.signed,
+        "values": values_text,
     }
-    environment.globals |= _assets(environment) | {"big_field": MOST_FOR_A_GRID}
+    environment.globals |= _assets(environment) | {
+        "big_field": MOST_FOR_A_GRID,
+        "comparison_text": comparison,
+        "gains_plot": gains_plot,
+        "parameter_chart": parameter_chart,
+        "tuning_text": tuning,
+    }
     return environment
 
 

@@ -7,7 +7,6 @@ what the step would `say`. Other seats are told only what is `overheard`, if the
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import chain
 from typing import Any
 
 from msgspec import json
@@ -88,20 +87,14 @@ def _steps(deal: WalkedDeal, censor: Censor) -> Iterator[tuple[Shown, Shown]]:
         {"seat": state.dealer, "say": "deals"},
         {"stage": "auction", **_cards(state, None), **_calls(state), **_score(score, state.rules)},
     )
-    # `turns` yields each turn just before making it, so its step waits for the next one.
-    last, had_seventh = None, False
-    for turn in chain(deal.turns(), [None]):
-        if last:
-            step, table = _step(last, state, censor)
-            if not had_seventh and (told := _seventh_card(state)):
-                step["seventh"], had_seventh = told, True
-            yield step, table
-        for fault in deal.faults:
-            place = len(deal.record.actions) if fault.turn is None else fault.turn
-            if place == len(state.actions):
-                forfeits = not deal.record.result and fault is deal.faults[-1]
-                yield _fault(fault, forfeits, censor), _awaiting(state)
-        last = turn
+    yield from _faults(deal, censor)
+    had_seventh = False
+    for turn in deal.turns_made():
+        step, table = _step(turn, state, censor)
+        if not had_seventh and (told := _seventh_card(state)):
+            step["seventh"], had_seventh = told, True
+        yield step, table
+        yield from _faults(deal, censor)
     if result := deal.record.result:
         view = state.live_views[0]
         team, say = None, describe_result(view, result)
@@ -166,6 +159,15 @@ def _seventh_card(state: Deal) -> tuple[int, str] | None:
             card = face(view.trump_card)
             return view.seat, f"Seat {view.seat}'s seventh card is {card}, which is set aside."
     return None
+
+
+def _faults(deal: WalkedDeal, censor: Censor) -> Iterator[tuple[Shown, Shown]]:
+    """The steps of the faults that came where the deal now stands."""
+    for fault in deal.faults:
+        place = len(deal.record.actions) if fault.turn is None else fault.turn
+        if place == len(deal.state.actions):
+            forfeits = not deal.record.result and fault is deal.faults[-1]
+            yield _fault(fault, forfeits, censor), _awaiting(deal.state)
 
 
 def _fault(fault: Fault, forfeits: bool, censor: Censor) -> Shown:

@@ -11,7 +11,9 @@ from twentynine.game.spelling import suggest
 from twentynine.protocol.errors import InputError
 from twentynine.protocol.text import counted
 from twentynine.results.report.overview import MatchOverview
-from twentynine.results.store.models import Key, Pairing
+from twentynine.results.stats.comparison import Comparison
+from twentynine.results.stats.standings import Standings
+from twentynine.results.store.models import Pairing
 from twentynine.results.store.reader import Store
 
 DEFAULT_REPLAYS = 400
@@ -49,11 +51,13 @@ class Selection(Struct, frozen=True):
 class Highlights(NamedTuple):
     """Matches that go before those with faults, and what the page calls them."""
 
-    matches: Sequence[int] = ()
-    called: str = ""
+    matches: Sequence[int]
+    called: str
 
 
-_NO_HIGHLIGHTS = Highlights()
+def costliest_deals(comparison: Comparison) -> Highlights:
+    matches = [each.match for part in comparison.parts for each in part.examples]
+    return Highlights(matches, "those with the costliest deals")
 
 
 def last_ties(store: Store, overview: MatchOverview) -> Highlights:
@@ -82,19 +86,19 @@ def replay_count(text: str) -> float:
 def select(
     store: Store,
     overview: MatchOverview,
-    ranked: Sequence[Key],
+    standings: Standings,
     wanted: Wanted,
     room: int,
     pack: Callable[[int], tuple[str, int]],
-    highlights: Highlights = _NO_HIGHLIGHTS,
+    highlights: Highlights,
 ) -> Selection:
     """Choose and pack the replays: those asked for, `highlights`, pairs with faults, then the rest.
 
-    `ranked` is the order of the standings. `pack` gives a pair's replay and the bytes that it
-    takes. `room` limits those bytes, unless the user asked for a number of replays.
+    `pack` gives a pair's replay and the bytes that it takes. `room` limits those bytes, unless the
+    user asked for a number of replays.
     """
     named = [_pair_of(store, overview, match) for match in wanted.matches]
-    pairings = _pairings(store, overview, ranked, wanted.bots)
+    pairings = _pairings(store, overview, standings, wanted.bots)
     kept = {pairing.id for pairing in pairings}
     examples = dict.fromkeys(
         each.pair for each in map(store.summary, highlights.matches) if each.pairing in kept
@@ -165,7 +169,7 @@ def _pair_of(store: Store, overview: MatchOverview, match: int) -> int:
 
 
 def _pairings(
-    store: Store, overview: MatchOverview, ranked: Sequence[Key], bots: tuple[str, ...]
+    store: Store, overview: MatchOverview, standings: Standings, bots: tuple[str, ...]
 ) -> list[Pairing]:
     """The pairings of these bots, or all of them.
 
@@ -176,7 +180,7 @@ def _pairings(
         one, other = place[pairing.first.key], place[pairing.second.key]
         return abs(one - other), min(one, other)
 
-    place = {key: at for at, key in enumerate(ranked)}
+    place = {(row.name, row.version): at for at, row in enumerate(standings.standings)}
     known = sorted({name for pairing in overview.pairings.values() for name in pairing.names})
     for bot in bots:
         if bot not in known:

@@ -10,15 +10,7 @@ from twentynine.game.rules import Rules
 from twentynine.protocol.faults import FaultKind
 from twentynine.results.stats.duplicate import TrialScorer
 from twentynine.results.stats.gate_forecast import verdict_of_equals
-from twentynine.results.stats.sprt import (
-    Counts,
-    Estimate,
-    Hypotheses,
-    Verdict,
-    add_score,
-    estimate,
-    llr,
-)
+from twentynine.results.stats.sprt import Estimate, Hypotheses, Verdict, add_score, estimate, llr
 from twentynine.results.store.models import PairSummary, Scoring, Shard, StoredFault, side_of
 from twentynine.results.store.reader import Store
 from twentynine.results.store.schema import plain_errors
@@ -110,13 +102,8 @@ class GateTally:
         """Why the test has stopped, or None while it goes on."""
         self._waiting: dict[int, PairSummary] = {}
         self._scorer = TrialScorer(rules or Rules()) if scoring == "duplicate" else None
-        self._pair_counts = [0, 0, 0, 0, 0]
-        self._trial_counts: dict[float, float] = {}
-
-    @property
-    def counts(self) -> Counts:
+        self.counts: list[int] | dict[float, float] = {} if self._scorer else [0, 0, 0, 0, 0]
         """The numbers of pairs in which the candidate scored 0, ½, 1, 1½ and 2, or its trials."""
-        return self._trial_counts if self._scorer else self._pair_counts
 
     @property
     def pairs(self) -> int:
@@ -189,10 +176,11 @@ class GateTally:
             self.left_out.append(pair.pair)
             return
         self.differed |= pair.differed or bool(own)
-        if self._scorer:
-            add_score(self._trial_counts, self._scorer.score(pair, side).total)
+        if isinstance(self.counts, list):
+            self.counts[4 - pair.half_points if side else pair.half_points] += 1
         else:
-            self._pair_counts[4 - pair.half_points if side else pair.half_points] += 1
+            assert self._scorer
+            add_score(self.counts, self._scorer.score(pair, side).total)
         self.path.append(llr(self.counts, self.settings.test.elo0, self.settings.test.elo1))
 
     def _reason_to_stop(self) -> Stop | None:

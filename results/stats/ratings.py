@@ -215,17 +215,15 @@ def _rate_group(
     ranks = _ranks(shown, elo, record)
     order = sorted(shown, key=lambda at: ranks[at])
     for at, after in zip(order, [*order[1:], None], strict=False):
-        yield (
-            at,
-            Rating(
-                elo=float(elo[at]),
-                low=float(low[at]) if has_low[at] else None,
-                high=float(high[at]) if has_high[at] else None,
-                group=number,
-                ahead_of_next=None if after is None else _ahead(cautious, covariance, at, after),
-                rank=ranks[at],
-            ),
+        rating = Rating(
+            elo=float(elo[at]),
+            low=float(low[at]) if has_low[at] else None,
+            high=float(high[at]) if has_high[at] else None,
+            group=number,
+            ahead_of_next=None if after is None else _ahead(cautious, covariance, at, after),
+            rank=ranks[at],
         )
+        yield at, rating
 
 
 def _ranks(shown: list[int], elo: _Floats, record: _Floats) -> dict[int, int]:

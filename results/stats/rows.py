@@ -18,6 +18,11 @@ class Opponent(Struct, frozen=True):
     losses: int
     draws: int
 
+    @property
+    def share(self) -> float:
+        """The share of the points that the entrant won, with a draw as half."""
+        return (self.wins + self.draws / 2) / (self.wins + self.losses + self.draws)
+
 
 class Standing(Struct, frozen=True):
     """One entrant's row in the standings. `ratings.Rating` explains the rating's fields."""

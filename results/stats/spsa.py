@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from hashlib import sha256
 from random import Random
 from statistics import fmean
-from typing import NamedTuple
 
 from twentynine.results.store.tuning import Parameter, Values
 
@@ -22,12 +21,8 @@ _EASING = 0.08
 _MEMORY = 0.8
 _MOST_ROUNDS = 100
 
-
-class Step(NamedTuple):
-    """Two settings to compare."""
-
-    first: Values
-    second: Values
+Step = tuple[Values, Values]
+"""Two settings to compare."""
 
 
 class Spsa:
@@ -95,13 +90,13 @@ class Spsa:
         return self._reach(parameter) * min(4 * self._elapsed - 1, 0.5)
 
     def _draw_step(self) -> Step:
-        step = Step({}, {})
+        first, second = {}, {}
         for parameter, place in zip(self._parameters, self._path[-1], strict=True):
             reach = self._reach(parameter) * (1 if self._random.random() < 0.5 else -1)
             nudge = self._random.random()  # so that a whole number is right on average
-            step.first[parameter.name] = parameter.value_at(place + reach, nudge)
-            step.second[parameter.name] = parameter.value_at(place - reach, nudge)
-        return step
+            first[parameter.name] = parameter.value_at(place + reach, nudge)
+            second[parameter.name] = parameter.value_at(place - reach, nudge)
+        return first, second
 
     def _values(self, places: Sequence[float]) -> Values:
         both = zip(self._parameters, places, strict=True)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from twentynine.results.stats.tuner import FaultySetting, Tuner
 from twentynine.results.store.models import PairSummary
@@ -92,9 +93,7 @@ def stored_tuning(store: Store, out: str) -> TuningResult | None:
         start=terms.start,
         pairs=tuner.searched[-1],
         confirm=terms.confirm,
-        elo=gain.elo,
-        low=gain.low,
-        high=gain.high,
+        **asdict(gain),
         finished=tuner.batch is None,
         parameters=[_tuned(each, tuner, path) for each in terms.parameters],
         faults=list(tuner.faulty.values()),

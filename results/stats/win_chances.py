@@ -6,7 +6,6 @@ It is worked out from the frequency of each result of a deal, as if deals were i
 import math
 from collections.abc import Mapping
 from statistics import NormalDist
-from typing import Protocol
 
 from twentynine.game.rules import Rules
 
@@ -19,15 +18,7 @@ _LONGEST_RACE = 1000
 _MOST_CELLS = 4_000_000
 
 
-class WinChances(Protocol):
-    def at(self, score: Score, played: int) -> float:
-        """The chance at this score, after this many deals. The match may be over."""
-
-    def drift(self, score: Score, played: int) -> float:
-        """How far the chance rises in the next deal on average. For exact chances it is 0."""
-
-
-def win_chances(rules: Rules, frequencies: Frequencies) -> WinChances:
+def win_chances(rules: Rules, frequencies: Frequencies) -> "WinChances":
     """Exact chances where a table of every score is small enough, and close ones otherwise."""
     total = sum(frequencies.values())
     shares = {change: count / total for change, count in sorted(frequencies.items())}
@@ -73,6 +64,7 @@ class _Table:
             table[left, 1:-1, 1:-1] = (first @ after + after @ second.T)[1:-1, 1:-1]
 
     def at(self, score: Score, played: int) -> float:
+        """The chance at this score, after this many deals. The match may be over."""
         if _is_over(self._rules, score, played):
             return _final(score)
         left, edge = self._rules.max_deals - played, self._edge
@@ -82,6 +74,7 @@ class _Table:
         return float(self._by_deals_left[left, first, second])
 
     def drift(self, score: Score, played: int) -> float:
+        """How far the chance rises in the next deal on average. For exact chances it is 0."""
         return 0.0
 
 
@@ -108,3 +101,6 @@ class _NormalCurve:
             first, second = _dealt_after(played, change)
             mean += share * self.at((score[0] + first, score[1] + second), played + 1)
         return mean - self.at(score, played)
+
+
+WinChances = _Table | _NormalCurve

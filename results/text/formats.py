@@ -30,7 +30,7 @@ def render_table(headers: Sequence[str], rows: Sequence[Sequence[Cell]], format:
     if format == "csv":
         out = io.StringIO()
         csv.writer(out, lineterminator="\n").writerows(
-            ["" if cell is None else _csv_cell(cell) for cell in row] for row in (headers, *rows)
+            map(_csv_cell, row) for row in (headers, *rows)
         )
         return out.getvalue().removesuffix("\n")
     words = [

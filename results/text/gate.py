@@ -4,7 +4,7 @@ from textwrap import indent
 from typing import Literal
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from twentynine.protocol.faults import describe_fault
 from twentynine.protocol.masking import without_seeds
@@ -61,7 +61,7 @@ class GateResult(Struct, frozen=True):
 
 def gate_result(tally: GateTally, out: str) -> GateResult:
     """The result of a gate that has stopped. If its tally had no reason to stop, time ran out."""
-    settings, found = tally.settings, tally.estimate.for_json()
+    settings = tally.settings
     result = GateResult(
         verdict=tally.verdict,
         summary=_sentence(tally),
@@ -73,13 +73,8 @@ def gate_result(tally: GateTally, out: str) -> GateResult:
         llr_upper=settings.test.upper,
         pairs=tally.pairs,
         counts=list(tally.counts) if isinstance(tally.counts, list) else None,
-        elo=found.elo,
-        low=found.low,
-        high=found.high,
-        elo0=settings.test.elo0,
-        elo1=settings.test.elo1,
-        alpha=settings.test.alpha,
-        beta=settings.test.beta,
+        **asdict(tally.estimate.for_json()),
+        **asdict(settings.test),
         faults=tally.candidate_faults,
         baseline_faults=tally.baseline_faults,
         pairs_left_out=len(tally.left_out),
@@ -164,15 +159,11 @@ def render_result(found: GateResult, format: str) -> str:
         return render_json(found)
     if format == "csv":
         row: dict[str, Cell] = {}
-        for name in found.__struct_fields__:
+        for name, value in asdict(found).items():
             if name == "counts":
-                row |= {
-                    f"counts_{at}": found.counts[at] if found.counts else None for at in range(5)
-                }
+                row |= {f"counts_{at}": value[at] if value else None for at in range(5)}
             else:
-                row[name] = (
-                    " ".join(value) if isinstance(value := getattr(found, name), list) else value
-                )
+                row[name] = " ".join(value) if isinstance(value, list) else value
         return render_table(list(row), [list(row.values())], format)
     summary = literal(found.summary, format)
     if format == "markdown":

@@ -201,7 +201,8 @@ def _fitted(name: str) -> str:
 def _rows(deal: WalkedDeal, seat: int | None) -> list[_Row]:
     """The turns that `seat` knew of, or all of them, grouped into rows."""
     rows: list[_Row] = []
-    for turn, view in _with_views(deal, seat or 0):
+    for turn in deal.turns_made():
+        view = deal.state.view(seat or 0)
         if turn.phase == "marriage":  # it stays with the trick that was last played to
             if turn.action != "pass" or seat in (None, turn.seat):
                 rows[-1].steps.append((turn, view))
@@ -215,17 +216,6 @@ def _rows(deal: WalkedDeal, seat: int | None) -> list[_Row]:
             rows.append(_Row(stage, []))
         rows[-1].steps.append((turn, view))
     return rows
-
-
-def _with_views(deal: WalkedDeal, seat: int) -> Iterator[tuple[StoredTurn, View]]:
-    """Each turn of the deal, with that seat's view after it."""
-    previous = None
-    for turn in deal.turns():
-        if previous:
-            yield previous, deal.state.view(seat)
-        previous = turn
-    if previous:
-        yield previous, deal.state.view(seat)
 
 
 def _moment(view: View) -> str:

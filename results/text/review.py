@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from msgspec.structs import asdict, astuple
+from msgspec.structs import asdict
 
 from twentynine.protocol.text import clean
 from twentynine.results.replay.review import BotReview, Mistake
@@ -28,7 +28,8 @@ def render_review(
     """The review of so many of a run's matches. As CSV it lacks the CAVEAT."""
     if format == "json":
         counts = {"matches_reviewed": reviewed, "matches_played": played}
-        return render_json({"note": CAVEAT, **counts, "bots": [_as_json(folder, b) for b in bots]})
+        each = [{**_totals(bot), "costliest": _costliest(folder, bot)} for bot in bots]
+        return render_json({"note": CAVEAT, **counts, "bots": each})
     return _as_csv(folder, bots) if format == "csv" else _as_text(folder, bots, format)
 
 
@@ -41,9 +42,8 @@ def _totals(bot: BotReview) -> dict[str, Cell]:
     return {"name": bot.name, **counts, "error_rate": bot.error_rate, "total_cost": bot.cost}
 
 
-def _as_json(folder: Path, bot: BotReview) -> dict[str, object]:
-    listed = [asdict(mistake) | {"replay": _replay(folder, mistake)} for mistake in bot.costliest]
-    return {**_totals(bot), "costliest": listed}
+def _costliest(folder: Path, bot: BotReview) -> list[dict[str, Cell]]:
+    return [asdict(mistake) | {"replay": _replay(folder, mistake)} for mistake in bot.costliest]
 
 
 def _as_csv(folder: Path, bots: list[BotReview]) -> str:
@@ -51,20 +51,16 @@ def _as_csv(folder: Path, bots: list[BotReview]) -> str:
     own = [*Mistake.__struct_fields__[:-1], "replay", "turn"]  # a new column goes last
     rows: list[list[Cell]] = []
     for bot in bots:
-        listed = [[*astuple(m)[:-1], _replay(folder, m), m.turn] for m in bot.costliest]
-        rows += [[*_totals(bot).values(), *cells] for cells in listed or [[None] * len(own)]]
+        for play in _costliest(folder, bot) or [{}]:
+            rows.append([*_totals(bot).values(), *map(play.get, own)])
     return render_table([*_totals(BotReview("")), *own], rows, "csv")
 
 
 def _as_text(folder: Path, bots: list[BotReview], format: str) -> str:
-    rates: list[list[Cell]] = [
-        [
-            *(bot.name, bot.plays, bot.at_risk, bot.mistakes),
-            None if bot.error_rate is None else Figure(f"{bot.error_rate:.1%}"),
-            bot.cost,
-        ]
-        for bot in bots
-    ]
+    rates: list[list[Cell]] = []
+    for bot in bots:
+        rate = None if bot.error_rate is None else Figure(f"{bot.error_rate:.1%}")
+        rates.append([bot.name, bot.plays, bot.at_risk, bot.mistakes, rate, bot.cost])
     parts = [
         CAVEAT.replace(". ", ".\n"),
         render_table(["name", "plays", "at risk", "mistakes", "error rate", "cost"], rates, format),

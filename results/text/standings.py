@@ -1,7 +1,6 @@
 """The standings and a contest's stages, written out in each format."""
 
 from collections import Counter
-from collections.abc import Callable
 from typing import get_args
 
 from msgspec.structs import replace
@@ -37,9 +36,9 @@ _HOW_IT_ENDED = {
 
 def render_standings(standings: Standings, format: str, top: int | None = None) -> str:
     """The standings as text. With `top`, only that many entrants are shown."""
-    labels, cut = version_labels(standings), top and top_note(standings, top)
+    labels, cut = version_labels(standings), top and _top_note(standings, top)
     if top:
-        standings = top_of(standings, top)
+        standings = _top_of(standings, top)
     if format == "json":
         return render_json(standings)
     if format == "csv":
@@ -64,7 +63,7 @@ def render_standings(standings: Standings, format: str, top: int | None = None) 
     if played:
         parts += _head_to_head([row for row in standings.standings if row.matches], labels, format)
         parts += [heading("Bots", format), _bots(standings.bots, labels, format)]
-    parts += render_stages(standings, lambda rows: _ratings(rows, labels, format), format)
+    parts += _stages(standings, labels, format)
     return "\n\n".join(parts)
 
 
@@ -218,26 +217,22 @@ def _csv(standings: Standings, labels: _Labels) -> str:
     results = ("wins", "losses", "draws")
     keys = [(row.name, row.version) for row in standings.standings]
     bots = {(bot.name, bot.version): bot for bot in standings.bots}
-    column = {key: len(results) * at for at, key in enumerate(keys)}
     cells: list[list[Cell]] = []
     for row in standings.standings:
         bot = bots.get((row.name, row.version))
-        met: list[Cell] = [None] * (len(results) * len(keys))
-        for o in row.head_to_head:
-            if (at := column.get((o.name, o.version))) is not None:
-                met[at : at + len(results)] = [getattr(o, name) for name in results]
+        met = {(o.name, o.version): (o.wins, o.losses, o.draws) for o in row.head_to_head}
         cells.append(
             [getattr(row, name) for name in own]
             + [getattr(bot, name) if bot else None for name in figures]
             + [bot.faults_by_kind[kind] if bot else None for kind in kinds]
-            + met
+            + [count for key in keys for count in met.get(key, (None, None, None))]
         )
     headers = [*own, *figures, *(f"faults_{kind}" for kind in kinds)]
     headers += [f"{name} vs {labels[key]}" for key in keys for name in results]
     return render_table(headers, cells, "csv")
 
 
-def top_of(standings: Standings, count: int) -> Standings:
+def _top_of(standings: Standings, count: int) -> Standings:
     """The first `count` entrants and their bots, with the figures that the whole field gave."""
     rows = standings.standings[:count]
     seated = {name for row in rows for name in row.bots}
@@ -252,7 +247,7 @@ def top_of(standings: Standings, count: int) -> Standings:
     return replace(standings, standings=rows, bots=bots, stages=stages)
 
 
-def top_note(standings: Standings, count: int) -> str | None:
+def _top_note(standings: Standings, count: int) -> str | None:
     """What the first `count` rows leave out, if anything. A cut through a shared place says so."""
     rows = standings.standings
     if count >= len(rows):
@@ -265,9 +260,7 @@ def top_note(standings: Standings, count: int) -> str | None:
     return note
 
 
-def render_stages(
-    standings: Standings, ratings_table: Callable[[list[Standing]], str], format: str
-) -> list[str]:
+def _stages(standings: Standings, labels: _Labels, format: str) -> list[str]:
     """The paragraphs for each stage in turn, and then for the winner. A ladder has none."""
     parts = []
     for stage in standings.stages:
@@ -277,7 +270,7 @@ def render_stages(
             parts.append(_bracket(stage, format))
         elif stage.standings:
             rows = stage.standings[: stage.advance + _ROWS_BELOW_THE_CUT]
-            parts.append(ratings_table(rows))
+            parts.append(_ratings(rows, labels, format))
             notes = [_who_goes_on(stage), *(describe_cut(stage.cut) if stage.cut else ())]
             if bias := round(stage.selection_bias):
                 notes.append(f"Intervals reach {bias} Elo lower, for the luck of passing a cut.")

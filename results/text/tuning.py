@@ -78,9 +78,8 @@ def _note_on(parameter: TunedParameter, is_final: bool) -> str | None:
         kept = ", so it keeps its start" if is_final else ""
         return f"{parameter.name} never changed an action{kept}. Is its name misspelt?"
     if parameter.on_bound:
-        side, bound = (
-            ("lower", parameter.low) if parameter.on_bound == "low" else ("upper", parameter.high)
-        )
+        side = "lower" if parameter.on_bound == "low" else "upper"
+        bound = getattr(parameter, parameter.on_bound)
         return f"{parameter.name} ended on its {side} bound, {bound}. Its best may lie beyond."
     return None
 
