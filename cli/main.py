@@ -91,9 +91,9 @@ class _Commands(click.Group):
 
 
 def _fail(status: int, message: str) -> None:
-    from twentynine.cli.output.console import error
+    from twentynine.cli.output.console import note
 
-    error(message)
+    note(message, "error: ", "red")
     sys.exit(status)
 
 

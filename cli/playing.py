@@ -6,7 +6,7 @@ import shutil
 import signal
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from itertools import chain
 from pathlib import Path
 from time import monotonic
@@ -21,10 +21,14 @@ from twentynine.cli.output.progress import ProgressDisplay
 from twentynine.protocol.errors import Interrupted
 from twentynine.protocol.text import counted
 from twentynine.results import Run
+from twentynine.results.stats.comparison import stored_comparison
+from twentynine.results.stats.tuning import stored_tuning
 from twentynine.results.store.reader import Store, is_blank
 from twentynine.results.store.schema import FILE_NAME
+from twentynine.results.text.comparison import render_comparison
 from twentynine.results.text.formats import values_text
 from twentynine.results.text.gate import render_result
+from twentynine.results.text.tuning import render_tuning
 from twentynine.tournaments import (
     BotProgress,
     Event,
@@ -69,16 +73,14 @@ def _is_empty(folder: Path) -> bool:
 class Session:
     """One call of the library that plays: it shows the events, and says how to resume.
 
-    `kept_in` is the folder of a command that starts afresh each time. `render` writes out a
-    folder's results so far, for a run that is stopped.
+    `kept_in` is the folder of a command that starts afresh each time. With a `format`, a run that
+    is stopped prints its results so far.
     """
 
-    def __init__(
-        self, flags: Flags, kept_in: Path | None, render: Callable[[Path], str] | None = None
-    ) -> None:
+    def __init__(self, flags: Flags, kept_in: Path | None, format: str | None = None) -> None:
         self.progress = Progress(0, 0, 0)
         self.is_tuning = False
-        self._flags, self._kept_in, self._render = flags, kept_in, render
+        self._flags, self._kept_in, self._format = flags, kept_in, format
         self._began = monotonic()
         self._display = ProgressDisplay()
         self._workload: Workload | None = None
@@ -93,8 +95,8 @@ class Session:
             with self._display:
                 return run(**{"out": self._kept_in, **self._flags}, progress=self._show)
         except (Interrupted, RunError) as stop:
-            if self._render and self._workload and not self._flags.get("dry_run"):
-                click.echo(self._render(self._workload.plan.folder))
+            if self._format and self._workload and not self._flags.get("dry_run"):
+                click.echo(_results(self._kept_in or self._workload.plan.folder, self._format))
                 if isinstance(stop, RunError):  # the same command may start afresh
                     raise RunError(f"{stop}\n{self.how_to_resume()}") from None
             if isinstance(stop, Interrupted):
@@ -169,18 +171,15 @@ def _pause_workers_on_ctrl_z() -> None:
 
 
 def play_ladder(
-    play: Callable[..., Run | Workload],
-    flags: Flags,
-    format: str,
-    kept_in: Path | None = None,
-    render: Callable[[Path, str], str] = lambda folder, format: Run(folder).table(format),
+    play: Callable[..., Run | Workload], flags: Flags, format: str, kind: str | None = None
 ) -> None:
     """Call `run_ladder` or the like, showing the plan, the progress and then the results.
 
-    `render` writes out a folder's results in a format.
+    A command that starts afresh each time gives a `kind`, which names its new folder.
     """
-    session = Session(flags, kept_in, lambda folder: render(folder, format))
-    run = session.play(play)
+    with kept_folder(flags, kind) if kind else nullcontext() as kept_in:
+        session = Session(flags, kept_in, format)
+        run = session.play(play)
     if isinstance(run, Workload):
         print_estimate(run)
         return
@@ -190,7 +189,7 @@ def play_ladder(
     if session.is_tuning and last.starting_share is not None:
         done += f", with {last.starting_share:.0%} of the time spent starting bots"
     note(f"{done}.\n" if last.played or is_cut_short else "Nothing is left to play.\n")
-    click.echo(render(run.folder, format))
+    click.echo(_results(kept_in or run.folder, format))
     if is_cut_short:
         note(f"\nStopped by --max-time. {session.how_to_resume()}")
     elif kept_in:
@@ -199,20 +198,14 @@ def play_ladder(
         note("\nThese are the standings of one shard. `twentynine merge` gives the whole run's.")
 
 
-def stored_result(
-    folder: Path,
-    read: Callable[[Store, str], _Result | None],
-    render: Callable[[_Result, str], str],
-) -> Callable[[Path, str], str]:
-    """What `play_ladder` prints in place of standings. It names `folder` as the user did."""
-
-    def rendered(_: Path, format: str) -> str:
-        with Store.open(folder) as store:
-            found = read(store, str(folder))
-        assert found
-        return render(found, format)
-
-    return rendered
+def _results(folder: Path, format: str) -> str:
+    """What a comparison or a tuning has found so far, or else the standings."""
+    with Store.open(folder) as store:
+        if comparison := stored_comparison(store, str(folder)):
+            return render_comparison(comparison, format)
+        if tuning := stored_tuning(store, str(folder)):
+            return render_tuning(tuning, format)
+    return Run(folder).table(format)
 
 
 def print_verdict(gate: GateRun, format: str) -> int:

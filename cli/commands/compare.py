@@ -7,9 +7,7 @@ import click
 
 from twentynine.cli.flags import Flags, option_flags, play_flags
 from twentynine.cli.options import config_option, format_option
-from twentynine.cli.playing import kept_folder, play_ladder, stored_result
-from twentynine.results.stats.comparison import stored_comparison
-from twentynine.results.text.comparison import render_comparison
+from twentynine.cli.playing import play_ladder
 from twentynine.tournaments import run_comparison
 from twentynine.tournaments.compare.run import DEFAULT_PAIRS
 
@@ -42,7 +40,4 @@ def command(bot: str, donor: str, config_path: Path | None, flags: Flags, format
       twentynine compare "python3 bot.py" expert
       twentynine compare mine greedy --config ladder.yaml --pairs 400
     """
-    with kept_folder(flags, "compare") as folder:
-        render = stored_result(folder, stored_comparison, render_comparison)
-        play = partial(run_comparison, bot, donor, config=config_path)
-        play_ladder(play, flags, format, folder, render)
+    play_ladder(partial(run_comparison, bot, donor, config=config_path), flags, format, "compare")

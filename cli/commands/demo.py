@@ -6,7 +6,7 @@ import click
 
 from twentynine.cli.flags import Flags, matches_option, play_flags
 from twentynine.cli.options import format_option
-from twentynine.cli.playing import kept_folder, play_ladder
+from twentynine.cli.playing import play_ladder
 from twentynine.tournaments import run_ladder
 
 DEMO = {
@@ -22,5 +22,4 @@ DEMO = {
 @format_option
 def command(flags: Flags, format: str) -> None:
     """Play a short ladder of house bots, with no files needed."""
-    with kept_folder(flags, "demo") as folder:
-        play_ladder(partial(run_ladder, DEMO), flags, format, folder)
+    play_ladder(partial(run_ladder, DEMO), flags, format, "demo")

@@ -7,7 +7,7 @@ import click
 
 from twentynine.cli.flags import Flags, matches_option, option_flags, play_flags
 from twentynine.cli.options import config_option, format_option
-from twentynine.cli.playing import kept_folder, play_ladder
+from twentynine.cli.playing import play_ladder
 from twentynine.tournaments import run_match
 
 
@@ -27,5 +27,4 @@ def command(first: str, second: str, config_path: Path | None, flags: Flags, for
     \b
       twentynine match "python3 bot.py" greedy
     """
-    with kept_folder(flags, "match") as folder:
-        play_ladder(partial(run_match, first, second, config=config_path), flags, format, folder)
+    play_ladder(partial(run_match, first, second, config=config_path), flags, format, "match")

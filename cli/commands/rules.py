@@ -1,13 +1,11 @@
 """`twentynine rules`."""
 
-import json
-
 import click
 from msgspec.structs import asdict
 
 from twentynine.cli.options import format_option, one_of
 from twentynine.game.rules import PRESETS, Rules, allowed_values
-from twentynine.results.text.formats import render_table
+from twentynine.results.text.formats import render_json, render_table
 
 
 @click.command()
@@ -23,10 +21,10 @@ def command(preset: str | None, format: str) -> None:
     """
     shown = {name: asdict(rules) for name, rules in PRESETS.items() if preset in (None, name)}
     if format == "json":
-        click.echo(json.dumps(shown[preset] if preset else shown, indent=2))
+        click.echo(render_json(shown[preset] if preset else shown))
         return
     rows = [
         [switch, *(str(rules[switch]).lower() for rules in shown.values()), allowed_values(switch)]
         for switch in Rules.__struct_fields__
     ]
-    click.echo(render_table(["switch", *shown, "values"], rows, format).rstrip("\n"))
+    click.echo(render_table(["switch", *shown, "values"], rows, format))

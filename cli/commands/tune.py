@@ -7,9 +7,7 @@ import click
 
 from twentynine.cli.flags import Flags, option_flags, play_flags
 from twentynine.cli.options import config_option, format_option
-from twentynine.cli.playing import kept_folder, play_ladder, stored_result
-from twentynine.results.stats.tuning import stored_tuning
-from twentynine.results.text.tuning import render_tuning
+from twentynine.cli.playing import play_ladder
 from twentynine.tournaments import run_tuning
 from twentynine.tournaments.tune.run import DEFAULT_PAIRS, FEWEST_PAIRS, MOST_PAIRS
 
@@ -46,6 +44,4 @@ def command(bot: str, config_path: Path | None, flags: Flags, format: str) -> No
       twentynine tune "python3 bot.py" --param depth=1:8 --param boldness=0.0:2.5
       twentynine tune mine --config ladder.yaml --param bid_base=10.0:18.0 --against greedy
     """
-    with kept_folder(flags, "tune") as folder:
-        render = stored_result(folder, stored_tuning, render_tuning)
-        play_ladder(partial(run_tuning, bot, config=config_path), flags, format, folder, render)
+    play_ladder(partial(run_tuning, bot, config=config_path), flags, format, "tune")

@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 
 _MAX_REMEMBERED = 1000
 
+_warned: set[str] = set()
+_live: "Live | None" = None
+
 
 def is_terminal(stream: TextIO) -> bool:
     return stream.isatty() and os.environ.get("TERM") != "dumb"
@@ -27,39 +30,14 @@ def wants_colour(stream: TextIO) -> bool:
     return is_terminal(stream) and not os.environ.get("NO_COLOR")
 
 
-class _Stderr:
-    """Shows a warning once, however many workers and processes raise it."""
-
-    def __init__(self) -> None:
-        self.live: Live | None = None
-        self._shown: set[str] = set()
-
-    def show_note(self, note: Note) -> None:
-        text = note.text
-        if not note.is_warning:
-            self.show(text)
-        elif text not in self._shown:
-            if len(self._shown) < _MAX_REMEMBERED:
-                self._shown.add(text)
-            self.show(text, "warning: ", "yellow")
-
-    def show(self, text: str, label: str = "", colour: str | None = None) -> None:
-        if label and wants_colour(sys.stderr):
-            label = click.style(label, fg=colour, bold=True)
-        line = label + clean(text)
-        with suppress(OSError):  # a closed terminal or a full disk must not hide the exit status
-            if self.live:
-                from rich.text import Text
-
-                self.live.console.print(Text.from_ansi(line), soft_wrap=True)
-            else:
-                print(line, file=sys.stderr, flush=True)
-
-
-_stderr = _Stderr()
-
-
-show_note = _stderr.show_note
+def show_note(event: Note) -> None:
+    """Show a note. A warning is shown once, however many workers and processes raise it."""
+    if not event.is_warning:
+        note(event.text)
+    elif event.text not in _warned:
+        if len(_warned) < _MAX_REMEMBERED:
+            _warned.add(event.text)
+        note(event.text, "warning: ", "yellow")
 
 
 def set_up(context: click.Context) -> None:
@@ -69,17 +47,24 @@ def set_up(context: click.Context) -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
 
 
-def note(text: str) -> None:
-    _stderr.show(text)
+def note(text: str, label: str = "", colour: str | None = None) -> None:
+    """Print a line on stderr, above any live display. The `label` before it is in `colour`."""
+    if label and wants_colour(sys.stderr):
+        label = click.style(label, fg=colour, bold=True)
+    line = label + clean(text)
+    with suppress(OSError):  # a closed terminal or a full disk must not hide the exit status
+        if _live:
+            from rich.text import Text
 
-
-def error(text: str) -> None:
-    _stderr.show(text, "error: ", "red")
+            _live.console.print(Text.from_ansi(line), soft_wrap=True)
+        else:
+            print(line, file=sys.stderr, flush=True)
 
 
 @contextmanager
 def live(display: "RenderableType") -> Iterator["Live"]:
     """A display that stays below notes and warnings. Its owner refreshes it: it has no thread."""
+    global _live
     from rich.console import Console
     from rich.live import Live
 
@@ -91,11 +76,11 @@ def live(display: "RenderableType") -> Iterator["Live"]:
         redirect_stdout=False,
         redirect_stderr=False,
     ) as shown:
-        _stderr.live = shown
+        _live = shown
         try:
             yield shown
         finally:
-            _stderr.live = None
+            _live = None
 
 
 def duration(seconds: float) -> str:

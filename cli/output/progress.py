@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from time import monotonic
-from typing import TYPE_CHECKING, Self, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from twentynine.cli.output.console import duration, is_terminal, live, note
 
@@ -21,22 +21,16 @@ _TRACK = 31
 _Item = TypeVar("_Item")
 
 
-class ProgressDisplay:
+class ProgressDisplay(ExitStack):
     """It appears with the first thing to show, and is gone when its `with` block ends."""
 
     def __init__(self) -> None:
-        self._stack = ExitStack()
+        super().__init__()
         self._live: Live | None = None
         self._began: float | None = None
         self._shown = 0.0
         self._step = ""
         self._on_terminal = is_terminal(sys.stderr)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._stack.close()
 
     def show_matches(
         self, stored: int, planned: int, played: int, unit: str = "matches", detail: str = ""
@@ -76,7 +70,7 @@ class ProgressDisplay:
         if not self._shown:
             self._shown = now
             if self._on_terminal:
-                self._live = self._stack.enter_context(live(picture()))
+                self._live = self.enter_context(live(picture()))
         elif now - self._shown >= (_REDRAW_SECONDS if self._live else _LINE_SECONDS):
             self._shown = now
             if self._live:
