@@ -261,8 +261,9 @@ class Copy:
     def _variables(self, launch: Launch, places: dict[str, str]) -> dict[str, str]:
         """The variables that would lead the bot back to its author's files, with new values."""
         before = launch.env if launch.sandbox else launch.environment()
-        after = {}
-        for name in before.keys() - _AROUND_THE_BOT:
+        after = dict(before)
+        # Nothing that the organiser's shell names is a submission's, and a contest has hundreds.
+        for name in (launch.env if self._bot.submission else before).keys() - _AROUND_THE_BOT:
             is_own = name in launch.env or name == "CARGO_TARGET_DIR"
             parts = moved(before[name], places if is_own else {}).split(os.pathsep)
             after[name] = os.pathsep.join(new for part in parts for new in self._moved(name, part))
