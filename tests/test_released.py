@@ -179,6 +179,19 @@ def test_its_gate_resumes_to_the_same_verdict(old, release, tmp_path):
     assert now == stored if release == LATEST else now.startswith(stored)
 
 
+def test_the_latest_releases_shards_merge_unless_their_models_differ(latest, tmp_path):
+    for folder, number, model in ("a", 1, "1"), ("b", 2, "1"), ("c", 2, "2"):
+        (home := tmp_path / folder).mkdir()
+        (home / "bot.py").write_text(GOOD)
+        (home / "net.bin").write_text(model)
+        bot = {"name": "mine", "command": f"$PYTHON -S {home}/bot.py", "build": "date +%N > made"}
+        ladder = write_ladder(home, [bot, "random"], matches=4, rules={"max_deals": 1})
+        latest("run", ladder, "--shard", f"{number}/2", "--out", tmp_path / f"shard-{folder}")
+    merge = partial(twentynine, "merge", "--out", "all", "shard-a", cwd=tmp_path)
+    assert "differ in net.bin\n" in merge("shard-c", status=2).stderr
+    assert "4 matches" in merge("shard-b").stdout
+
+
 def workshop(root):
     """The entries of bots of many kinds, each in a folder that is named after it."""
     entries = []

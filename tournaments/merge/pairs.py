@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from twentynine.protocol.notes import warn
 from twentynine.protocol.text import counted
 from twentynine.results.stats.bot_stats import BotStats, tally
-from twentynine.results.stats.gate_tally import GateTally, Settlement
+from twentynine.results.stats.gate_tally import GateTally
 from twentynine.results.store.codec import pack
 from twentynine.results.store.models import PairSummary, PlayedPair, Shard, as_teams, seated
 from twentynine.results.text.gate import fault_cause
@@ -129,14 +129,11 @@ def merged_tally(pairs: MergedPairs) -> GateTally:
     if settled and settled.reason != "baseline_faults":
         tally.settle(settled)
     elif settled and tally.stop == "baseline_faults":
-        tally.settle(_with_cause(settled, tally))
+        cause = fault_cause(tally) if settled.passed_check else settled.cause
+        tally.settle(replace(settled, cause=cause))
     elif tally.stop is None:
         tally.settings = replace(settings, missing_shards=_missing(pairs, tally.played))
     return tally
-
-
-def _with_cause(settled: Settlement, tally: GateTally) -> Settlement:
-    return replace(settled, cause=fault_cause(tally)) if settled.passed_check else settled
 
 
 def _missing(pairs: MergedPairs, gap: int) -> tuple[Shard, ...]:
