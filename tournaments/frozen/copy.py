@@ -244,6 +244,8 @@ class Copy:
         variables["TWENTYNINE_DATA"] = "/tmp" if launch.sandbox else str(data)
         if PYTHON in self._bot.command and "PYTHON" in variables:
             places[PYTHON] = variables["PYTHON"]
+        elif self._layered_python in self._bot.command:  # by its absolute path
+            places[self._layered_python] = variables["PYTHON"]
         if sandbox := launch.sandbox:
             hidden = *sandbox.hidden, str(cache_path())
             sandbox = replace(sandbox, folder=self.tree, hidden=hidden)
@@ -270,9 +272,13 @@ class Copy:
         if imports := [self.tree + folder for folder in self._imports()]:
             after["PYTHONPATH"] = os.pathsep.join(filter(None, [after.get("PYTHONPATH"), *imports]))
         if self._layered_python:
-            layer = self._home / "python"
-            after["PATH"] = os.pathsep.join([f"{layer}/bin", after.get("PATH", os.defpath)])
-            after |= {"VIRTUAL_ENV": str(layer), "PYTHON": f"{layer}/bin/python"}
+            layer = own = f"{self._home}/python"
+            named = self.frozen.files.get(absolute(self.frozen.folder, self._bot.command[0]))
+            if named and named.environment:  # the command starts the copy's own environment
+                own = self.tree + named.environment
+            folders = dict.fromkeys([f"{own}/bin", f"{layer}/bin", after.get("PATH", os.defpath)])
+            after |= {"PATH": os.pathsep.join(folders), "VIRTUAL_ENV": own}
+            after["PYTHON"] = f"{own}/bin/python"
         return {name: value for name, value in after.items() if before.get(name) != value}
 
     def _moved(self, variable: str, word: str) -> list[str]:
