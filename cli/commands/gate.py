@@ -13,11 +13,7 @@ from twentynine.cli.output.console import note
 from twentynine.cli.output.plan import print_estimate
 from twentynine.cli.playing import Session, kept_folder, print_verdict
 from twentynine.results.stats.sprt import Hypotheses
-from twentynine.tournaments import (
-    NoVerdict,
-    Workload,
-    run_gate,
-)
+from twentynine.tournaments import NoVerdict, Workload, run_gate
 from twentynine.tournaments.gate.options import DEFAULT_MAX_PAIRS
 
 

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -83,7 +82,7 @@ class Checkout:
             **_FETCHING,
             GIT_INDEX_FILE=str(tree.copy / ".git/index"),
         )
-        for path, wanted in submodules_of(tree.copy).items():
+        for path, wanted in _submodules(tree.copy).items():
             self._fill_submodule(tree, path, wanted)
 
     def _fill_submodule(self, parent: Tree, path: str, commit: str) -> None:
@@ -94,9 +93,10 @@ class Checkout:
         if places and not today:
             self.gaps[copy] = ""  # the candidate does without it too, or its build fetches it
             return
-        for git_folder, work_tree in _stores(parent, name, today):
-            if _commit(git_folder, commit):
-                return self._fill(Tree(copy, git_folder, today or work_tree), commit)
+        # Git keeps a submodule's history when the submodule is removed.
+        git_folder = _git_folder(today) if today else parent.git_folder / "modules" / (name or path)
+        if _commit(git_folder, commit):
+            return self._fill(Tree(copy, git_folder, today), commit)
         try:
             update = ("submodule", "update", "--init", "--recursive", "--", path)
             git(parent.copy, "--literal-pathspecs", *update, env=_FETCHING)
@@ -118,7 +118,7 @@ def copy_history(work_tree: Path, copy: Path) -> None:
             git(copy, *_CHECKOUT_SETTINGS, "read-tree", "HEAD")
 
 
-def submodules_of(work_tree: Path) -> dict[str, str]:
+def _submodules(work_tree: Path) -> dict[str, str]:
     """The commit of each submodule in the index, by its path."""
     entries = git(work_tree, "ls-files", "-z", "--stage").split("\0")
     links = (entry.split("\t", 1) for entry in entries if entry.startswith("160000"))
@@ -160,22 +160,8 @@ def _share_remotes(tree: Tree, shared: Path) -> None:
 def _places_today(parent: Path, path: str, name: str | None) -> list[Path]:
     """Where the working tree has a submodule of this name or path, whether or not it is filled."""
     names = _submodule_names(parent)
-    same = [each for each in submodules_of(parent) if name and names.get(each) == name]
-    return [parent / each for each in same or submodules_of(parent).keys() & {path}]
-
-
-def _stores(
-    parent: Tree, name: str | None, today: Path | None
-) -> Iterator[tuple[Path, Path | None]]:
-    """The git folders that may have a submodule's commit, each with its work tree if it has one."""
-    if today:
-        yield _git_folder(today), today
-    if parent.today:  # it may have come back under another name
-        for other in (parent.today / path for path in submodules_of(parent.today)):
-            if (other / ".git").exists():
-                yield _git_folder(other), other
-    if name:  # git keeps this when a submodule is removed
-        yield parent.git_folder / "modules" / name, None
+    same = [each for each in _submodules(parent) if name and names.get(each) == name]
+    return [parent / each for each in same or _submodules(parent).keys() & {path}]
 
 
 def _submodule_names(work_tree: Path) -> dict[str, str]:

@@ -19,7 +19,7 @@ from twentynine.tournaments.config.flags import BotOptions
 from twentynine.tournaments.config.model import BotConfig, Config, TeamConfig
 from twentynine.tournaments.frozen import kinds
 from twentynine.tournaments.frozen.copy import MISSING
-from twentynine.tournaments.frozen.entry import is_within
+from twentynine.tournaments.frozen.entry import absolute, is_within
 from twentynine.tournaments.frozen.revision import MissingBaseline, Revision
 from twentynine.tournaments.frozen.version import Frozen
 from twentynine.tournaments.gate.options import GateOptions
@@ -52,8 +52,6 @@ class RevisionGate:
         self._revision = revision
         self._tally = tally
         self._admission = admission
-        by_name = {bot.name: bot for bot in config.bots}
-        self._partners = [by_name[name] for name in config.partnerships()[revision.candidate]]
         self._candidates = config.playing()
         self._may_do_without = tally.settings.allow_broken_baseline and not runner.dry_run
 
@@ -73,7 +71,7 @@ class RevisionGate:
             self._judge_alone(Settlement("baseline_missing", missing.reason))
             return config
 
-        pairs = [*zip(self._partners, partners, strict=True)]
+        pairs = [*zip(revision.partners, partners, strict=True)]
         changed = revision.changed_files()
         if all(self._is_same(today, old, frozen) for today, old in pairs):
             self._tally.settle(Settlement("unchanged", files=tuple(changed)))
@@ -90,7 +88,7 @@ class RevisionGate:
         admission.copy(own, frozen)
         self._start_baseline(own, newer)
         teams = config.teams
-        if partners[0].name != revision.name:
+        if any(bot.name != revision.name for bot in partners):
             teams += (TeamConfig(revision.name, (partners[0].name, partners[1].name)),)
         return replace(
             config,
@@ -112,7 +110,7 @@ class RevisionGate:
     def _freeze(self, bots: list[BotConfig]) -> tuple[dict[str, Frozen], dict[str, list[str]]]:
         """The baseline's bots that are in the repository, and the files that each must build."""
         copies, frozen, newer = self._runner.copies, {}, {}
-        for today, bot in zip(self._partners, bots, strict=True):
+        for today, bot in zip(self._revision.partners, bots, strict=True):
             if bot.revision and bot.name not in frozen:
                 candidate = (copies.get(today.name) or next(iter(copies.values()))).frozen
                 found = self._revision.freeze(bot, candidate, self._admission.others)
@@ -122,24 +120,26 @@ class RevisionGate:
     def _is_same(self, today: BotConfig, old: BotConfig, frozen: dict[str, Frozen]) -> bool:
         if old.name not in frozen or today.name not in self._runner.copies:
             return replace(old, name=today.name) == today
-        return not self._runner.copies[today.name].frozen.changes_since(frozen[old.name].record())
+        return self._runner.copies[today.name].frozen.record() == frozen[old.name].record()
 
     def _refuse_outside_program(self, bot: BotConfig, old: Frozen | None) -> None:
-        """Refuse a bot whose program isn't in its copy, unless only its settings have changed."""
-        copy = self._runner.copies.get(bot.name)
-        if not copy or not old or copy.frozen.changes_since(old.record()) == ["its settings"]:
+        """Refuse a bot whose program isn't in its copy, unless only the way to start it differs."""
+        copy, built = self._runner.copies.get(bot.name), self._admission.built.get(bot.name)
+        if not copy or not old:
             return
-        built = self._admission.built.get(bot.name)
+        same_steps = (bot.build, bot.version) == (old.bot.build, old.bot.version)
+        if same_steps and copy.frozen.listing() == old.listing() and not self._tally.stop:
+            return
+        remedy = "Have `build` leave the program in the bot's folder, and `command` start it there"
         if built and built.installed:
             why = f"its build installs {built.installed[0]}"
         elif copy.starts_when_empty(launch_of(bot, self._config, None, copy), self._config.rules):
             why = "it starts even from an empty folder"
+            remedy += ". If both sides should run one program, add its path to the entry's `shared`"
         else:
             return
         raise NoVerdict(
-            f"{bot.name}'s program lies outside its copy, since {why}. So both sides would run one "
-            "program. Have `build` leave the program in the bot's folder, and `command` start it "
-            "there. If it is meant to be the same, list its path in the entry's `shared`"
+            f"both sides would run one program, outside {bot.name}'s copy: {why}. {remedy}"
         )
 
     def _start_baseline(self, bots: Sequence[BotConfig], newer: dict[str, list[str]]) -> None:
@@ -151,9 +151,9 @@ class RevisionGate:
         if admission.refused:
             self._revision.refuse_unknown_files(path for paths in newer.values() for path in paths)
             raise NoVerdict(admission.failure_report())
-        for bot in bots:
-            lacking = admission.built[bot.name].lacking if bot.name in admission.built else ()
-            self._revision.refuse_unknown_files(os.path.join(bot.dir or "", n) for n in lacking)
+        for bot in filter(lambda bot: bot.name in admission.built, bots):
+            lacking = admission.built[bot.name].lacking
+            self._revision.refuse_unknown_files(absolute(bot.dir or "", name) for name in lacking)
         admission.greet(bots)
         if admission.refused and self._may_do_without:
             inform("The baseline didn't start, so it gets a second try")
@@ -180,9 +180,7 @@ class RevisionGate:
         elif tally.stop == "baseline_faults":
             self._judge_alone(Settlement("baseline_faults", cause=fault_cause(tally)))
         elif tally.shard:  # `merge` starts no bot, and the shards' faults may add up
-            inform(
-                "The baseline has faulted, so the candidate is checked, in case it keeps doing so"
-            )
+            inform("Checking the candidate, in case the baseline faults in other shards too")
             self._settle_by_check(Settlement("baseline_faults"))
 
     def _judge_alone(self, found: Settlement) -> None:
@@ -194,11 +192,10 @@ class RevisionGate:
         for bot in filter(lambda bot: not bot.function, self._candidates):
             launch = launch_of(bot, config, runner.folder, runner.copies.get(bot.name))
             result = check_bot(launch, {describe_rules(config.rules): config.rules})
-            if not result.passed and not any(step.replies for step in result.steps):
-                raise RunError(f"a bot can't start.\n\n{describe_failure(result)}")
-            if not result.passed:
-                self._tally.settle(
-                    replace(found, passed_check=False, cause=describe_failure(result))
-                )
-                return
+            if result.passed:
+                continue
+            cause = describe_failure(result)
+            if not any(step.replies for step in result.steps):
+                raise RunError(f"a bot can't start.\n\n{cause}")
+            return self._tally.settle(replace(found, passed_check=False, cause=cause))
         self._tally.settle(replace(found, passed_check=True))

@@ -156,9 +156,7 @@ def _gate(
 
     runner.choose_folder()
     with runner.open(config):
-        run_info(
-            config, to_builtins(tally.settings), runner
-        )  # refuses other terms before any build
+        run_info(config, to_builtins(tally.settings), runner)  # to refuse new terms before a build
         admission = Admission(runner, config)
         revision_gate = revision and RevisionGate(runner, admission, config, revision, tally)
         if revision_gate:

@@ -36,7 +36,7 @@ def workflow_for(config: Path, bot: str, lang: str) -> Workflow:
     """The workflow that gates a starter. GitHub looks for it at the root of the repository."""
     folder = config.parent.resolve()
     root = find_repository(folder)
-    if root is None or _is_ignored(folder / config.name):
+    if root is None or _is_ignored(root, folder / config.name):
         root = folder
     inside, source = folder.relative_to(root), installed_from()
     text = (files("twentynine.tournaments") / "examples/github-gate.yml").read_text("utf-8")
@@ -55,9 +55,9 @@ def workflow_for(config: Path, bot: str, lang: str) -> Workflow:
     return Workflow(root / f".github/workflows/gate-{file_stem(bot)}.yml", text, source)
 
 
-def _is_ignored(file: Path) -> bool:
+def _is_ignored(root: Path, file: Path) -> bool:
     try:
-        return bool(git(file.parent, "check-ignore", "--", file.name))
+        return bool(git(root, "check-ignore", "--", str(file)))
     except (GitError, OSError):
         return False
 
