@@ -3,15 +3,12 @@
 import os
 import shutil
 import subprocess
-from contextlib import contextmanager
-from pathlib import Path
+import time
 
 import pytest
 import yaml
 
 from twentynine.tournaments import run_gate
-from twentynine.tournaments.config.resolve import config_for
-from twentynine.tournaments.gate.baseline.revision import Baseline, Revision
 
 needs_git = pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 
@@ -34,11 +31,11 @@ RUINED = SOUND.replace('"bid", 0', '"bid", -1')
 """It always bids the most, and so loses every match."""
 
 
-def git(folder, *args):
+def git(folder, *args, **variables):
     settings = ["user.name=t", "user.email=t@example.org", "protocol.file.allow=always"]
     words = ["git", *(word for each in settings for word in ("-c", each)), *map(str, args)]
     env = {key: value for key, value in os.environ.items() if not key.startswith("GIT_")}
-    env["GIT_CONFIG_GLOBAL"] = os.devnull
+    env |= {"GIT_CONFIG_GLOBAL": os.devnull, **variables}
     return subprocess.run(
         words, cwd=folder, env=env, check=True, capture_output=True, text=True
     ).stdout
@@ -51,12 +48,21 @@ def write(folder, files):
         (folder / name).unlink() if text is None else (folder / name).write_text(text)
 
 
-def commit(folder, files):
+def commit(folder, files, **variables):
     write(folder, files)
     if not (folder / ".git").exists():
         git(folder, "init", "-b", "main")
     git(folder, "add", "-A")
-    git(folder, "commit", "--allow-empty", "-m", "change")
+    git(folder, "commit", "--allow-empty", "-m", "change", **variables)
+    return folder
+
+
+def commit_later(folder, files):
+    """Commit at a time that is later than every file, and earlier than any edit to come."""
+    write(folder, files)
+    second = int(time.time()) + 1  # git keeps no fractions
+    commit(folder, {}, GIT_COMMITTER_DATE=f"{second} +0000")
+    time.sleep(max(0, second + 0.02 - time.time()))
     return folder
 
 
@@ -80,24 +86,18 @@ def project(**entry):
     return {"bot.py": BOT, "strategy.py": SOUND, **ladder(**entry)}
 
 
-def gate(repo, **keywords):
-    """Gate `mine` against main, with bounds that take a few pairs."""
+def gate(repo, name="mine", **keywords):
+    """Gate a bot against main, with bounds that take a few pairs."""
     usual = {"config": repo / "ladder.yaml", "baseline_ref": "main", "seed": 1, "elo0": -300}
-    return run_gate("mine", **usual | keywords)
+    return run_gate(name, **usual | keywords)
 
 
-@contextmanager
-def baseline(repo, ref="main", **keywords):
-    """The baseline of the config's `mine`, before it is entered."""
-    config, _ = config_for(["mine"], repo / "ladder.yaml")
-    revision = Revision(config, "mine", ref)
-    with revision.checked_out(repo / "run") as checkout:
-        yield Baseline(revision, checkout, repo / "run", **keywords)
+def noting(expression):
+    """A sound strategy that writes down the value of a Python expression as it starts."""
+    return f"import os, sys\nprint({expression}, end='', file=open('noted', 'w'))\n{SOUND}"
 
 
-@contextmanager
-def entered(repo, ref="main", **keywords):
-    """The baseline's entry and its folder."""
-    with baseline(repo, ref, **keywords) as old:
-        bot = old.entered().bots[0]
-        yield bot, Path(bot.dir or "")
+def noted_by_baseline(repo, **keywords):
+    """What the baseline of a gate of one pair wrote down."""
+    [file] = gate(repo, max_pairs=1, **keywords).folder.glob("written/mine?*/noted")
+    return file.read_text()

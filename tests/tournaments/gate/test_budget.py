@@ -2,6 +2,7 @@
 
 import re
 from itertools import count
+from types import SimpleNamespace
 
 import pytest
 
@@ -11,15 +12,16 @@ from twentynine.results.stats.gate_tally import GateSettings, GateTally
 from twentynine.results.stats.sprt import Hypotheses
 from twentynine.results.text.gate import gate_result
 from twentynine.tournaments import run_gate
-from twentynine.tournaments.gate.budget import BudgetWatch
+from twentynine.tournaments.gate.progress import GateReporter
 
 
 def watched(half_points, max_pairs, **bounds):
     """A gate in which every pair ends alike, played to its end."""
     tally = GateTally(GateSettings("new", "old", Hypotheses(**bounds), max_pairs))
-    watch, indexes = BudgetWatch(tally, None), count()
+    runner = SimpleNamespace(report=lambda _: None, deadline=None)
+    report, indexes = GateReporter(runner, tally), count()
     while not tally.stop:
-        watch.check(played_any=tally.pairs > 0)
+        report(SimpleNamespace(played=tally.pairs))
         tally.add(pair(next(indexes), half_points, differed=half_points != 2))
     return tally
 

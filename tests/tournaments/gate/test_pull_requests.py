@@ -18,7 +18,8 @@ from twentynine.tournaments.gate.workflow import workflow_for
 pytestmark = needs_git
 
 CRASHES = SOUND.replace("    return", "    assert message['phase'] != 'play', 'a bug'\n    return")
-CANNOT_START = "import missing_module\n"
+CANNOT_START = "raise ValueError('a typo')\n"
+LACKS_A_PACKAGE = "import missing_module\n"
 
 
 def stalls(times):
@@ -115,14 +116,14 @@ def test_a_change_to_the_readme_proves_no_gain_and_is_no_difference(tmp_path):
             "baseline_missing",
             "mine's folder",
         ),
-        (project() | {"strategy.py": CANNOT_START}, project(), "baseline_start", "missing_module"),
+        (project() | {"strategy.py": CANNOT_START}, project(), "baseline_start", "a typo"),
         (project() | {"strategy.py": CRASHES}, project(), "baseline_faults", "a bug"),
         (
             project(build="mkdir -p build && cp -u *.py build", command="$PYTHON -SB build/bot.py")
             | {"strategy.py": CANNOT_START, ".gitignore": "build"},
             {"strategy.py": SOUND},
             "baseline_start",
-            "missing_module",
+            "a typo",
         ),
     ],
     ids=[
@@ -157,16 +158,21 @@ def test_a_new_bot_that_fails_its_check_fails(tmp_path):
     ("base", "change", "words"),
     [
         (project(build="echo no compiler; false"), project(build="true"), "    no compiler"),
-        (project(), {"strategy.py": CANNOT_START}, "No module named 'missing_module'"),
+        (project(), {"strategy.py": LACKS_A_PACKAGE}, "No module named 'missing_module'"),
         (
-            project() | {"bot.py": f"open('../origin/bot.py')\n{BOT}"},
+            project() | {"strategy.py": LACKS_A_PACKAGE + SOUND},
             {"strategy.py": RUINED},
-            "so do today's tracked files",
+            "The baseline lacks a file or a package",
+        ),
+        (
+            project() | {"strategy.py": SOUND.replace("    r", f"    {LACKS_A_PACKAGE}    r")},
+            {"strategy.py": RUINED},
+            "No module named 'missing_module'",
         ),
     ],
-    ids=["the baseline's build", "the candidate", "a bot that no copy of can start"],
+    ids=["the baseline's build", "the candidate", "a package at the start", "a package in play"],
 )
-def test_other_failures_to_start_give_no_verdict_and_their_cause(tmp_path, base, change, words):
+def test_other_failures_give_no_verdict_and_their_cause(tmp_path, base, change, words):
     summary = Job(tmp_path, base, change).run(4)
     assert "NO VERDICT" in summary and words in summary
 
@@ -225,12 +231,11 @@ def test_an_inconclusive_end_says_what_to_do(tmp_path):
 def test_one_that_lets_the_bot_write_to_a_file_that_it_names_gets_a_verdict(tmp_path):
     learns = {"strategy.py": f"open('learned.json', 'a').write('x')\n{SOUND}", "learned.json": ""}
     options = {"memory": "learned.json"}
-    job = Job(tmp_path, project(options=options) | learns, ladder(options=options, watch="*.py"))
+    job = Job(tmp_path, project(options=options) | learns, {"bot.py": BOT + "\n"})
     assert "PASS: mine is no weaker" in job.run(0)
 
 
 @pytest.mark.slow
-def test_one_that_renames_the_config_is_told_that_its_entry_went_untested(tmp_path):
+def test_one_that_renames_the_config_has_its_entry_tested(tmp_path):
     renamed = {"ladder.yaml": None, "bots.yaml": ladder(options={"bid": -1})["ladder.yaml"]}
-    summary = Job(tmp_path, project(), renamed).run(0, "--elo0 -300 --config bots.yaml")
-    assert "Both sides had today's entry, as HEAD^1 has no bots.yaml" in summary
+    assert "FAIL" in Job(tmp_path, project(), renamed).run(1, "--elo0 -300 --config bots.yaml")
