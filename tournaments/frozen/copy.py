@@ -52,7 +52,7 @@ INSTALLS_PYTHON = re.compile(
 MISSING = re.compile(
     r"no module named|cannot find|can't open|could not find|not found|no such file|enoent"
     r"|there is no|doesn't exist|does not exist|not on its path|cannot import|NoClassDefFound"
-    r"|unable to access|can't locate|cannot load such",
+    r"|unable to access|can't locate|cannot load such|not installed|(pip|npm) install",
     re.I,
 )
 """In a bot's last words, a sign that it lacked a file or a package."""
