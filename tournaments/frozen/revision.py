@@ -29,7 +29,8 @@ from twentynine.tournaments.frozen.entry import (
     removed_by,
     started_scripts,
 )
-from twentynine.tournaments.frozen.files import SEARCH_PATHS, Others, Uncopyable, WorkingTree
+from twentynine.tournaments.frozen.files import Others, Uncopyable, WorkingTree
+from twentynine.tournaments.frozen.selection import SEARCH_PATHS
 from twentynine.tournaments.frozen.version import Frozen, digest_of, freeze
 from twentynine.tournaments.git import GitError, git
 
@@ -282,14 +283,13 @@ class Revision(WorkingTree):
             elif not os.path.lexists(self._tree + path):
                 self._lent[path] = today
         self._lent |= {then(path): old for path, old in self._given.items()}
-        self._lent_in: dict[str, dict[str, str]] = {}
         (empty := Path(self._tree, ".empty")).mkdir(exist_ok=True)
-        for path, source in list(self._lent.items()):
+        for folder in {above for path in self._lent for above in lineage(os.path.dirname(path))}:
+            if not os.path.lexists(self.locate(folder)):  # git keeps no empty folder
+                self._lent[folder] = str(empty)
+        self._lent_in: dict[str, dict[str, str]] = {}
+        for path, source in self._lent.items():
             self._lent_in.setdefault(os.path.dirname(path), {})[os.path.basename(path)] = source
-            for folder in lineage(os.path.dirname(path)):  # git keeps no empty folder
-                if not os.path.lexists(self.locate(folder)):
-                    parent, name = os.path.split(folder)
-                    self._lent_in.setdefault(parent, {})[name] = str(empty)
 
     def _missing(self, what: str, today: Frozen) -> Exception:
         """The error for a bot that the revision seems to lack. It may only have been moved."""
