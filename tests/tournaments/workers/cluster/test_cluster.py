@@ -35,7 +35,9 @@ SHORT = {"preset": "standard", "max_deals": 2}
 # It says where it plays, and waits in each deal for as long as the test keeps the file `HOLD`.
 BOT = """
 import os, sys, time
-from good import answer, messages
+from good import IS_PROBED, answer, messages, play
+if IS_PROBED:
+    sys.exit(play())
 machine = os.environ.get("MACHINE")
 place = os.getcwd().replace("/", "|")
 print("started on", machine, os.getpid(), "in", place, file=sys.stderr, flush=True)
@@ -70,6 +72,7 @@ def ladder(tmp_path, code=BOT, bot=None, rival="random", **settings):
     shutil.copy(FOLDER / "good.py", folder)
     mine = {"name": "mine", "command": "$PYTHON -S bot.py", "dir": "mine"}
     mine |= {"env": {"HOLD": str(tmp_path / "hold")}, **(bot or {})}
+    mine["watch"] = [*mine.get("watch", ()), f"!{tmp_path}/hold", f"!{tmp_path}/lucky"]
     settings = {"rules": SHORT, "matches": 12, "limits": {"move_time": "2m"}} | settings
     return write_ladder(tmp_path / "club", [mine, rival], **settings)
 
@@ -200,9 +203,9 @@ def test_a_bot_that_does_not_build_is_reported(tmp_path, shared):
 
 @pytest.mark.slow
 def test_a_machine_on_which_a_bot_cannot_start_is_left_out(tmp_path, shared):
-    test = f'test -e {tmp_path}/lucky || echo $MACHINE >{tmp_path}/lucky; grep -q $MACHINE "$LUCKY"'
+    lucky = tmp_path / "lucky"
+    test = f"test -e {lucky} || echo $MACHINE >{lucky}; grep -q $MACHINE {lucky}"
     bot = {"command": ["sh", "-c", f"{test} && exec {sys.executable} -S bot.py"]}
-    bot["env"] = {"LUCKY": str(tmp_path / "lucky"), "HOLD": str(tmp_path / "hold")}
     config = ladder(tmp_path, bot=bot)
     (tmp_path / "hold").touch()
     with running(config, shared) as run:
