@@ -29,19 +29,10 @@ from twentynine.protocol.notes import inform, listening, warn
 from twentynine.protocol.process.bot import BotProcess
 from twentynine.protocol.text import clip, listed
 from twentynine.tournaments.cache import Places, cache_path, remove_tree
-from twentynine.tournaments.frozen import kinds, python
+from twentynine.tournaments.frozen import entry, kinds, python
 from twentynine.tournaments.frozen.build import CopyState, Stamps, stamps_in
 from twentynine.tournaments.frozen.checkout import copy_history
-from twentynine.tournaments.frozen.entry import (
-    SCRIPT_ENDINGS,
-    absolute,
-    is_within,
-    lineage,
-    moved,
-    named_paths,
-    path_test,
-    removed_by,
-)
+from twentynine.tournaments.frozen.entry import absolute, is_within, lineage, moved
 from twentynine.tournaments.frozen.files import File, Uncopyable
 from twentynine.tournaments.frozen.version import Frozen, digest_of, hash_of, stamp_of
 
@@ -61,7 +52,7 @@ _LARGE_BYTES = 16 * 2**20
 _SLOW_TO_COPY_BYTES = 200 * 2**20
 _LONG_AGO_NS = 10**18
 _FOLDER = "folder "
-_LISTED_IN_MAKEFILES = (".c", ".cc", ".cpp", ".cxx", *SCRIPT_ENDINGS)
+_LISTED_IN_MAKEFILES = (".c", ".cc", ".cpp", ".cxx", *entry.SCRIPT_ENDINGS)
 _AROUND_THE_BOT = ("HOME", "TMPDIR", "OLDPWD", "XDG_CACHE_HOME")
 
 
@@ -89,7 +80,7 @@ class Copy:
         self._home = places.claim(digest_of(key), frozen.project)
         self.tree = f"{self._home}/tree"
         self._check_stop = check_stop
-        self._is_sandboxed = sandbox is not None
+        self._repositories = {} if sandbox else frozen.repositories
         self._layered_python = None
         if not sandbox and INSTALLS_PYTHON.search(build_text(frozen)):
             self._layered_python = python.interpreter_of(bot)
@@ -157,8 +148,8 @@ class Copy:
         below = python.site_folders(self._layered_python) if self._layered_python else []
         packages = [(site, os.stat(site).st_mtime_ns) for site in below]
         far = sorted(file.identity for file in self.frozen.files.values() if file.in_place)
-        entry = [bot.dir, bot.env, bot.version]
-        tools = digest_of([entry, sys.prefix, sys.version, variables, packages, far])
+        settings = [bot.dir, bot.env, bot.version]
+        tools = digest_of([settings, sys.prefix, sys.version, variables, packages, far])
         return digest_of([self.frozen.listing(), tools]), tools
 
     def _must_start_clean(self, old: CopyState, tools: str, changed: set[str]) -> bool:
@@ -168,11 +159,9 @@ class Copy:
         files = self.frozen.files
         has_lost_a_source = any(old.sources.get(p, _FOLDER) != _FOLDER for p in changed - {*files})
         # A Makefile seldom lists all its headers and data, and never itself.
-        unlisted = (
-            files[p] for p in changed & files.keys() if not p.endswith(_LISTED_IN_MAKEFILES)
-        )
+        unlisted = {path for path in changed if not path.endswith(_LISTED_IN_MAKEFILES)}
         uses_make = any(path.lower().endswith("makefile") for path in files)
-        is_make_blind = uses_make and any(file.counts for file in unlisted)
+        is_make_blind = uses_make and any(files[path].counts for path in unlisted & files.keys())
         return bool(self._bot.build) and (tools != old.tools or has_lost_a_source or is_make_blind)
 
     def _remove(self, paths: Collection[str], found: Stamps) -> None:
@@ -227,7 +216,7 @@ class Copy:
         """Give the build a git history to describe, and a place for the packages it installs."""
         if self._layered_python and not (self._home / "python").exists():
             python.make_layer(self._layered_python, self._home / "python")
-        for folder, work_tree in {} if self._is_sandboxed else self.frozen.repositories.items():
+        for folder, work_tree in self._repositories.items():
             copy_history(Path(work_tree), Path(self.tree + folder))
 
     # Running.
@@ -298,8 +287,11 @@ class Copy:
 
     def starts_when_empty(self, launch: Launch, rules: Rules) -> bool:
         """Whether the bot would answer `hello` with none of its files, as an installed one does."""
-        is_shared = path_test(self.frozen.folder, self._bot.shared)
-        if self._layered_python or self._imports() or any(map(is_shared, self._programs(launch))):
+        is_shared = entry.path_test(self.frozen.folder, self._bot.shared)
+        found = shutil.which(launch.command[0], path=launch.environment().get("PATH"))
+        words = *self._bot.command, found or "."
+        programs = (absolute(self.frozen.folder, word) for word in words)
+        if self._layered_python or self._imports() or any(map(is_shared, programs)):
             return False  # its code comes from elsewhere, in a way that has been allowed for
         empty = f"{self._home}/empty"
         fields = ("command", "dir", "options", "variables")
@@ -317,10 +309,6 @@ class Copy:
             bot.kill()
             remove_tree(Path(empty))
         return True
-
-    def _programs(self, launch: Launch) -> list[str]:
-        found = shutil.which(launch.command[0], path=launch.environment().get("PATH"))
-        return [absolute(self.frozen.folder, word) for word in (*self._bot.command, found or ".")]
 
     def why_unfit(self) -> str | None:
         """What has happened since the copy was made that keeps the bot from playing on, if any."""
@@ -352,7 +340,7 @@ class Copy:
                 inside = {os.path.join(file.path, name) for name in os.listdir(file.source)}
                 endings = {Path(path).suffix for path in inside & self.frozen.files.keys()} - {""}
                 new = inside.difference(self.frozen.files, self.frozen.left_out)
-                new = set(filterfalse(removed_by(self._bot), new))
+                new = set(filterfalse(entry.removed_by(self._bot), new))
                 return min((path for path in new if Path(path).suffix in endings), default=None)
         return file.path
 
@@ -364,12 +352,14 @@ class Copy:
         lines = report.replace(f"its build, `{bot.build}`", "").splitlines()
         said = set(re.findall(r"[\w-]+", " ".join(filter(MISSING.search, lines))))
         paths = [p for p in frozen.left_out if os.path.basename(p).partition(".")[0] in said]
-        paths = [os.path.relpath(path, frozen.folder) for path in (*paths, *frozen.outside)][:5]
-        words = [each for each in bot.watch or () if each.removeprefix("!") not in paths] + paths
-        line = ", ".join(w if re.fullmatch(r"[\w./-]+", w) else json.dumps(w) for w in words)
-        cure = (
-            f"give its entry `watch: [{line}]`" if paths else "add it, as in `watch: [../common]`"
-        )
+        paths = [*paths, *frozen.outside][:5]
+        watch = [os.path.relpath(path, frozen.folder) for path in paths]
+        for pattern in bot.watch or ():
+            matches = entry.path_test(frozen.folder, [pattern.removeprefix("!")])
+            if not any(map(matches, paths)):
+                watch.append(pattern)
+        line = f"`watch: {json.dumps(watch, ensure_ascii=False)}`"
+        cure = f"give its entry {line}" if paths else "add it, as in `watch: [../common]`"
         return f"It ran from a private copy. If it needs a file that wasn't copied, {cure}."
 
     def move_written(self, folder: Path) -> None:
@@ -401,7 +391,7 @@ def build_text(frozen: Frozen) -> str:
     bot = frozen.bot
     if not bot.build:
         return ""
-    paths = [each.path for each in named_paths(bot) if each.origin == "build"]
+    paths = [each.path for each in entry.named_paths(bot) if each.origin == "build"]
     if re.search(r"\bmake\b", bot.build):
         paths.append(f"{bot.dir}/Makefile")
     scripts = (frozen.files[path].source for path in paths if path in frozen.files)

@@ -47,13 +47,19 @@ _EXECUTABLE_STARTS = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
 _OUR_OUTPUT = re.compile(
     rb'\{"format":\d+,"|\[\s*\{"match":|name,(elo,low|plays),|match,team_0,|.*\s*<testsuites '
     rb'|\{\s*("verdict": |"note": "Plays are judged|"name": .*\s*"matches_played")'
-    rb"|(.*\n){0,4}.*(elo +95% interval|match +team 0 +team 1|Plays are judged)"
+    rb"|(?s:.*)(elo +95% interval|\n  pairings  \d|match +team 0 +team 1|Plays are judged)"
 )
 
 
 def is_tool(path: str) -> bool:
     """Whether a path leads to an interpreter or the like, and not to a folder of that name."""
     return bool(TOOL.fullmatch(os.path.basename(path))) and os.path.isfile(path)
+
+
+def is_system(path: str) -> bool:
+    """Whether a path leads to a tool, a part of the system, or a folder that is everyone's."""
+    is_common = path in ("/tmp", "/var/tmp", os.path.expanduser("~"))
+    return is_common or is_tool(path) or bool(SYSTEM.fullmatch(path))
 
 
 def is_environment(name: str, inside: Container[str]) -> bool:
@@ -80,7 +86,7 @@ def is_config(path: str) -> bool:
 def is_our_file(path: str) -> bool:
     """Whether a file holds one of our configs, or our records, standings or test report."""
     is_common = path.endswith((".json", ".csv", ".xml", ".txt"))
-    return bool(_OUR_OUTPUT.match(start_of(path, 500))) if is_common else is_config(path)
+    return bool(_OUR_OUTPUT.match(start_of(path, 4096))) if is_common else is_config(path)
 
 
 def start_of(path: str, size: int) -> bytes:

@@ -31,9 +31,8 @@ def interpreter_of(bot: BotConfig) -> str | None:
         return sys.executable
     named = (word for word in bot.command if re.fullmatch(r"(.*/)?(python|pypy)[\d.]*", word))
     word = next(named, "python3")
-    return shutil.which(
-        os.path.join(bot.dir or "", word) if "/" in word else word, path=bot.env.get("PATH")
-    )
+    program = os.path.join(bot.dir or "", word) if "/" in word else word
+    return shutil.which(program, path=bot.env.get("PATH"))
 
 
 @cache

@@ -12,18 +12,8 @@ from msgspec.structs import replace
 from twentynine.protocol.notes import warn
 from twentynine.tournaments.config.model import BotConfig
 from twentynine.tournaments.config.patterns import find, split_pattern
-from twentynine.tournaments.frozen import kinds, python
-from twentynine.tournaments.frozen.entry import (
-    SCRIPT_ENDINGS,
-    NamedPath,
-    absolute,
-    is_within,
-    lineage,
-    named_paths,
-    project_of,
-    removed_by,
-    started_scripts,
-)
+from twentynine.tournaments.frozen import entry, kinds, python
+from twentynine.tournaments.frozen.entry import absolute, is_within, lineage
 from twentynine.tournaments.frozen.files import File, Others, Walk, WorkingTree
 from twentynine.tournaments.frozen.mentions import Mentions, own_path_in, text_of
 
@@ -39,12 +29,12 @@ class Selection(Walk):
 
     def __init__(self, bot: BotConfig, tree: WorkingTree, others: Others) -> None:
         super().__init__(bot, tree, others)
-        self.project = project_of(bot)
+        self.project = entry.project_of(bot)
         self.repositories = [self.project]
         self.left_out: list[str] = []
-        self._named, self._scripts = named_paths(bot), started_scripts(bot)
+        self._named, self._scripts = entry.named_paths(bot), entry.started_scripts(bot)
         self._products = self._find_products()
-        self._is_removed = removed_by(bot)
+        self._is_removed = entry.removed_by(bot)
         self._waiting: dict[str, tuple[File, list[str]]] = {}
         """Each optional path, with the words besides its name that would mention it."""
         self._added: set[str] = set()
@@ -84,20 +74,16 @@ class Selection(Walk):
         return True
 
     def _is_never_copied(self, file: File, name: str, inside: Collection[str]) -> bool:
-        if self._is_removed(file.path) and file.path != self.folder:
-            self.left_out.append(file.path)
-            return True
-        if file.how == "named":
+        is_removed = self._is_removed(file.path) and file.path != self.folder
+        if file.how == "named" and not is_removed:
             return name in kinds.HISTORIES
         if kinds.NEVER_COPIED.fullmatch(name) or kinds.is_our_folder(inside):
             return True
-        is_build_folder = inside and kinds.BUILD_FOLDER.fullmatch(file.name)
-        is_made = (
-            is_build_folder or kinds.INTERMEDIATE.fullmatch(name) or "CMakeCache.txt" in inside
-        )
+        is_build = inside and kinds.BUILD_FOLDER.fullmatch(file.name)
+        is_made = is_build or kinds.INTERMEDIATE.fullmatch(name) or "CMakeCache.txt" in inside
         is_anothers = file.path in self._others.folders or "CACHEDIR.TAG" in inside
-        is_left_out = is_anothers or file.path in self._products or (is_made and self._bot.build)
-        if is_left_out and not file.environment:
+        is_product = file.path in self._products or (is_made and self._bot.build)
+        if is_removed or ((is_anothers or is_product) and not file.environment):
             self.left_out.append(file.path)
             return True
         return False
@@ -106,7 +92,7 @@ class Selection(Walk):
         """The words that would mention an optional path. One that isn't optional has none."""
         if file.kind == "folder":
             return [name] if kinds.OPTIONAL_FOLDER.fullmatch(name) else []
-        if name.endswith(SCRIPT_ENDINGS) and not kinds.LOADED_UNNAMED.fullmatch(name):
+        if name.endswith(entry.SCRIPT_ENDINGS) and not kinds.LOADED_UNNAMED.fullmatch(name):
             is_beside = os.path.dirname(file.path) in map(os.path.dirname, self._scripts)
             is_optional = is_beside or file.path in self._others.scripts
             return [name.partition(".")[0]] if is_optional else []
@@ -156,7 +142,7 @@ class Selection(Walk):
             if is_environment and not is_within(self.folder, folder):
                 path = folder
         self._queue.append(self._named_file(path, is_absolute, in_place))
-        if path.endswith(SCRIPT_ENDINGS) and not is_within(path, self.folder):
+        if path.endswith(entry.SCRIPT_ENDINGS) and not is_within(path, self.folder):
             self._offer(os.path.dirname(path), is_absolute, in_place)
 
     def _offer(self, folder: str, is_absolute: bool, in_place: bool = False) -> None:
@@ -170,16 +156,14 @@ class Selection(Walk):
     def _follow(self, link: File, written: str) -> None:
         """Have a link lead into the copy, and add what it leads to."""
         target = absolute(parent := os.path.dirname(link.path), written)
-        is_outside = not is_within(target, self.project)
-        if is_outside and (kinds.SYSTEM.fullmatch(target) or kinds.is_tool(target)):
+        is_above = is_within(self.folder, target)
+        if not is_above and not is_within(target, self.project) and kinds.is_system(target):
             link.target, link.counts = target, False
             return
         link.digest = link.target = os.path.relpath(target, parent)
         if self._is_far(target, os.path.isabs(written)):
             link.digest = os.path.basename(target)  # the way there depends on the bot's place
-        if not is_within(self.folder, target) and not is_within(
-            target, link.environment or link.path
-        ):
+        if not is_above and not is_within(target, link.environment or link.path):
             self._add(target, os.path.isabs(written) or os.path.isabs(link.name), link.in_place)
 
     def _add_watched(self) -> None:
@@ -205,7 +189,7 @@ class Selection(Walk):
                 if not is_made and not any(map(kinds.NEVER_COPIED.fullmatch, names)):
                     yield os.path.join(start, *names)
 
-    def _add_named(self, named: NamedPath) -> None:
+    def _add_named(self, named: entry.NamedPath) -> None:
         path, source = named.path, self._tree.locate(named.path)
         if named.is_output or path in self._products:
             return
@@ -215,10 +199,11 @@ class Selection(Walk):
                 self._offer(path, named.is_absolute)
             return
         is_far = self._is_far(path, named.is_absolute)
+        is_log = path.endswith((".log", ".out", ".err")) and not kinds.is_compiled(path)
+        is_no_ones = is_log or kinds.is_system(path) or kinds.TOOL_VARIABLE.fullmatch(named.key)
         is_made = named.origin == "build" and (kinds.is_compiled(source) or os.path.isdir(source))
-        if (is_far and _is_no_ones(named)) or (is_made and is_within(path, self.folder)):
-            return
-        if os.path.lexists(source):
+        is_passed_over = is_no_ones if is_far else is_made and is_within(path, self.folder)
+        if not is_passed_over and os.path.lexists(source):
             self._add(path, named.is_absolute, in_place=is_far)
 
     def _add_program(self) -> None:
@@ -226,9 +211,8 @@ class Selection(Walk):
         word = self._bot.command[0]
         if "/" in word or self._bot.build or kinds.TOOL.fullmatch(word):
             return
-        found = shutil.which(word, path=self._bot.env.get("PATH"))
-        if found and not kinds.SYSTEM.fullmatch(path := absolute(self.folder, found)):
-            self._add(path, is_absolute=True, in_place=self._is_far(path, True))
+        if found := shutil.which(word, path=self._bot.env.get("PATH")):
+            self._add_named(entry.NamedPath(found, absolute(self.folder, found), "command", ""))
 
     def _add_search_paths(self) -> None:
         """Offer what the bot may import through the variables that it inherits."""
@@ -247,9 +231,7 @@ class Selection(Walk):
         is_python = any(path.endswith(".py") for path in self.files)
         if not is_python and "python" not in " ".join(self._bot.command).lower():
             return [], []
-        sites = [
-            file.source for path, file in self.files.items() if path.endswith("/site-packages")
-        ]
+        sites = [f.source for f in self.files.values() if f.path.endswith("/site-packages")]
         if interpreter := python.interpreter_of(self._bot):
             sites += python.site_folders(interpreter)
         editable, fixed = python.local_installs(sites)
@@ -266,10 +248,8 @@ class Selection(Walk):
             for path, (file, words) in list(self._waiting.items()):
                 name = os.path.basename(path)
                 # A file such as pyproject.toml may name a script or data, or only pack a README.
-                is_packed = self._packaging.has(
-                    name, words if name.endswith(SCRIPT_ENDINGS) else []
-                )
-                is_needed = is_packed and not kinds.DOCUMENT.match(name)
+                stem = words if name.endswith(entry.SCRIPT_ENDINGS) else []
+                is_needed = self._packaging.has(name, stem) and not kinds.DOCUMENT.match(name)
                 if is_needed or self._mentions.has(name, words):
                     self._queue.append(replace(file, how="mentioned"))
                     del self._waiting[path]
@@ -329,22 +309,13 @@ class Selection(Walk):
         if any(name.endswith(("js", ".ts")) for name in own):
             words.add("node_modules")
         above, found = list(lineage(self.folder)), set[str]()
-        for folder in above[1 : max(2, above.index(self.project)) + 1]:
+        for folder in above[1 : max(3, sum(is_within(each, self.project) for each in above))]:
             with suppress(OSError):
                 names = set(os.listdir(folder))
                 if own & names & {"Cargo.toml", "pom.xml"}:
                     return [folder]  # a workspace is built whole
                 found.update(os.path.join(folder, name) for name in names & words)
         return sorted(found.difference(above, self.files))
-
-
-def _is_no_ones(named: NamedPath) -> bool:
-    """Whether an absolute path leads to a tool, a log or a part of the system."""
-    path = named.path
-    is_tool = kinds.is_tool(path) or kinds.TOOL_VARIABLE.fullmatch(named.key)
-    is_log = path.endswith((".log", ".out", ".err")) and not kinds.is_compiled(path)
-    is_common = path in ("/tmp", "/var/tmp", os.path.expanduser("~"))
-    return bool(is_tool or is_log or is_common or kinds.SYSTEM.fullmatch(path))
 
 
 def _cargo_folder(bot: BotConfig) -> str:

@@ -13,7 +13,7 @@ from time import time_ns
 from msgspec import Struct
 
 from twentynine.protocol.notes import warn
-from twentynine.protocol.text import listed, printable
+from twentynine.protocol.text import printable
 from twentynine.results.store.models import StoredVersion
 from twentynine.tournaments.cache import cache_folder, load, save
 from twentynine.tournaments.config.model import BotConfig
@@ -157,8 +157,8 @@ def freeze(
 def _hash(frozen: Frozen, index: Path, check_stop: Callable[[], None]) -> None:
     """A file isn't read again while its size, times and inode are those that `index` has."""
     known: dict[str, tuple[tuple[int, ...], str]] = load(index) or {}
-    hashed, unreadable = {}, []
-    for file in (each for each in frozen.files.values() if each.kind == "file"):
+    hashed = {}
+    for file in [each for each in frozen.files.values() if each.kind == "file"]:
         stamp, file.digest = known.get(file.source, ((), ""))
         if stamp != stamp_of(file.status):
             check_stop()
@@ -167,8 +167,9 @@ def _hash(frozen: Frozen, index: Path, check_stop: Callable[[], None]) -> None:
             is_settled = time_ns() - file.status.st_ctime_ns > tick_ns
             try:
                 file.digest = hash_of(file.source)
-            except OSError:
-                unreadable.append(file.path)
+            except OSError as error:
+                warn(f"{frozen.bot.name}'s copy goes without {file.name!r}: {error.strerror}")
+                del frozen.files[file.path]
                 continue
             if is_settled:
                 hashed[file.source] = stamp_of(file.status), file.digest
@@ -176,9 +177,6 @@ def _hash(frozen: Frozen, index: Path, check_stop: Callable[[], None]) -> None:
         if hashed:
             save(index, {path: known[path] for path in filter(os.path.exists, known)} | hashed)
         os.utime(index)
-    if unreadable:
-        names = listed([frozen.files.pop(path).name for path in unreadable])
-        warn(f"{frozen.bot.name}'s copy goes without what can't be read: {names}")
 
 
 def settings_digest(bot: BotConfig, as_typed: bool = False) -> str:

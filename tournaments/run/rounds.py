@@ -144,9 +144,8 @@ def estimate(runner: Runner, workload: Workload, queues: Sequence[PairingQueue])
     if not unfinished:
         return workload
     runner.workers.resize(workload.workers, plan.config.cores)
-    first_with = {bot: queue.id for queue in reversed(unfinished) for bot in queue.bots}
-    chosen = set(first_with.values())
-    sample = [queue for queue in unfinished if queue.id in chosen]
+    first_with = {bot: queue for queue in reversed(unfinished) for bot in queue.bots}
+    sample = list({queue.id: queue for queue in first_with.values()}.values())
     deal_seconds = _time_a_deal(plan, sample, 1, runner)
     if deal_seconds < 0.02:  # a quick bot's first deal is mostly warming up
         deal_seconds = _time_a_deal(plan, sample, 30, runner)

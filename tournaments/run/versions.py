@@ -140,12 +140,8 @@ def changes_since(folder: Path) -> list[str]:
     """
     with Store.open(folder) as store:
         entrants = {each.name for each in store.entrants()}
-        versions = {
-            bot.name: each
-            for bot in {bot.name: bot for each in store.entrants() for bot in each.bots}.values()
-            for each in store.versions(bot.name)
-            if each.version == bot.version
-        }
+        playing = {bot.name: bot.version for each in store.entrants() for bot in each.bots}
+        versions = {n: v for n in playing for v in store.versions(n) if v.version == playing[n]}
         try:
             stored = msgspec.convert(store.info().config, Config)
         except msgspec.ValidationError:
@@ -161,9 +157,8 @@ def changes_since(folder: Path) -> list[str]:
             continue  # the store has no `env` values, which may name files
         if entry:  # a match's or a gate's flags may have altered the entry
             bot = replace(bot, env=entry.env) if stored.only else entry
-        if os.path.isdir(bot.dir or "") and (
-            names := changed_files(bot, others, versions[bot.name])
-        ):
+        is_here = os.path.isdir(bot.dir or "")
+        if is_here and (names := changed_files(bot, others, versions[bot.name])):
             found.append(f"{bot.name} has changed since these results: {listed(names)}")
     for each in () if stored.only else today.excluded:
         if each.name in entrants:

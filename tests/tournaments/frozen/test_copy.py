@@ -132,7 +132,7 @@ def test_a_library_outside_the_copy_fails_the_start_and_the_line_given_cures_it(
     setup = f"sys.path.append({library!r}); {SAYS}"
     shop = Workshop(tmp_path / "bots", setup=setup, watch=["!*.txt"])
     shop.write(f"{library}/words.py", "")
-    assert cure(shop) == ["!*.txt", library]
+    assert cure(shop) == [library, "!*.txt"]
     assert_follows(shop, f"{library}/words.py")
 
 
@@ -142,7 +142,7 @@ def test_a_library_outside_the_copy_fails_the_start_and_the_line_given_cures_it(
         ("helper.py", {"build": "\"$PYTHON\" -c \"exec('import hel' 'per')\""}, ["helper.py"]),
         ("../common/x.h", {"build": "sh make.sh"}, ["../common"]),
         ("dist/net", {"build": "sh make.sh"}, ["dist"]),
-        ("net", {"build": "sh make.sh", "watch": ["!net"]}, ["net"]),
+        ("net", {"build": "sh make.sh", "watch": ["!n*t"]}, ["net"]),
     ],
 )
 def test_the_line_given_cures_a_failed_build(tmp_path, needed, entry, line):
