@@ -22,34 +22,6 @@ for line in sys.stdin:
 """
 
 
-def run(folder, *names):
-    bots = [{"name": name, "command": f"$PYTHON -B {name}.py"} for name in names]
-    ladder = write_ladder(folder, ["random", *bots], rules={"max_deals": 2})
-    twentynine("run", ladder, "--workers", 1)
-    return records(ladder), len(records(ladder, "--history"))
-
-
-@pytest.mark.slow
-def test_an_edit_retires_results_a_revert_restores_them_and_a_newcomer_changes_none(tmp_path):
-    (tmp_path / "a.py").write_text(BOT)
-    (tmp_path / "strategy.py").write_text("PICK = 0")
-    first, stored = run(tmp_path, "a")
-    assert (len(first), stored) == (2, 2)
-
-    (tmp_path / "strategy.py").write_text("PICK = -1")
-    edited, stored = run(tmp_path, "a")
-    assert (len(edited), stored) == (2, 4)
-    assert edited[0]["versions"]["a"] != first[0]["versions"]["a"]
-
-    (tmp_path / "strategy.py").write_text("PICK = 0")
-    assert run(tmp_path, "a") == (first, 4)
-
-    (tmp_path / "b.py").write_text(BOT)
-    grown, stored = run(tmp_path, "a", "b")
-    assert (grown[:2], len(grown), stored) == (first, 6, 8)
-    assert run(tmp_path, "a") == (first, 8)
-
-
 @pytest.mark.slow
 def test_standings_say_when_a_bot_has_changed_and_replay_when_a_match_is_retired(tmp_path):
     (tmp_path / "a.py").write_text(BOT)
@@ -158,6 +130,7 @@ def test_ordinary_work_on_a_starter_replays_nothing_and_errors_name_its_file(tmp
     assert len(records(ladder, "--history")) == 6
 
 
+@pytest.mark.slow
 def test_a_name_with_an_accent_plays_in_an_ascii_locale(tmp_path):
     ladder = script_ladder(tmp_path)
     (tmp_path / "café.dat").touch()

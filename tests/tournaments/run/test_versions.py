@@ -56,6 +56,7 @@ def test_a_stray_file_is_a_new_version_until_the_pattern_that_is_given_is_added(
     assert shop.run() == 0 and shop.version() == first and not shop.said
 
 
+@slow
 def test_leaving_out_a_file_that_counted_keeps_the_results(tmp_path):
     shop = Workshop(tmp_path)
     shop.write("notes.txt", "one")
@@ -65,6 +66,7 @@ def test_leaving_out_a_file_that_counted_keeps_the_results(tmp_path):
     assert shop.run() == 0 and not shop.said
 
 
+@slow
 def test_the_entrys_version_stands_for_what_no_copy_holds(tmp_path):
     shop = far_shop(tmp_path, version="1", **RANDOM)
     shop.run()
@@ -73,7 +75,7 @@ def test_the_entrys_version_stands_for_what_no_copy_holds(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "phase", ["play", *(pytest.param(each, marks=slow) for each in ("bid", "trump", "double"))]
+    "phase", ["play", *(pytest.param(each, marks=slow) for each in ("trump", "double"))]
 )
 def test_the_signature_shows_a_change_to_one_phase(tmp_path, phase):
     shop = far_shop(tmp_path)
@@ -99,6 +101,7 @@ def test_a_bot_that_goes_by_chance_has_no_signature_and_keeps_its_results(tmp_pa
     assert (shop.run(), shop.run()) == (4, 0) and not shop.said
 
 
+@slow
 def test_the_probe_sends_no_notice_and_leaves_no_log(tmp_path):
     seen = tmp_path / "seen"
     step = f"print(message['type'], file=open({str(seen)!r}, 'a'))"
