@@ -119,9 +119,9 @@ def assert_whole_turn_arrives(lang, folder):
     assert all(any(view[key] for view in views) for key in views[0])  # none was always empty
 
 
-def assert_plays_like_python(lang, folder):
+def assert_plays_like_python(lang, folder, ladder):
     """With no options, with the ladder's, which must be the code's own, and with others."""
-    in_ladder = yaml.safe_load((folder / "ladder.yaml").read_text())["bots"][0]["options"]
+    in_ladder = yaml.safe_load(ladder.read_text())["bots"][0]["options"]
     others = {"base": 14.5, "per_jack": 0.25, "ask_points": 3, "min_strength": 4}
     assert others.keys() == in_ladder.keys()
     for rules, given, meant in [

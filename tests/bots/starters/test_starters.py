@@ -1,5 +1,6 @@
 """Each starter, as its user meets it: written, built, checked and played by the command."""
 
+import glob
 import json
 import math
 import os
@@ -48,8 +49,10 @@ def test_a_starter_builds_gets_the_whole_turn_and_plays_the_shared_strategy(lang
     add_probe(lang, tmp_path / cd[1])  # now, so that one build serves the whole test
     report = json.loads(twentynine(*check[1:], *PATIENT, "--format", "json"))
     assert {step["result"] for step in report["steps"]} == {"ok"}
-    assert_whole_turn_arrives(lang, tmp_path / cd[1])
-    assert_plays_like_python(lang, tmp_path / cd[1])
+    cache = Path(os.environ["XDG_CACHE_HOME"])
+    [built] = cache.glob(f"twentynine/copies/*/tree{glob.escape(str(tmp_path))}/{cd[1]}")
+    assert_whole_turn_arrives(lang, built)
+    assert_plays_like_python(lang, built, tmp_path / cd[1] / "ladder.yaml")
 
     options = ["--matches", "2", "--seed", "1", "--workers", "1", "--rules", "advanced"]
     twentynine(*run[1:], *PATIENT, *options)

@@ -36,7 +36,7 @@ def check(folder, word, *flags, status=0):
 
 @pytest.mark.slow
 def test_a_bot_that_always_passes_is_still_sent_every_rare_position(tmp_path):
-    report = check(tmp_path, bot(tmp_path, "open('heard', 'a').write(line)"))
+    report = check(tmp_path, bot(tmp_path, f"open('{tmp_path}/heard', 'a').write(line)"))
     assert (report["passed"], report["repeats"], report["failure"]) == (True, True, None)
     assert {step["result"] for step in report["steps"]} == {"ok"}
     assert {step["rules"] for step in report["steps"]} == {"standard", "advanced", "smartbots"}
@@ -122,7 +122,8 @@ def test_a_reply_that_is_never_flushed_is_named(tmp_path):
 
 @pytest.mark.slow
 def test_a_bot_that_outlives_its_input_fails_and_is_ended(tmp_path):
-    word = bot(tmp_path, "open('pid', 'w').write(str(os.getpid()))", "time.sleep(100)")
+    note_pid = f"open('{tmp_path}/pid', 'w').write(str(os.getpid()))"
+    word = bot(tmp_path, note_pid, "time.sleep(100)")
     report = check(tmp_path, word, status=1)
     assert report["steps"][-1]["step"] == "end of input"
     assert not psutil.pid_exists(int((tmp_path / "pid").read_text()))

@@ -11,8 +11,8 @@ import json, os, sys
 for line in sys.stdin:
     message = json.loads(line)
     if message["type"] == "act":
-        print(json.dumps(message), file=open("../asked.jsonl", "a"))
-        if message["phase"] == "play" and os.path.exists("../broken"):
+        print(json.dumps(message), file=open("SCRATCH/asked.jsonl", "a"))
+        if message["phase"] == "play" and os.path.exists("SCRATCH/broken"):
             sys.exit("no cards for " + os.environ["TOKEN"])
     if "id" in message:
         print(json.dumps({"id": message["id"], "action": message.get("legal", "-")[0]}), flush=True)
@@ -21,7 +21,8 @@ for line in sys.stdin:
 
 @pytest.fixture
 def ladder(tmp_path):
-    mine = own(tmp_path, "mine", BOT) | {"env": {"TOKEN": "hunter2hunter2"}}
+    mine = own(tmp_path, "mine", BOT.replace("SCRATCH", str(tmp_path)))
+    mine["env"] = {"TOKEN": "hunter2hunter2"}
     rules = {"preset": "advanced", "max_deals": 3}
     return write_ladder(tmp_path, [mine, "greedy"], rules=rules)
 

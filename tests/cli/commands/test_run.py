@@ -87,36 +87,15 @@ def test_a_changed_bot_is_retired_and_comes_back_when_reverted(tmp_path):
 
 
 @pytest.mark.slow
-def test_a_change_in_the_middle_of_a_run_never_mixes_versions(tmp_path):
-    edits_itself = """
-import good, time
-for count, request in enumerate(good.requests()):
-    good.answer(request, info="old")
-    if count == 300:
-        open("bot.py", "w").write("import good\\nfor r in good.requests(): good.answer(r, info=1)")
-        raise SystemExit
-"""
-    bots = [own(tmp_path, "mine", edits_itself), "greedy", "random"]
-    ladder = write_ladder(tmp_path, bots, rules=SHORT, matches=100, workers=1)
-    assert "mine changed during the run" in twentynine("run", ladder, status=4).stderr
-    twentynine("run", ladder)
-    notes = {}
-    for record in records(ladder, "--history"):
-        for deal in record["deals"]:
-            for _, note in deal.get("info", []):
-                notes.setdefault(record["versions"]["mine"], set()).add(note)
-    assert all(len(seen) == 1 for seen in notes.values())
-    assert standings(ladder)["mine"]["matches"] == 200
-
-
-@pytest.mark.slow
-def test_a_source_saved_during_its_build_is_built_again(tmp_path):
+def test_what_a_build_does_to_a_source_stays_in_the_copy(tmp_path):
     notes = "import good\nfor r in good.requests(): good.answer(r, info='old')"
     build = "cat bot.py > compiled; sed s/old/new/ compiled > bot.py"
     mine = own(tmp_path, "mine", notes, build=build) | {"command": "$PYTHON compiled"}
     ladder = write_ladder(tmp_path, [mine, "random"], rules=SHORT)
     twentynine("run", ladder)
-    assert records(ladder)[0]["deals"][0]["info"][0][1] == "new"
+    assert records(ladder)[0]["deals"][0]["info"][0][1] == "old"
+    assert (tmp_path / "mine/bot.py").read_text() == notes
+    assert "Nothing is left to play" in twentynine("run", ladder).stderr
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,8 @@ from good import IS_PROBED, answer, say
 
 name, every = sys.argv[1], int(sys.argv[2])
 kind = "asked" if IS_PROBED else "heard"
-with open(f"{os.environ['TWENTYNINE_DATA']}/{name}.{time.time_ns()}.{kind}", "wb", buffering=0) as heard:
+data = os.environ["TWENTYNINE_DATA"]
+with open(f"{data}/{name}.{time.time_ns()}.{kind}", "wb", buffering=0) as heard:
     for line in sys.stdin.buffer:
         heard.write(line)
         message = json.loads(line)

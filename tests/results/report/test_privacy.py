@@ -186,7 +186,7 @@ def test_a_run_recorded_without_masking_stays_so_when_it_is_resumed(tmp_path, no
     with StoreWriter.create(folder) as writer:
         writer.set_info(replace(writer.info(), env_masked=False))
         writer.commit()
-    (tmp_path / "faulted").unlink()
+    (folder / "bot-data/leaky/faulted").unlink()
     assert "123456789" not in published(page_of(run_ladder(config).folder))
     assert "what its bots printed is withheld" in notes[0]
 

@@ -12,7 +12,7 @@ from support.command import twentynine, write_ladder
 from twentynine.bots import Bot
 from twentynine.results.store.reader import Store
 from twentynine.results.text.comparison import render_comparison
-from twentynine.tournaments import InputError, Progress, RunError, run_comparison
+from twentynine.tournaments import InputError, Progress, run_comparison
 
 QUICK = {"seed": 1, "move_time": "20s", "workers": 1, "rules": {"max_deals": 4}}
 
@@ -147,17 +147,15 @@ def test_the_command_resumes_to_the_same_figures_and_leaves_no_process(tmp_path,
 
 
 @pytest.mark.slow
-def test_no_hybrid_plays_on_once_its_donor_has_changed(tmp_path):
+def test_a_hybrid_plays_its_donor_as_it_was_when_the_run_began(tmp_path):
     config = write_ladder(tmp_path, [own(tmp_path, "donor", "from good import play\nplay()")])
 
     def edit(event):
         if isinstance(event, Progress) and not event.played:
-            (tmp_path / "donor/bot.py").write_text("from good import play\nplay()  # edited")
+            (tmp_path / "donor/bot.py").write_text("raise SystemExit")
 
-    with pytest.raises(RunError, match="donor changed during the run"):
-        run_comparison(greedy, "donor", config=config, progress=edit, out=tmp_path / "run", **QUICK)
-    with Store.open(tmp_path / "run") as store:
-        assert not list(store.pairs())
+    run = run_comparison(greedy, "donor", config=config, progress=edit, **QUICK)
+    assert run.matches() and not run.matches(fault="any")
 
 
 @pytest.mark.parametrize(
