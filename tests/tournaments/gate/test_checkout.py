@@ -99,6 +99,7 @@ def test_a_submodules_ignored_weights_are_lent_only_while_they_are_old(with_libr
         gate(repo)
 
 
+@pytest.mark.slow
 def test_a_removed_submodule_that_a_fresh_clone_lacks_is_named_or_fetched(with_library, tmp_path):
     git(with_library, "switch", "-c", "work")
     git(with_library, "rm", "library")
@@ -112,6 +113,7 @@ def test_a_removed_submodule_that_a_fresh_clone_lacks_is_named_or_fetched(with_l
 
 
 @pytest.mark.parametrize("where", ["clone", "original", "filled"])
+@pytest.mark.slow
 def test_a_build_can_update_a_submodule_that_has_a_relative_address(with_library, tmp_path, where):
     repo = commit(with_library, ladder(build="git submodule update --init"))
     if where == "clone":

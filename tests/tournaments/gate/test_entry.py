@@ -125,6 +125,7 @@ def test_a_house_bot_that_had_the_name_is_the_baseline(repo):
 
 
 @pytest.mark.parametrize("partner", ["greedy", "random"])
+@pytest.mark.slow
 def test_a_team_has_the_revisions_partner(repo, partner):
     def with_team(partner):
         config = yaml.safe_load(ladder({"builtin": partner})["ladder.yaml"])

@@ -47,7 +47,7 @@ def activate(folder, monkeypatch):
 
 
 def add_pip(packages):
-    (packages / "pip").symlink_to(Path(pytest.importorskip("pip").__file__).parent)
+    shutil.copytree(Path(pytest.importorskip("pip").__file__).parent, packages / "pip")
     write(packages.parents[2], {"bin/pip": '#!/bin/sh\nexec python3 -m pip "$@"\n'})
     (packages.parents[2] / "bin/pip").chmod(0o755)
 
@@ -151,6 +151,7 @@ def test_a_change_that_asks_for_no_other_package_is_played(repo):
     assert gate(repo, max_pairs=1).pairs == 1
 
 
+@pytest.mark.slow
 def test_a_starters_build_answers_for_the_list_that_it_reads_and_no_other(repo):
     commit(repo, ladder(build=STARTERS["python"].build.replace("||", "|| true")))
     write(repo, {"requirements.txt": "its-first-package"})

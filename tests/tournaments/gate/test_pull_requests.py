@@ -23,12 +23,13 @@ LACKS_A_PACKAGE = "import missing_module\n"
 
 
 def stalls(times):
-    """A strategy that hangs so many times in all, whichever process is asked."""
+    """A strategy that hangs so many times in its matches, whichever process is asked."""
     return (
         "import os, time\n"
         + SOUND.replace("def choose", "def sound")
         + "def choose(message, options):\n"
-        f"    for n in range({times}):\n"
+        "    is_probed = 'twentynine-probe' in os.environ['TWENTYNINE_DATA']\n"
+        f"    for n in range(0 if is_probed else {times}):\n"
         "        if not os.path.exists(mark := f\"{os.environ['RUNNER_TEMP']}/stalled-{n}\"):\n"
         "            os.mkdir(mark)\n"
         "            time.sleep(600)\n"
