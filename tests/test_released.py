@@ -73,7 +73,7 @@ def let_the_second_pass():
 
 def retired(ladder):
     """Run a stored ladder, and return the entrants that lose their results. It plays only those."""
-    before, stored = standings(ladder), records(ladder)
+    before, stored = standings(ladder), records(ladder, "--history")
     said = twentynine(
         "run",
         ladder,
