@@ -25,6 +25,7 @@ OPTIONAL_FILE = re.compile(
 )
 DOCUMENT = re.compile(r"\.github/.*|.*\.(md|rst)|(.*/)?((un)?licen[cs]e|copying)[^/]*", re.I)
 SOURCE = re.compile(r".*(/|\.(py|m?[jt]s|rb|lua|sh|[ch](c|h|pp)?|rs|go|java|kt|cs|zig|hs|jl))")
+NEEDS_COMPILING = re.compile(r".*\.([ch](c|h|pp|xx)?|rs|go|java|kt|scala|cs|zig|hs|nim|pyx|ts)")
 LOADED_UNNAMED = re.compile(r"(__\w+__|setup|(site|user)customize|index|.*\.config|\..*rc)\.\w+")
 """Scripts that tools load by themselves."""
 PACKAGING = ("pyproject.toml", "setup.py", "setup.cfg", "package.json", "Cargo.toml", "pom.xml")

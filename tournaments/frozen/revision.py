@@ -264,6 +264,7 @@ class Revision(WorkingTree):
         if not bot.build or any(old.files[path].in_place for path in needed):
             self.refuse_unknown_files(needed)
         old.files = {path: file for path, file in old.files.items() if path not in newer}
+        self._refuse_stale_program(old, today)
         return old, needed
 
     def _lend(self, folder_today: str, folder_then: str) -> None:
@@ -355,6 +356,25 @@ class Revision(WorkingTree):
                         f"Have the bot's `build` install them, as with `{packages.example}`, and "
                         "either commit that first or pass --baseline-config today"
                     )
+
+    def _refuse_stale_program(self, old: Frozen, today: Frozen) -> None:
+        """Refuse a program that is compiled by hand, and is the same though its source differs."""
+        words = " ".join(today.bot.command).split()
+        if today.bot.build or "run" in words or any(map(kinds.NEEDS_COMPILING.fullmatch, words)):
+            return
+        changed = {name for name, _ in old.listing().items() ^ today.listing().items()}
+        if not (sources := sorted(filter(kinds.NEEDS_COMPILING.fullmatch, changed))):
+            return
+        is_shared = path_test(today.folder, today.bot.shared)
+        own = (f for f in today.files.values() if f.counts and not f.environment)
+        programs = sorted(
+            f.name for f in own if kinds.is_compiled(f.source) and not is_shared(f.path)
+        )
+        if programs and changed.isdisjoint(programs):
+            raise NoVerdict(
+                f"{listed(sources)} has changed since {self.ref} and {listed(programs)} has not, "
+                "so both sides would run one program. Give the bot a `build` that compiles it"
+            )
 
     def _newer_files(self, old: Frozen, today: Frozen) -> set[str]:
         """The files that aren't from git, and changed after the sides' histories parted."""

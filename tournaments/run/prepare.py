@@ -18,6 +18,7 @@ from twentynine.tournaments.config.model import BotConfig, Config
 from twentynine.tournaments.frozen.build import CopyState, needs_building
 from twentynine.tournaments.frozen.copy import Copy
 from twentynine.tournaments.frozen.files import Others, Uncopyable
+from twentynine.tournaments.frozen.kinds import NEEDS_COMPILING
 from twentynine.tournaments.frozen.version import Frozen, digest_of, freeze
 from twentynine.tournaments.run.events import MANY_BOTS, BotProgress, Step
 from twentynine.tournaments.run.folder import BOT_DATA, bots_folder
@@ -113,14 +114,20 @@ class Admission:
     def _copy(self, frozen: Frozen) -> None:
         """A cluster is sent the copy unbuilt, and its workers move the launch into their own."""
         runner, name, sandbox = self._runner, frozen.bot.name, self._config.sandbox
+        if frozen.own_path:
+            remedy = "Write that path relative to the bot's folder"
+            if frozen.bot.build and any(map(NEEDS_COMPILING.fullmatch, frozen.listing())):
+                raise Uncopyable(
+                    f"{frozen.own_path}, where an older program may lie than the one built in its "
+                    f'copy. {remedy}, or leave that file out with `watch: ["!FILE"]`'
+                )
+            warn(
+                f"{name} uses your own files and not its copy, since {frozen.own_path}. An edit "
+                f"will stop the run. {remedy}"
+            )
         purpose = ["shipping"] if runner.scheduler else []
         copy = Copy(frozen, runner.places, purpose, sandbox, runner.check_stop)
         runner.copies[name] = copy
-        if frozen.own_path:
-            warn(
-                f"{name} uses your own files and not its copy, since {frozen.own_path}. An edit "
-                "will stop the run. Write that path relative to the bot's folder"
-            )
         if runner.scheduler:
             return
         data = None

@@ -146,6 +146,14 @@ def test_a_program_that_was_compiled_by_hand_gives_no_verdict(repo):
     assert_unknown(repo, "bot")
 
 
+def test_nor_does_one_that_was_not_compiled_again(repo):
+    shutil.copy(shutil.which("true"), repo / "bot")
+    commit_later(repo, {"bot.c": "// sound", **ladder(command="./bot")})
+    write(repo, {"bot.c": "// ruined"})
+    with pytest.raises(NoVerdict, match=r"bot\.c has changed since main and bot has not"):
+        gate(repo, allow_broken_baseline=True)
+
+
 def test_a_build_makes_the_baselines_own_and_must_make_all_that_is_new(repo):
     commit(repo, {"recipe": SOUND, "strategy.py": "exec(open('net.bin').read())"})
     commit(repo, ladder(build="test -f net.bin || cp recipe net.bin"))
