@@ -172,7 +172,9 @@ class Copy:
                 os.chmod(os.path.dirname(self.tree + path), 0o755)  # a build may have locked it
                 os.unlink(self.tree + path)
         # Python would take a file of the same size, from the same second, for the one it compiled.
-        for folder in {os.path.dirname(path) for path in paths if path.endswith(".py")}:
+        # That goes for a link to a changed file too, and for what a build writes.
+        own = (path for path in found if path in paths or "-packages/" not in path)
+        for folder in {os.path.dirname(path) for path in own if path.endswith(".py")}:
             shutil.rmtree(f"{self.tree}{folder}/__pycache__", ignore_errors=True)
 
     def _copy_in(self, paths: Collection[str], is_clean: bool) -> None:

@@ -79,6 +79,16 @@ def test_a_library_elsewhere_counts_and_is_played_from_the_copy(tmp_path, monkey
     assert_follows(shop, "../lib/deep/words.py")
 
 
+def test_bytecode_that_python_takes_for_current_does_not_outlast_an_edit(tmp_path):
+    """Python checks only a source's size and second. This bytecode isn't checked at all."""
+    mode = "invalidation_mode=py_compile.PycInvalidationMode.UNCHECKED_HASH"
+    shop = Workshop(tmp_path, setup=SAYS)
+    shop.write("once.py", f"import py_compile\npy_compile.compile('words.py', {mode})")
+    shop.entry["build"] = "test -d __pycache__ || $PYTHON once.py"
+    (shop.folder / "words.py").symlink_to("../lib/words.py")
+    assert_follows(shop, "../lib/words.py")
+
+
 @pytest.mark.parametrize("hook", [None, "__editable__.twentynine_words-1.0.pth"])
 def test_a_package_in_the_bots_environment_counts_even_if_it_is_editable(tmp_path, hook):
     shop = Workshop(tmp_path, setup=SAYS, command=".venv/bin/python bot.py")
