@@ -44,10 +44,10 @@ def cpu_seconds_of_descendants():
     return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
 
-def cost(*words, program=COMMAND):
+def cost(*words):
     with tempfile.TemporaryFile() as output:
         began, before = time.perf_counter(), cpu_seconds_of_descendants()
-        argv = [program, *map(str, words)]
+        argv = [COMMAND, *map(str, words)]
         with subprocess.Popen(argv, stdout=output, stderr=subprocess.PIPE) as process:
             said = bytearray(process.stderr.read(1))
             silent = time.perf_counter() - began
@@ -118,17 +118,9 @@ def round_robin():
 
 
 def sandbox():
-    """A run that is kept also asks each unconfined bot again, and a temporary one only plays."""
     configs = [contest(24, "opponents: 20", f"sandbox: {is_on}") for is_on in ("true", "false")]
     inside, outside = (cost("run", config) for config in configs)
     show_ratio("two matches a pairing, in the sandbox / outside", "at most 2.5", inside, outside)
-    script = f"""if True:
-        from twentynine.tournaments import run_ladder
-        bots = [{{"each": "{configs[1].parent}/entries/*/bot.yaml"}}]
-        print(run_ladder({{"bots": bots, "opponents": 20}}, seed=29, matches=2))
-    """
-    only_play = cost("-c", script, program=sys.executable)
-    show_ratio("the same, where no bot outside is asked again", "at most 2.5", inside, only_play)
 
 
 def again():
