@@ -41,9 +41,10 @@ INSTALLS_PYTHON = re.compile(
     r"(?!.*--user\b)"
 )
 MISSING = re.compile(
-    r"no module named|cannot find|can't open|could not find|not found|no such file|enoent"
-    r"|there is no|doesn't exist|does not exist|not on its path|cannot import|NoClassDefFound"
-    r"|unable to access|can't locate|cannot load such|not installed|(pip|npm) install",
+    r"no module named|cannot find|can't open|(could not|failed to) find|not found|no such file"
+    r"|enoent|there is no|doesn't exist|does not exist|not on its path|cannot import"
+    r"|NoClassDefFound|unable to access|can't locate|cannot load such|not installed"
+    r"|(pip|npm) install",
     re.I,
 )
 """In a bot's last words, a sign that it lacked a file or a package."""
@@ -52,7 +53,7 @@ _LARGE_BYTES = 16 * 2**20
 _SLOW_TO_COPY_BYTES = 200 * 2**20
 _LONG_AGO_NS = 10**18
 _FOLDER = "folder "
-_LISTED_IN_MAKEFILES = (".c", ".cc", ".cpp", ".cxx", *entry.SCRIPT_ENDINGS)
+_TRACKS_SOURCES = re.compile(r"\b(cargo|cmake|meson|gradlew?|mvnw?|dotnet|stack|cabal|zig|swift)\b")
 _AROUND_THE_BOT = ("HOME", "TMPDIR", "OLDPWD", "XDG_CACHE_HOME")
 
 
@@ -112,10 +113,13 @@ class Copy:
             return
 
         kept = intact - changed
-        if is_clean := not is_built and self._must_start_clean(old, tools, changed):
-            kept = {path for path in kept if path in wanted and old.as_copied[path] == found[path]}
+        is_new = not is_built and self._must_start_anew(old, tools, changed)
+        if is_clean := is_new or (has_build and not is_built and not self._tracks_sources()):
+            copied = {path for path in kept & wanted.keys() if old.as_copied[path] == found[path]}
+            kept = copied if is_new else copied | _reusable(kept, changed)
+        if is_new:
             remove_tree(self._home / "python")
-        if not old.key or (is_clean and self._bot.submission):
+        if not old.key or (is_new and self._bot.submission):
             remove_tree(Path(self.tree))
             kept, found = set(), {}
         CopyState().keep(self.tree)  # so that half a sync is never taken for a whole one
@@ -152,17 +156,21 @@ class Copy:
         tools = digest_of([settings, sys.prefix, sys.version, variables, packages, far])
         return digest_of([self.frozen.listing(), tools]), tools
 
-    def _must_start_clean(self, old: CopyState, tools: str, changed: set[str]) -> bool:
-        """Whether what the last build made could mislead the next."""
+    def _must_start_anew(self, old: CopyState, tools: str, changed: set[str]) -> bool:
+        """Whether anything that the last build made, packages too, could mislead the next."""
         if not old.key or old.is_building or self._bot.submission:
             return True
-        files = self.frozen.files
-        has_lost_a_source = any(old.sources.get(p, _FOLDER) != _FOLDER for p in changed - {*files})
-        # A Makefile seldom lists all its headers and data, and never itself.
-        unlisted = {path for path in changed if not path.endswith(_LISTED_IN_MAKEFILES)}
-        uses_make = any(path.lower().endswith("makefile") for path in files)
-        is_make_blind = uses_make and any(files[path].counts for path in unlisted & files.keys())
-        return bool(self._bot.build) and (tools != old.tools or has_lost_a_source or is_make_blind)
+        lost = (path for path in changed if path not in self.frozen.files)
+        has_lost_a_source = any(old.sources.get(path, _FOLDER) != _FOLDER for path in lost)
+        new_list = any(kinds.PACKAGE_LIST.search(path) for path in changed)
+        is_misled = has_lost_a_source or (new_list and not self._tracks_sources())
+        return bool(self._bot.build) and (tools != old.tools or is_misled)
+
+    def _tracks_sources(self) -> bool:
+        """Whether the build's tool finds out for itself what each product was made from."""
+        has_makefile = f"{self._bot.dir}/Makefile" in self.frozen.files
+        is_wrapped = has_makefile and re.search(r"\bmake\b", build_text(self.frozen))
+        return bool(_TRACKS_SOURCES.search(build_text(self.frozen))) and not is_wrapped
 
     def _remove(self, paths: Collection[str], found: Stamps) -> None:
         for path in sorted(paths):
@@ -354,7 +362,7 @@ class Copy:
         lines = report.replace(f"its build, `{bot.build}`", "").splitlines()
         said = set(re.findall(r"[\w-]+", " ".join(filter(MISSING.search, lines))))
         paths = [p for p in frozen.left_out if os.path.basename(p).partition(".")[0] in said]
-        paths = [*paths, *frozen.outside][:5]
+        paths = [*paths, *frozen.outside][:5] if said else []
         watch = [os.path.relpath(path, frozen.folder) for path in paths]
         for pattern in bot.watch or ():
             matches = entry.path_test(frozen.folder, [pattern.removeprefix("!")])
@@ -398,6 +406,26 @@ def build_text(frozen: Frozen) -> str:
         paths.append(f"{bot.dir}/Makefile")
     scripts = (frozen.files[path].source for path in paths if path in frozen.files)
     return "\n".join([bot.build, *(os.fsdecode(kinds.start_of(each, 2**16)) for each in scripts)])
+
+
+def _reusable(paths: set[str], changed: set[str]) -> set[str]:
+    """The products that outlast an edit: packages, and objects if only their own sources changed.
+
+    A Makefile seldom lists all that a product needs, and a script may only test that it is there.
+    """
+
+    def stem(path: str) -> str:
+        return os.path.basename(path).partition(".")[0]
+
+    marks = (path for path in paths if path.endswith(("/pyvenv.cfg", "/conda-meta")))
+    roots = {*map(os.path.dirname, marks), *(p for p in paths if p.endswith("/node_modules"))}
+    inside = tuple(f"{root}/" for root in roots)
+    reusable = roots | {path for path in paths if path.startswith(inside)}
+    objects, stems = {path for path in paths if path.endswith(".o")}, set(map(stem, changed))
+    are_sources = all(path.endswith((".c", ".cc", ".cpp", ".cxx")) for path in changed)
+    if are_sources and stems <= set(map(stem, objects)):
+        reusable.update(path for path in objects if stem(path) not in stems)
+    return paths.intersection(above for path in reusable for above in lineage(path))
 
 
 def _move_without_loss(source: str, target: Path) -> None:

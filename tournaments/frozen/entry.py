@@ -18,8 +18,8 @@ SCRIPT_ENDINGS = tuple(
 )
 # A flag or key with one of these words names a file that is written.
 _WRITES = re.compile(
-    r"(.*[^a-z])?(o|out|output|log|logs|logging|trace|record|dump|save|cache|tee|report|stats|tmp)"
-    r"([-_]?(file|path|dir|to))?|[&\d]?>+|touch",
+    r"(.*[^a-z])?(o|out|output|logs?|logging|trace|tee|tmp)([-_]?(file|path|dir|to))?"
+    r"|[&\d]?>+|touch",
     re.I,
 )
 
@@ -63,9 +63,10 @@ def named_paths(bot: BotConfig) -> list[NamedPath]:
 
 
 def started_scripts(bot: BotConfig) -> list[str]:
-    """The scripts that a bot's command names."""
-    paths = (each.path for each in named_paths(bot) if each.origin == "command")
-    return [path for path in paths if path.endswith(SCRIPT_ENDINGS)]
+    """The scripts that a bot's command names, as `bot.py` or as `-m bot`."""
+    words = [each for each in named_paths(bot) if each.origin == "command"]
+    modules = filter(os.path.isfile, (f"{each.path}.py" for each in words if each.key == "-m"))
+    return [*modules, *(each.path for each in words if each.path.endswith(SCRIPT_ENDINGS))]
 
 
 def project_of(bot: BotConfig) -> str:

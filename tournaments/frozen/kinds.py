@@ -30,6 +30,10 @@ LOADED_UNNAMED = re.compile(r"(__\w+__|setup|(site|user)customize|index|.*\.conf
 """Scripts that tools load by themselves."""
 PACKAGING = ("pyproject.toml", "setup.py", "setup.cfg", "package.json", "Cargo.toml", "pom.xml")
 """These mention a README or the tests only to put them in a package."""
+PACKAGE_LIST = re.compile(
+    r"/((requirements|constraints).*|[^/]*lock[^/]*|package\.json|pyproject\.toml|setup\.\w+"
+    r"|Pipfile|environment\.ya?ml)$"
+)
 DATA_ENDINGS = (".json", ".jsonl", ".yaml", ".yml", ".toml", ".txt", ".csv", ".xml", ".d", ".map")
 VARIES_BY_PLACE = re.compile(
     r"/bin/[^/]+|/pyvenv\.cfg|.*(/RECORD|/direct_url\.json|/uv_cache\.json|\.pth|\.egg-link)"
@@ -46,9 +50,9 @@ SYSTEM = re.compile(r"/(dev|proc|sys|etc|nix|s?bin|lib\w*|usr(?!/local/(bin|shar
 _COMPILED = (".jar", ".class", ".wasm", ".dll", ".exe", ".pyz")
 _EXECUTABLE_STARTS = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
 _OUR_OUTPUT = re.compile(
-    rb'\{"format":\d+,"|\[\s*\{"match":|name,(elo,low|plays),|match,team_0,|.*\s*<testsuites '
+    rb'\Z|\{"format":\d+,"|\[\s*\{"match":|name,(elo,low|plays),|match,team_0,|.*\s*<testsuites '
     rb'|\{\s*("verdict": |"note": "Plays are judged|"name": .*\s*"matches_played")'
-    rb"|(?s:.*)(elo +95% interval|\n  pairings  \d|match +team 0 +team 1|Plays are judged)"
+    rb"|(?s:.*)(elo[ |]+95% interval|\n  pairings  \d|match +team 0 +team 1|Plays are judged)"
 )
 
 
@@ -85,7 +89,10 @@ def is_config(path: str) -> bool:
 
 
 def is_our_file(path: str) -> bool:
-    """Whether a file holds one of our configs, or our records, standings or test report."""
+    """Whether a file holds one of our configs, or our records, standings or test report.
+
+    An empty file may be about to, as in `run | tee results.txt`.
+    """
     is_common = path.endswith((".json", ".csv", ".xml", ".txt"))
     return bool(_OUR_OUTPUT.match(start_of(path, 4096))) if is_common else is_config(path)
 

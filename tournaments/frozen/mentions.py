@@ -9,7 +9,9 @@ from twentynine.tournaments.frozen.entry import SCRIPT_ENDINGS
 from twentynine.tournaments.frozen.files import File
 
 _MOST_CODE_BYTES, _MOST_DATA_BYTES = 2**20, 2**16
-_COMMENT = re.compile(r"^[ \t]*(#(?![!a-z[])|//(?!go:)|/\*(?!.*\*/.)|\* ).*", re.M)
+_COMMENT = re.compile(
+    r"""^[ \t]*(#(?![!a-z[])|//(?!go:)|/\*(?!.*\*/.)|\* ).*| (#|//) [^"'`\n]{0,200}$""", re.M
+)
 _LONG_STRING = re.compile(r'(^[ \t]*)?"""(?s:.*?)"""', re.M)
 _NAME = re.compile(r"[\w.+-]*[\w+-]")
 _WORD = re.compile(r"[\w-]+")
@@ -33,12 +35,12 @@ class Mentions:
 
     def __init__(self) -> None:
         self.words: set[str] = set()
-        self._names: set[str] = set()
+        self.names: set[str] = set()
         self._endings: set[str] = set()
 
     def add(self, text: str, file_name: str = "") -> None:
         """Take in a text. In code, a bare word such as a variable's name mentions nothing."""
-        self._names.update(_NAME.findall(text))
+        self.names.update(_NAME.findall(text))
         self._endings.update(_ENDING.findall(text))
         is_code = file_name.endswith(SCRIPT_ENDINGS) or kinds.SOURCE.fullmatch(file_name)
         if is_code and not file_name.endswith("sh"):
@@ -51,12 +53,12 @@ class Mentions:
         """Whether a file is mentioned by its name, by its ending, or by one of these words."""
         ending = os.path.splitext(name)[1]
         # Of a name with spaces in it, the last part will do.
-        is_named = bool(ending) and not self._names.isdisjoint(_NAME.findall(name)[-1:])
+        is_named = bool(ending) and not self.names.isdisjoint(_NAME.findall(name)[-1:])
         return is_named or ending in self._endings or not self.words.isdisjoint(words)
 
 
 def text_of(file: File) -> str:
-    """A text file without its docstrings and lines of comment. Other lines keep their numbers."""
+    """A text file without its docstrings and comments. Lines keep their numbers."""
 
     def unless_docstring(found: re.Match[str]) -> str:
         return found[0] if found[1] is None else "\n" * found[0].count("\n")

@@ -51,6 +51,8 @@ class Selection(Walk):
         self._add_search_paths()
         self.imports, self.installed = self._add_python_installs()
         self._add_mentioned()
+        self._add_nearby_data()
+        self._add_mentioned()
         self.moves = self._find_moves()
         self._drop_what_links_cover()
         self.left_out += self._waiting.keys() - self.files.keys()
@@ -257,6 +259,32 @@ class Selection(Walk):
             if not file.in_place and self._packaging.has(os.path.basename(path), words):
                 self._queue.append(replace(file, how="mentioned", counts=False))
         self.walk()
+
+    def _add_nearby_data(self) -> None:
+        """Add data that the text names in a folder that isn't copied, as in "../models/net.bin".
+
+        A bot may quietly do without such a file, so its lack needn't show as a failed start.
+        """
+        names = self._mentions.names - {os.path.basename(path) for path in self.files}
+        named = (path for path in self.left_out if os.path.basename(path) in self._mentions.words)
+        for folder in os.path.dirname(self.folder), *named, *self.outside():
+            with suppress(OSError):
+                for name in sorted(
+                    names & self._tree.children(folder, self._tree.locate(folder)).keys()
+                ):
+                    if self._is_data(path := os.path.join(folder, name)):
+                        self._add(path, is_absolute=False, in_place=False)
+
+    def _is_data(self, path: str) -> bool:
+        """Whether a path is a file that is neither code, a document, a product nor left out."""
+        name, source = os.path.basename(path), self._tree.locate(path)
+        if any(
+            kind.fullmatch(name) for kind in (kinds.SOURCE, kinds.OPTIONAL_FILE, kinds.INTERMEDIATE)
+        ):
+            return False
+        is_made = path in self._products or kinds.is_compiled(source) or kinds.is_our_file(source)
+        is_removed = any(map(self._is_removed, lineage(path)))
+        return "." in name and os.path.isfile(source) and not is_made and not is_removed
 
     def _read_new_files(self) -> None:
         """Note what the new text files mention, and where they spell the bot's own folder."""

@@ -240,16 +240,49 @@ def test_make_does_not_take_the_authors_own_program_for_up_to_date(tmp_path):
 
 
 @slow
-def test_a_build_goes_on_from_its_products_until_a_source_is_removed(tmp_path):
-    shop = Workshop(tmp_path, build="printf x >> count; echo builds $(cat count) $(ls data)")
-    shop.write("data/spare", "")
-    shop.run(dry_run=True)
+@needs("make")
+def test_make_keeps_only_the_objects_that_an_edit_cannot_have_reached(tmp_path):
+    shop = Workshop(tmp_path, command="sh start.sh", build="make")
+    shop.write("start.sh", './engine >&2; exec "$PYTHON" -S bot.py')
+    shop.write("Makefile", "engine: main.o other.o\n\tcc -o engine main.o other.o\n")
+    shop.write("main.c", main_c("one").replace("word.def", "word.c"))
+    shop.write("word.c", '"old"')
+    shop.write("other.c", "int other;")
+    assert last_words(shop) == "one old"
+    shop.write("other.c", "int another;")
+    assert last_words(shop) == "one old" and "main.c" not in shop.log()
+    shop.write("word.c", '"new"')
+    assert last_words(shop) == "one new"
+
+
+def test_a_build_that_skips_what_is_there_does_not_find_the_last_versions(tmp_path):
+    shop = Workshop(tmp_path, setup=SAYS, build="test -f words.py || cp recipe words.py")
+    assert_follows(shop, "recipe")
+
+
+@slow
+def test_installed_packages_outlast_an_edit_but_not_a_new_list_or_a_removed_source(tmp_path):
+    count = "mkdir -p node_modules; printf x >> node_modules/n; echo builds $(cat node_modules/n)"
+    shop, counts = Workshop(tmp_path, build=count), []
+    for name in "data/spare", "data/more", "package.json", "data/last", None:
+        shop.write(name, "{}") if name else (shop.folder / "data/spare").unlink()
+        shop.run(matches=2, fresh=True)
+        counts += re.findall(r"builds (x+)", shop.log())
+    assert counts == ["x", "xx", "x", "xx", "x"]
+
+
+@pytest.mark.parametrize("weights", ["out/net.dat", "../models/net.dat", "../net.dat"])
+def test_data_that_the_code_names_counts_in_a_folder_that_is_not_copied(tmp_path, weights):
+    shop = Workshop(tmp_path, weights, build="true", **RANDOM)
+    assert shop.run(matches=2) == 2
     shop.weights.write_text(RUINED)
-    shop.run(matches=2)
-    assert "builds xx net.dat spare" in shop.log()
-    (shop.folder / "data/spare").unlink()
-    shop.run(matches=2)
-    assert "builds x net.dat\n" in shop.log()
+    assert shop.run(matches=2) == 2 and f"What changed: {weights}" in shop.said
+
+
+def test_a_syntax_error_gets_no_line_for_a_folder_nearby(tmp_path):
+    shop = Workshop(tmp_path, setup="'common' +")
+    shop.write("../common/words.py", "")
+    assert "give its entry" not in failure(shop)
 
 
 @needs("git")

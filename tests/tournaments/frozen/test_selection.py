@@ -17,7 +17,7 @@ MINE = "{name: a, command: python3 a.py}"
 
 
 def write(root, files):
-    for name, text in (files if isinstance(files, dict) else dict.fromkeys(files, "")).items():
+    for name, text in (files if isinstance(files, dict) else dict.fromkeys(files, "\n")).items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_text(text)
 
@@ -89,6 +89,24 @@ def test_a_file_that_was_not_touched_is_not_hashed_again(tmp_path, monkeypatch):
     first = version(tmp_path, MINE)
     monkeypatch.delattr(hashlib, "file_digest")
     assert version(tmp_path, MINE) == first
+
+
+@pytest.mark.parametrize("flag", ["--bid-stats", "--cache", "--record", "--save-file"])
+def test_a_far_file_counts_unless_its_flag_can_only_name_an_output(tmp_path, flag):
+    write(tmp_path, ["bot/a.py", "far/in.txt", "far/written.txt"])
+    line = f"python3 a.py {flag} {tmp_path}/far/in.txt --out {tmp_path}/far/written.txt"
+    assert files(tmp_path / "bot", f"{{name: a, command: {line}}}") == [
+        f"{tmp_path}/far/in.txt",
+        "a.py",
+    ]
+
+
+def test_ordinary_work_beside_a_bot_that_is_started_as_a_module_changes_nothing(tmp_path):
+    bot = "{name: a, command: python3 -m a}"
+    write(tmp_path, {"a.py": "depth = 2  # see README.md\n"})
+    table = "| rank | name | elo | 95% interval |"
+    write(tmp_path, {"README.md": "Hi", "second.py": "1", "by-tee.txt": "", "table.txt": table})
+    assert files(tmp_path, bot) == ["a.py"]
 
 
 def test_all_counts_but_documents_logs_caches_and_runs(tmp_path):

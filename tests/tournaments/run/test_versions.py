@@ -19,7 +19,7 @@ def as_play_begins(change):
 
 def far_shop(tmp_path, **more):
     """A bot whose weights lie at a path that its entry doesn't show, and no copy can hold."""
-    return Workshop(tmp_path, str(tmp_path / "far/net.dat"), **more)
+    return Workshop(tmp_path, str(tmp_path / "far/away/net.dat"), **more)
 
 
 def test_ruined_weights_are_a_new_version_and_undoing_that_brings_the_results_back(tmp_path):
