@@ -43,7 +43,8 @@ def _probe(launch: Launch, rules: Rules) -> Signature:
     """The bot is told of no deal's or match's end, and has none of what it has learnt."""
     answers: list[str] = []
     with (
-        TemporaryDirectory(prefix="twentynine-probe-", ignore_cleanup_errors=True) as data,
+        # In the copy, whose next sync removes the folder if this process is killed.
+        TemporaryDirectory(dir=launch.copy, ignore_cleanup_errors=True) as data,
         listening(lambda _: None),
     ):
         variables = launch.variables | {"TWENTYNINE_DATA": data}

@@ -313,6 +313,24 @@ def test_what_a_killed_run_left_in_the_copy_is_never_played(tmp_path, own_cache,
     assert len(list(own_cache.glob("twentynine/copies/*/tree"))) == 1
 
 
+@slow
+def test_a_run_that_is_killed_in_the_probe_leaves_nothing_past_the_next(tmp_path):
+    hold = tmp_path / "hold"
+    step = f"""if "legal" in message and os.path.exists(hold := {str(hold)!r}):
+        print(os.environ["TWENTYNINE_DATA"], end="", file=open(hold, "w"), flush=True)
+        time.sleep(100)"""
+    shop = Workshop(tmp_path, setup="import os, time", step=step)
+    hold.touch()
+    ladder = write_ladder(tmp_path, [shop.entry, "greedy"])
+    with start("run", ladder, env=os.environ | {"TEST_MARK": str(tmp_path)}) as killed:
+        eventually(hold.read_text)
+        killed.kill()
+    eventually(lambda: not marked(tmp_path))
+    data = Path(hold.read_text())
+    hold.unlink()
+    assert data.exists() and shop.run() == 4 and not data.exists()
+
+
 def test_two_runs_at_once_each_play_their_own_version(tmp_path):
     says = "print(WEIGHTS, file=sys.stderr)"
     first, second = Workshop(tmp_path, setup=says), Workshop(tmp_path, setup=says)
