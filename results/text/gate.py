@@ -22,9 +22,7 @@ from twentynine.results.text.gate_notes import (
     within_reach,
 )
 
-_SAME_CODE = (
-    "Both sides may be running the same code, as with a stale build or an editable install."
-)
+_SAME_CODE = "Both sides may be running the same code, as with a program outside their copies."
 
 
 class GateResult(Struct, frozen=True):
