@@ -44,7 +44,7 @@ def _probe(launch: Launch, rules: Rules) -> Signature:
     answers: list[str] = []
     with (
         # In the copy, whose next sync removes the folder if this process is killed.
-        TemporaryDirectory(dir=launch.copy, ignore_cleanup_errors=True) as data,
+        TemporaryDirectory(prefix="probe-", dir=launch.copy, ignore_cleanup_errors=True) as data,
         listening(lambda _: None),
     ):
         variables = launch.variables | {"TWENTYNINE_DATA": data}

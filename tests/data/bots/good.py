@@ -4,7 +4,7 @@ import json
 import os
 import sys
 
-IS_PROBED = "twentynine-probe" in os.environ.get("TWENTYNINE_DATA", "")
+IS_PROBED = "/probe-" in os.environ.get("TWENTYNINE_DATA", "")
 
 
 def messages():

@@ -28,7 +28,7 @@ def stalls(times):
         "import os, time\n"
         + SOUND.replace("def choose", "def sound")
         + "def choose(message, options):\n"
-        "    is_probed = 'twentynine-probe' in os.environ['TWENTYNINE_DATA']\n"
+        "    is_probed = '/probe-' in os.environ['TWENTYNINE_DATA']\n"
         f"    for n in range(0 if is_probed else {times}):\n"
         "        if not os.path.exists(mark := f\"{os.environ['RUNNER_TEMP']}/stalled-{n}\"):\n"
         "            os.mkdir(mark)\n"

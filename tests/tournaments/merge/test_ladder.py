@@ -202,7 +202,7 @@ def test_a_bot_is_known_by_its_contents_wherever_it_lies(tmp_path):
     merged = merge_runs(first, laptop(tmp_path / "b/deeper", 2), out=tmp_path / "all")
     assert len(merged.matches()) == 4 and not merged.warnings
     assert played(tmp_path / "b/deeper/ladder.yaml", out=merged.folder) == 0
-    for name, text in ("strategy.py", RUINED), ("book.dat", "2"), ("stray.txt", ""):
+    for name, text in ("strategy.py", RUINED), ("book.dat", "2"), ("stray.txt", "3"):
         with pytest.raises(InputError, match=f"mine is at version .* differ in {name}"):
             merge_runs(first, laptop(tmp_path / name[:4], 2, {name: text}))
 
