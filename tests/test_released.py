@@ -7,7 +7,6 @@ import subprocess
 import sys
 import time
 from functools import cache, partial
-from unittest.mock import ANY
 
 import pytest
 
@@ -174,7 +173,8 @@ def test_its_gate_resumes_to_the_same_verdict(old, release, tmp_path):
     gate = ("gate", "python3 -S bot.py", "--baseline-ref", "HEAD", "--elo0", -200, "--seed", 1)
     gate += ("--move-time", "20s", "--out", "runs/gate", "--format", "json")
     verdict = json.loads(old(*gate, cwd=tmp_path))
-    verdict["notes"] = [ANY for _ in verdict["notes"]]  # their wording may change
+    reworded = "a stale build or an editable install", "a program outside their copies"
+    verdict["notes"] = [note.replace(*reworded) for note in verdict["notes"]]
     stored = old("export", "runs/gate", "--history", cwd=tmp_path)
     assert has_all_of(json.loads(twentynine(*gate, cwd=tmp_path).stdout), verdict)
     now = twentynine("export", "runs/gate", "--history", cwd=tmp_path).stdout
