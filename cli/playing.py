@@ -21,6 +21,7 @@ from twentynine.cli.output.progress import ProgressDisplay
 from twentynine.protocol.errors import Interrupted
 from twentynine.protocol.text import counted
 from twentynine.results import Run
+from twentynine.results.location import LOGS
 from twentynine.results.stats.comparison import stored_comparison
 from twentynine.results.stats.tuning import stored_tuning
 from twentynine.results.store.reader import Store, is_blank
@@ -40,7 +41,7 @@ from twentynine.tournaments import (
     TuningProgress,
     Workload,
 )
-from twentynine.tournaments.run.folder import LOGS, new_folder
+from twentynine.tournaments.run.folder import new_folder
 
 _Result = TypeVar("_Result")
 

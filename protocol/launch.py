@@ -24,6 +24,8 @@ GIT_HOOK_VARIABLES = (
     *("GIT_PREFIX", "GIT_OBJECT_DIRECTORY", "GIT_QUARANTINE_PATH", "GIT_SHALLOW_FILE"),
 )
 """Git sets these in a hook. They would make any git command, anywhere, write the user's index."""
+HISTORIES = (".git", ".hg", ".jj", ".svn")
+"""The folders in which version control keeps a project's history."""
 
 Restart = Literal["never", "match"]
 """When a bot that hasn't faulted is given a fresh process."""

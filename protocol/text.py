@@ -12,7 +12,6 @@ _ESCAPES = re.compile(
     r"|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 )
 _SURROGATES = re.compile("[\ud800-\udfff]")
-_MOST_LISTED = 5
 
 
 def clean(text: str | bytes) -> str:
@@ -62,9 +61,9 @@ def _suits_a_file_name(character: str) -> bool:
     return category[0] in "LMN" or category == "So" or character in "_+-"
 
 
-def listed(names: Sequence[str]) -> str:
-    """Some files' names, for a message."""
-    shown = [" ".join(clip(name, 200).splitlines()) for name in names[:_MOST_LISTED]]
+def listed(names: Sequence[str], most: int = 5) -> str:
+    """Some names for a message, such as "a, b and 3 more"."""
+    shown = [" ".join(clip(name, 200).splitlines()) for name in names[:most]]
     if more := len(names) - len(shown):
         shown.append(f"{more:,} more")
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))

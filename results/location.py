@@ -1,14 +1,16 @@
-"""Which folder a RUN stands for."""
+"""Which folder a RUN stands for, and the names of what it holds."""
 
 from datetime import datetime
 from pathlib import Path
 
 from twentynine.protocol.errors import InputError
 from twentynine.protocol.text import clean, counted
-from twentynine.results.store.schema import FILE_NAME
+from twentynine.results.store.schema import ALL_FILES, FILE_NAME
 
 RUNS = "runs"
 LATEST = "latest"
+LOCK, LOGS, WRITTEN, BOT_DATA, EARLIER = ".lock", "logs", "written", "bot-data", "earlier"
+RUN_PARTS = (*ALL_FILES, LOCK, LOGS, WRITTEN, BOT_DATA, EARLIER)
 
 _MOST_LISTED = 10
 

@@ -6,10 +6,9 @@ from enum import Enum, auto
 from functools import cache, lru_cache
 from itertools import groupby
 
-from twentynine.protocol.launch import Launch, Sandbox
+from twentynine.protocol.launch import HISTORIES, Launch, Sandbox
 from twentynine.protocol.sandbox import system
 
-_HISTORIES = (".git", ".hg", ".jj", ".svn")
 _MOST_SIBLINGS = 100  # each is a mount, and bubblewrap slows with the square of their number
 _MOST_COPIED_BYTES = 2**18
 _MOST_LINKS = 40
@@ -89,7 +88,7 @@ def _is_small_setting(path: str) -> bool:
 
 @cache
 def _histories(folder: str) -> list[str]:
-    return [os.path.join(folder, name) for name in _HISTORIES]
+    return [os.path.join(folder, name) for name in HISTORIES]
 
 
 class _FileSystem:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from twentynine.protocol.text import counted
+from twentynine.protocol.text import counted, listed
 from twentynine.results.stats.gate_forecast import (
     PAIRS_TO_JUDGE_BY,
     bounds_within,
@@ -83,7 +83,5 @@ def lacks_shards(tally: GateTally) -> bool:
 
 def named_shards(shards: Sequence[Shard]) -> str:
     """Such as "shard 2/3", or "shards 1/3 and 2/3"."""
-    names = [str(shard) for shard in shards[:_MOST_NAMED]]
-    if more := len(shards) - len(names):
-        names.append(f"{more:,} more")
-    return f"shards {', '.join(names[:-1])} and {names[-1]}" if names[1:] else f"shard {names[0]}"
+    names = listed([str(shard) for shard in shards], _MOST_NAMED)
+    return f"shards {names}" if shards[1:] else f"shard {names}"

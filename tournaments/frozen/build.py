@@ -51,9 +51,10 @@ def ensure_built(launch: Launch, logs: Path | None) -> list[str]:
     Returns the programs on PATH that it changed. Such a build is never taken for done, since
     another may replace them.
     """
-    if launch.build and not launch.copy:
+    if not needs_building(launch):
+        return []
+    if not launch.copy:
         build(launch, logs)
-    if not launch.copy or not needs_building(launch):
         return []
     state, programs = CopyState.of(launch.copy), _programs_on_path(launch)
     state.is_building = True

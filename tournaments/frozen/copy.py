@@ -83,7 +83,7 @@ class Copy:
         self._check_stop = check_stop
         self._repositories = {} if sandbox else frozen.repositories
         self._layered_python = None
-        if not sandbox and INSTALLS_PYTHON.search(build_text(frozen)):
+        if not sandbox and INSTALLS_PYTHON.search(self._build_text):
             self._layered_python = python.interpreter_of(bot)
         self.sync()
 
@@ -166,11 +166,15 @@ class Copy:
         is_misled = has_lost_a_source or (new_list and not self._tracks_sources())
         return bool(self._bot.build) and (tools != old.tools or is_misled)
 
+    @cached_property
+    def _build_text(self) -> str:
+        return build_text(self.frozen)
+
     def _tracks_sources(self) -> bool:
         """Whether the build's tool finds out for itself what each product was made from."""
         has_makefile = f"{self._bot.dir}/Makefile" in self.frozen.files
-        is_wrapped = has_makefile and re.search(r"\bmake\b", build_text(self.frozen))
-        return bool(_TRACKS_SOURCES.search(build_text(self.frozen))) and not is_wrapped
+        is_wrapped = has_makefile and re.search(r"\bmake\b", self._build_text)
+        return bool(_TRACKS_SOURCES.search(self._build_text)) and not is_wrapped
 
     def _remove(self, paths: Collection[str], found: Stamps) -> None:
         for path in sorted(paths):

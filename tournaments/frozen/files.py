@@ -12,9 +12,10 @@ from typing import Literal
 from msgspec import Struct
 
 from twentynine.protocol.errors import InputError
+from twentynine.protocol.launch import HISTORIES
 from twentynine.protocol.notes import warn
 from twentynine.protocol.text import printable
-from twentynine.results.store.schema import ALL_FILES
+from twentynine.results.location import RUN_PARTS
 from twentynine.tournaments.cache import cache_path
 from twentynine.tournaments.config.model import BotConfig, Config
 from twentynine.tournaments.frozen import kinds
@@ -24,7 +25,6 @@ MAX_FILES = 100_000
 MAX_DEPTH = 100
 MAX_BYTES = 20 * 2**30
 MAX_SUBMISSION_BYTES = 4 * 2**30
-RUN_PARTS = (*ALL_FILES, ".lock", "logs", "earlier", "written", "bot-data")
 _KINDS = {stat.S_IFREG: "file", stat.S_IFLNK: "link", stat.S_IFDIR: "folder"}
 
 
@@ -149,7 +149,7 @@ class Walk:
     def _admit(self, file: File, inside: Collection[str]) -> bool:
         """Decide whether a file is taken, and whether it counts. A folder has these entries."""
         name = os.path.basename(file.path)
-        file.counts &= name not in kinds.HISTORIES
+        file.counts &= name not in HISTORIES
         is_anothers = file.how == "found" and file.path in self._others.folders
         return name not in kinds.LITTER and not is_anothers
 

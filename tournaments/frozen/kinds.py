@@ -6,7 +6,6 @@ from collections.abc import Container
 
 from twentynine.results.store.schema import FILE_NAME
 
-HISTORIES = (".git", ".hg", ".jj", ".svn")
 LITTER = ("__pycache__", ".DS_Store")
 NEVER_COPIED = re.compile(
     r"\.(git(?!modules).*|hg.*|jj|svn|idea|vscode|vs|DS_Store|cache|\w+_cache|tox|nox|hypothesis"

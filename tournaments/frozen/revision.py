@@ -6,6 +6,7 @@ import re
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -121,6 +122,7 @@ class Revision(WorkingTree):
             if not self._gaps:
                 self._mark.mkdir()
 
+    @cached_property
     def changed_files(self) -> list[str]:
         """The files that git shows to differ from the revision's, or doesn't know."""
         tracked = _listing(self.root, "diff", "--name-only", "--no-renames", self.commit, "--")
@@ -295,7 +297,7 @@ class Revision(WorkingTree):
     def _missing(self, what: str, today: Frozen) -> Exception:
         """The error for a bot that the revision seems to lack. It may only have been moved."""
         endings = {os.path.splitext(path)[1] for path, file in today.files.items() if file.counts}
-        gone = [name for name in self.changed_files() if not os.path.lexists(f"{self.root}/{name}")]
+        gone = [name for name in self.changed_files if not os.path.lexists(f"{self.root}/{name}")]
         if gone := [name for name in gone if os.path.splitext(name)[1] in endings]:
             return NoVerdict(
                 f"{what} is not in {self.ref}, but the bot may only have been moved, since "
@@ -335,7 +337,7 @@ class Revision(WorkingTree):
         is_compiled = old.bot.build and "/" in old.bot.command[0] and not started_scripts(old.bot)
         if is_compiled and not any(file.environment for file in files):
             return
-        changed = (os.path.join(self.root, name) for name in self.changed_files())
+        changed = (os.path.join(self.root, name) for name in self.changed_files)
         above = (path for path in changed if is_within(today.folder, os.path.dirname(path)))
         names.update(os.path.relpath(path, today.folder) for path in above)
         for packages in _PACKAGES:

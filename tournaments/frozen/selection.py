@@ -9,6 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from twentynine.protocol.launch import HISTORIES
 from twentynine.protocol.notes import warn
 from twentynine.tournaments.config.model import BotConfig
 from twentynine.tournaments.config.patterns import find, split_pattern
@@ -78,7 +79,7 @@ class Selection(Walk):
     def _is_never_copied(self, file: File, name: str, inside: Collection[str]) -> bool:
         is_removed = self._is_removed(file.path) and file.path != self.folder
         if file.how == "named" and not is_removed:
-            return name in kinds.HISTORIES
+            return name in HISTORIES
         if kinds.NEVER_COPIED.fullmatch(name) or kinds.is_our_folder(inside):
             return True
         is_build = inside and kinds.BUILD_FOLDER.fullmatch(file.name)

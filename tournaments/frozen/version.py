@@ -75,12 +75,11 @@ class Frozen(Struct):
         fingerprint = digest_of([settings, placeless])
         return StoredVersion(fingerprint, fingerprint, settings, listing)
 
-    def changes_since(self, old: StoredVersion) -> list[str]:
-        """What sets the bot apart from a stored version: its settings, and files by name.
+    def changes(self, old: StoredVersion, new: StoredVersion) -> list[str]:
+        """What sets the bot, whose `record` is `new`, apart from `old`: settings, and file names.
 
         A file that a `!pattern` now leaves out is no change.
         """
-        new = self.record()
         if new.fingerprint in (old.fingerprint, old.version):
             return []
         same_settings = {new.settings}

@@ -72,7 +72,7 @@ class RevisionGate:
             return config
 
         pairs = [*zip(revision.partners, partners, strict=True)]
-        changed = revision.changed_files()
+        changed = revision.changed_files
         if all(self._is_same(today, old, frozen) for today, old in pairs):
             self._tally.settle(Settlement("unchanged", files=tuple(changed)))
             if changed and all(map(kinds.DOCUMENT.fullmatch, changed)) and not self._runner.dry_run:

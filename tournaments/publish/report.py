@@ -10,7 +10,7 @@ from pathlib import Path
 from twentynine.protocol.errors import InputError, Interrupted, RunError
 from twentynine.protocol.notes import Note, inform, listening, warn
 from twentynine.protocol.text import clip, counted, file_stem
-from twentynine.results.location import run_folder
+from twentynine.results.location import LOGS, run_folder
 from twentynine.results.report.entrant import LOG, PAGE, RECORDS, EntrantFiles
 from twentynine.results.report.page import Edition, report
 from twentynine.results.report.privacy import Censor
@@ -20,7 +20,6 @@ from twentynine.results.store.reader import Store, is_blank
 from twentynine.results.store.schema import FILE_NAME
 from twentynine.tournaments.publish.env_values import env_values
 from twentynine.tournaments.publish.files import entrant_folders, page_file, replace_file
-from twentynine.tournaments.run.folder import LOGS
 
 FOLDER_LIST = "entrant-folders.txt"
 """A line for each entrant: its folder, a tab, and its name."""

@@ -11,10 +11,9 @@ from pathlib import Path
 
 from twentynine.protocol.errors import InputError, RunError
 from twentynine.protocol.text import file_stem
+from twentynine.results.location import BOT_DATA, EARLIER, LOCK, LOGS, WRITTEN
 from twentynine.results.store.schema import ALL_FILES, FILE_NAME
 from twentynine.tournaments.locks import LockTaken, holding
-
-LOGS, WRITTEN, BOT_DATA = "logs", "written", "bot-data"
 
 
 def bots_folder(parent: Path, bot: str) -> Path:
@@ -33,7 +32,7 @@ def new_folder(kind: str) -> Path:
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """Keep other runs out of the folder. The lock's file names the process that holds it."""
-    lock = folder / ".lock"
+    lock = folder / LOCK
     with ExitStack() as stack:
         try:
             (folder / LOGS).mkdir(parents=True, exist_ok=True)
@@ -61,7 +60,7 @@ def move_aside(folder: Path) -> Path | None:
     """Move the results, and all that the bots left, into a folder under `earlier/`."""
     if not (folder / FILE_NAME).exists():
         return None
-    aside = _dated_folder(folder / "earlier", "")
+    aside = _dated_folder(folder / EARLIER, "")
     for name in (*ALL_FILES, LOGS, WRITTEN, BOT_DATA):
         with suppress(FileNotFoundError):
             (folder / name).rename(aside / name)

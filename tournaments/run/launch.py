@@ -10,11 +10,12 @@ from twentynine.bots.smartbots.launch import bridged
 from twentynine.protocol.errors import InputError, RunError
 from twentynine.protocol.faults import BotFault
 from twentynine.protocol.launch import Launch
+from twentynine.results.location import RUN_PARTS
 from twentynine.tournaments.cache import Places
 from twentynine.tournaments.config.model import BotConfig, Config
 from twentynine.tournaments.frozen.build import ensure_built
 from twentynine.tournaments.frozen.copy import Copy
-from twentynine.tournaments.frozen.files import RUN_PARTS, Others, Uncopyable
+from twentynine.tournaments.frozen.files import Others, Uncopyable
 from twentynine.tournaments.frozen.version import freeze
 from twentynine.tournaments.functions.seat import FunctionSeat
 

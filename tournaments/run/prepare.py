@@ -12,6 +12,7 @@ from twentynine.protocol.errors import InputError, RunError
 from twentynine.protocol.launch import Launch, Sandbox
 from twentynine.protocol.notes import inform, warn
 from twentynine.protocol.text import one_line
+from twentynine.results.location import BOT_DATA
 from twentynine.results.store.models import BotVersion, Exclusion, Hybrid, RunInfo
 from twentynine.tournaments.config.load import as_anchor, team_without
 from twentynine.tournaments.config.model import BotConfig, Config
@@ -21,7 +22,7 @@ from twentynine.tournaments.frozen.files import Others, Uncopyable
 from twentynine.tournaments.frozen.kinds import NEEDS_COMPILING
 from twentynine.tournaments.frozen.version import Frozen, digest_of, freeze
 from twentynine.tournaments.run.events import MANY_BOTS, BotProgress, Step
-from twentynine.tournaments.run.folder import BOT_DATA, bots_folder
+from twentynine.tournaments.run.folder import bots_folder
 from twentynine.tournaments.run.launch import launch_of
 from twentynine.tournaments.run.plan import Admitted, Plan
 from twentynine.tournaments.run.runner import Runner
@@ -222,7 +223,8 @@ class Admission:
         """Take each bot's signature, unless it is known to have none, and undo what it wrote."""
         runner, tasks = self._runner, []
         for bot in bots:
-            versions = self._history.matching(runner.copies[bot.name].frozen)
+            frozen = runner.copies[bot.name].frozen
+            versions = self._history.matching(frozen, frozen.record())
             if (expected := versions[0].signature if versions else None) != ():
                 tasks.append(Probe(self.launches[bot.name], self._config.rules, expected))
         results = perform(tasks, runner.workers, runner.check_stop)

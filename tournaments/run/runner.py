@@ -27,6 +27,7 @@ from twentynine.protocol.faults import OnFault
 from twentynine.protocol.launch import Restart
 from twentynine.protocol.notes import Note, inform, listening
 from twentynine.protocol.process.log import list_owners, rotate_full_logs
+from twentynine.results.location import LOGS, WRITTEN
 from twentynine.results.store.schema import FILE_NAME
 from twentynine.results.store.writer import StoreWriter
 from twentynine.tournaments.cache import Places
@@ -34,7 +35,7 @@ from twentynine.tournaments.config.flags import Overrides, read_time
 from twentynine.tournaments.config.model import Config
 from twentynine.tournaments.frozen.copy import Copy
 from twentynine.tournaments.run.events import Event
-from twentynine.tournaments.run.folder import LOGS, WRITTEN, bots_folder, locked, move_aside
+from twentynine.tournaments.run.folder import bots_folder, locked, move_aside
 from twentynine.tournaments.workers.cluster import check_address, open_cluster
 from twentynine.tournaments.workers.pool import LocalWorkers
 from twentynine.tournaments.workers.tasks import ExitWait, Workers

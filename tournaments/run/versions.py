@@ -43,14 +43,14 @@ class History:
         # A variant's results go by its origin's version, whether or not that has played itself.
         self._origins = {bot.origin for each in store.entrants(history=True) for bot in each.bots}
 
-    def matching(self, frozen: Frozen) -> list[StoredVersion]:
-        """The versions with the bot's settings and files, the likeliest first."""
-        name, fingerprint = frozen.bot.name, frozen.record().fingerprint
+    def matching(self, frozen: Frozen, today: StoredVersion) -> list[StoredVersion]:
+        """The versions with the settings and files of the record `today`, the likeliest first."""
+        name, fingerprint = frozen.bot.name, today.fingerprint
         played = [
             each
             for each in self._store.versions(name)
             if (self._pairs[name, each.version] or name in self._origins)
-            and not frozen.changes_since(each)
+            and not frozen.changes(each, today)
         ]
         others = [each for each in played if each.fingerprint != fingerprint]
         # Partial lists stay in the order that they ran, since two bots may have had the same one.
@@ -59,7 +59,8 @@ class History:
 
     def identify(self, frozen: Frozen, signature: Signature | None) -> tuple[StoredVersion, str]:
         """The bot's version, and in words what sets it apart from the one that ran last."""
-        today, matching = replace(frozen.record(), signature=signature), self.matching(frozen)
+        today = replace(frozen.record(), signature=signature)
+        matching = self.matching(frozen, today)
         if same := next((each for each in matching if agree(each.signature, signature)), None):
             today = replace(today, version=same.version, signature=same.signature or signature)
         elif matching:
@@ -67,7 +68,7 @@ class History:
         last = next(iter(self._store.versions(frozen.bot.name)), today)
         if last.version == today.version:
             return today, ""
-        changes = frozen.changes_since(last)
+        changes = frozen.changes(last, today)
         if not changes:
             return today, "its answers to a fixed probe, so something outside its copy"
         strays = [name for name in changes if name in today.files and not SOURCE.fullmatch(name)]
@@ -127,9 +128,10 @@ def changed_files(bot: BotConfig, others: Others, version: StoredVersion) -> lis
     """What has changed in a bot since it was that version, without copying or starting it."""
     with suppress(RunError), listening(lambda _: None):
         try:
-            return freeze(bot, others).changes_since(version)
+            frozen = freeze(bot, others)
         except InputError:
             return ["its folder"]
+        return frozen.changes(version, frozen.record())
     return []
 
 
