@@ -18,13 +18,13 @@ _LOW_SEVEN_BITS = bytes(range(128)) * 2
 _SEED_BYTES = 4 * 4 * 52
 
 
-def pair_key(seed: str, entrants: tuple[str, str], index: int, versions: tuple[str, ...]) -> bytes:
+def pair_key(seed: str, entrants: tuple[str, str], index: int, salts: Sequence[str]) -> bytes:
     """The secret from which a pair's cards and request seeds are drawn.
 
-    `index` is the pair's place in its pairing. `versions` is empty except under the sandbox.
+    `index` is the pair's place in its pairing. Any `salts` give the pair other cards.
     """
     digest = sha256(b"twentynine pair")
-    for part in (seed, *sorted(entrants), str(index), *sorted(versions)):
+    for part in (seed, *sorted(entrants), str(index), *sorted(salts)):
         data = part.encode("utf-8", "surrogatepass")
         digest.update(b"%d:%b" % (len(data), data))
     return digest.digest()

@@ -27,6 +27,9 @@ GIT_HOOK_VARIABLES = (
 HISTORIES = (".git", ".hg", ".jj", ".svn")
 """The folders in which version control keeps a project's history."""
 
+HASH_SEED = {"PYTHONHASHSEED": "0"}
+"""With one hash seed, a Python bot that iterates over a set plays the same on every machine."""
+
 Restart = Literal["never", "match"]
 """When a bot that hasn't faulted is given a fresh process."""
 
@@ -109,6 +112,8 @@ class Launch(Struct, frozen=True):
     options: dict[str, Any] = {}
     limits: Limits = Limits()
     sandbox: Sandbox | None = None
+    is_paused: bool = False
+    """Whether it is paused off its turn even outside the sandbox."""
     bridge: Bridge | None = None
     """Set if `command` starts a bridge, which alone may report faults on its bot's behalf."""
     make_seat: "Callable[[Launch, int, Rules, Path | None], BotSeat] | None" = None
@@ -129,4 +134,4 @@ class Launch(Struct, frozen=True):
         # PYTHONUNBUFFERED would hide a missing flush here, only for it to show on someone's ladder.
         withheld = ("PYTHONUNBUFFERED", *GIT_HOOK_VARIABLES)
         inherited = {k: v for k, v in os.environ.items() if k not in withheld}
-        return {**inherited, "PYTHON": sys.executable, **self.env, **self.variables}
+        return {**inherited, "PYTHON": sys.executable, **HASH_SEED, **self.env, **self.variables}

@@ -74,10 +74,7 @@ def let_the_second_pass():
 def retired(ladder):
     """Run a stored ladder, and return the entrants that lose their results. It plays only those."""
     before, stored = standings(ladder), records(ladder, "--history")
-    said = twentynine(
-        "run",
-        ladder,
-    ).stderr
+    said = twentynine("run", ladder, "--accept-all").stderr
     now = standings(ladder)
     names = {name for name in before if now[name]["version"] != before[name]["version"]}
     assert ("Nothing is left to play" in said) == (not names), said

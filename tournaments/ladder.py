@@ -25,6 +25,8 @@ class RunKeywords(Keywords, total=False):
 
     matches: int | None
     shard: ShardKeyword
+    accept: str | list[str] | None
+    accept_all: bool
 
 
 class MatchKeywords(Keywords, OptionKeywords, total=False):

@@ -15,6 +15,13 @@ from twentynine.tournaments import run_ladder
 @click.argument("path", metavar="CONFIG", type=PATH)
 @matches_option
 @shard_option
+@click.option(
+    "--accept",
+    multiple=True,
+    metavar="NAME",
+    help="Let a changed submission replace its results; may be repeated.",
+)
+@click.option("--accept-all", is_flag=True, help="Accept every changed submission.")
 @play_flags
 @format_option
 def command(path: Path, flags: Flags, format: str) -> None:

@@ -43,12 +43,14 @@ class BotProcess:
         """The bot's reply to `hello`."""
         self.startup_us = 0
         """The microseconds that all its starts have taken together."""
+        self.on_turn_us = 0
+        """The microseconds that the running program has been waited for, charged or not."""
         self.warnings: list[str] = []
         """What the user has been warned of, each as the words that follow the bot's name."""
         self.holds_warnings = False
         """Whether `warnings` are only kept, for the caller to list."""
         self._launch = launch
-        self._is_sandboxed = launch.sandbox is not None
+        self._is_paused = launch.is_paused or launch.sandbox is not None
         self._exchange = core.Exchange() if core else Exchange()
         self._listener: Listener | None = None
         self._first_id_after_match: int | None = None
@@ -62,8 +64,9 @@ class BotProcess:
     def label_log(self, label: str) -> None:
         """Head the bot's log lines with this label, such as "match 7", from now on."""
         # Direct reads leave stderr unread, and what waits there belongs under the old label.
-        if self.child and self._exchange.read_directly and self.child.pump(0):
-            self._exchange.read_directly = False
+        if self.child and self._exchange.read_directly:
+            self._exchange.read_directly = not self.child.pump(0)
+            self.child.pause()
         self.log.label = f"{label} seat {self.seat}"
 
     def start(self, hello: bytes | None = None) -> None:
@@ -100,6 +103,7 @@ class BotProcess:
             raise self._kill_for(fault, hello) from None
         finally:
             self.startup_us += clock.spent_us
+            self.on_turn_us = clock.spent_us + clock.uncharged_us
 
     def tell(self, notice: Notice) -> None:
         """Hold a notice, to be sent with the next request or by `retire`."""
@@ -112,15 +116,16 @@ class BotProcess:
     ) -> Answer:
         """Send a request, and wait for the bot's action. Raises BotFault.
 
-        A bot in the sandbox runs only for as long as this takes.
+        A bot that is paused off its turn runs only for as long as this takes.
         """
-        if self._is_sandboxed and self.child:
+        if self._is_paused and self.child:
             self.child.resume_briefly()
         answer = self._exchange.ask(phase, legal, seed, time, view)
         if answer is None:
             answer = self._finish_request(legal, time, *self._exchange.unfinished)
-        if self._is_sandboxed and self.child:
+        if self._is_paused and self.child:
             self.child.pause()
+        self.on_turn_us += answer[1]
         return answer
 
     def ask_raw(
@@ -194,6 +199,7 @@ class BotProcess:
         info = None
         if reply.get("info") is not None and not (info := replies.kept_info(reply["info"])):
             self._warn("sent an `info` of over 2 KB, or nested too deeply; those are dropped")
+        self.on_turn_us += clock.uncharged_us
         return action, clock.spent_us, info
 
     def _await_reply(

@@ -33,7 +33,7 @@ _OTHER_START_CAUSES = {
 
 
 class Child:
-    """A running program outside the sandbox. `start_child` makes one of these or a confined one.
+    """A running program outside the sandbox. `start_child` makes one, or one of a subclass.
 
     `send` queues bytes, `pump` moves them, and what the program prints gathers in `inbox`.
     """
@@ -68,7 +68,7 @@ class Child:
         return spawn(launch.name, argv, launch.dir, launch.environment())
 
     def pause(self) -> None:
-        """Stop the program while it isn't its turn. This does nothing outside the sandbox."""
+        """Stop the program while it isn't its turn. Only a `PausedChild` does."""
 
     def resume(self) -> None:
         """Let a paused program run again."""
@@ -185,6 +185,38 @@ class Child:
             pipe.close()
 
 
+class PausedChild(Child):
+    """A program that is paused off its turn, with its children. Waiting on it resumes it."""
+
+    _paused = False
+
+    def pause(self) -> None:
+        self._paused = True
+        self.signal(signal.SIGSTOP)
+
+    def resume(self) -> None:
+        if self._paused:
+            self._paused = False
+            self.signal(signal.SIGCONT)
+
+    def resume_briefly(self) -> None:
+        self.resume()
+
+    def pump(self, wait_ms: int) -> bool:
+        self.resume()
+        return super().pump(wait_ms)
+
+    def status(self, wait_seconds: float = 0) -> int | None:
+        if wait_seconds:
+            self.resume()
+        return super().status(wait_seconds)
+
+    def signal(self, number: int) -> None:
+        for group in self.family.groups():
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(group, number)
+
+
 def describe_status(status: int) -> str:
     """How a process ended, in words such as "exit status 1" or "signal SIGSEGV"."""
     if status >= 0:
@@ -236,7 +268,7 @@ def start_fault(
 def start_child(launch: Launch, argv: list[str], log: BotLog, building: bool = False) -> Child:
     """Run `argv` in the launch's folder, environment and sandbox. Raises BotFault if it can't."""
     if launch.sandbox is None:
-        return Child(launch, argv, log, building)
+        return (PausedChild if launch.is_paused else Child)(launch, argv, log, building)
     from twentynine.protocol.sandbox.confined import ConfinedChild  # most runs never need it
 
     return ConfinedChild(launch, argv, log, building)

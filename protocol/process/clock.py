@@ -16,8 +16,13 @@ class Stopwatch:
     def __init__(self, limit_ms: int | None, began_ns: int | None = None) -> None:
         self.limit_ms = limit_ms
         self.spent_us = 0
-        self._last_ns = began_ns or perf_counter_ns()
+        self._began_ns = self._last_ns = began_ns or perf_counter_ns()
         self._stalls = 0
+
+    @property
+    def uncharged_us(self) -> int:
+        """The time since it began that is no part of `spent_us`."""
+        return (perf_counter_ns() - self._began_ns) // 1000 - self.spent_us
 
     def next_wait_ms(self) -> int:
         """How long to wait next, or 0 once the time is up."""

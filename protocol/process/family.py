@@ -33,15 +33,20 @@ class Family:
         return total
 
     def cpu_seconds(self) -> float:
-        """The CPU time so far of the process group, with the children that it has waited for.
-
-        It doesn't look for descendants outside the group, since that search is the slow part.
-        """
+        """The members' CPU time so far, with that of the children that they have waited for."""
         total = 0.0
-        for member in self._group(psutil.pids()):
+        for member in self.members():
             with suppress(psutil.Error):
                 total += sum(member.cpu_times()[:4])
         return total
+
+    def groups(self) -> set[int]:
+        """The members' process groups."""
+        found = {self._pid}
+        for member in self.members() if self._may_leave_group else ():
+            with suppress(OSError):
+                found.add(os.getpgid(member.pid))
+        return found - {os.getpgrp()}
 
     def _group(self, pids: list[int]) -> set[psutil.Process]:
         found = set()

@@ -37,7 +37,12 @@ BUILD_CAPS = Caps(8 * 2**30, 2048, 4 * 2**30)
 SHM_BYTES = 64 * 2**20
 
 _SCRIPT = "/.start"
-_REFUSAL = "`sandbox` is on, so no bot is run without it, but"
+_APPARMOR = """It needs user namespaces, which containers and AppArmor often forbid. On Ubuntu:
+  echo 'abi <abi/4.0>, profile bwrap {} flags=(unconfined) {{ userns, }}' |
+    sudo tee /etc/apparmor.d/bwrap && sudo apparmor_parser -r /etc/apparmor.d/bwrap
+On a GitHub runner:
+  sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+For Docker, see docs/sandbox.md"""
 _STAGE = "/dev/pts"
 """A folder that can be mounted over outside the sandbox, since bubblewrap makes a new one."""
 
@@ -123,20 +128,19 @@ def _kept(original: int, cleanup: ExitStack) -> int:
 def working_program() -> str:
     """The path of bubblewrap, once a trial shows that it works here. Raises RunError if not."""
     if sys.platform != "linux" or platform.machine() not in MACHINES:
-        raise RunError(
-            f"{_REFUSAL} it needs Linux on x86-64 or ARM64, and this is {platform.system()} on "
+        raise _refusal(
+            f"it needs Linux on x86-64 or ARM64, and this is {platform.system()} on "
             f"{platform.machine()}. Play in a Linux virtual machine, or on a cluster"
         )
     program = shutil.which("bwrap")
     if not program:
-        raise RunError(
-            f"{_REFUSAL} bubblewrap (bwrap) is not on the PATH. Install it, as with "
-            "`apt install bubblewrap`"
+        raise _refusal(
+            "bubblewrap (bwrap) is not on the PATH. Install it, as with `apt install bubblewrap`"
         )
     program = os.path.abspath(program)
     if (version := _version(program)) < (0, 5):
-        raise RunError(
-            f"{_REFUSAL} {program} is bubblewrap {version[0]}.{version[1]}, and it needs 0.5 or "
+        raise _refusal(
+            f"{program} is bubblewrap {version[0]}.{version[1]}, and it needs 0.5 or "
             "later. Put a newer one first on the PATH, such as conda-forge's"
         )
     trial = Launch("", (PYTHON, "-S", "-c", ""), sandbox=Sandbox())
@@ -149,12 +153,16 @@ def working_program() -> str:
         said = clip(done.stderr, 500) or f"exit status {done.returncode}"
         advice = "docs/sandbox.md says what it needs"
         if re.search("namespace|permi|[ug]id.map|unshare failed", said, re.IGNORECASE):
-            advice = (
-                "It needs user namespaces, which containers and AppArmor often forbid; "
-                "see docs/sandbox.md"
-            )
-        raise RunError(f"{_REFUSAL} bubblewrap can't work here: {said}\n{advice}")
+            advice = _APPARMOR.format(os.path.realpath(program))
+        raise _refusal(f"bubblewrap can't work here: {said}\n{advice}")
     return program
+
+
+def _refusal(cause: str) -> RunError:
+    return RunError(
+        f"the bots are to play in the sandbox, as `each` or `sandbox` asks, but {cause}\n"
+        "Only if you trust every bot with your files and secrets, write `sandbox: false`"
+    )
 
 
 @cache

@@ -13,7 +13,7 @@ import psutil
 from twentynine.protocol.causes import files
 from twentynine.protocol.faults import BotFault, Evidence
 from twentynine.protocol.launch import Launch
-from twentynine.protocol.process.child import Child, spawn
+from twentynine.protocol.process.child import PausedChild, spawn
 from twentynine.protocol.process.family import Family
 from twentynine.protocol.process.log import BotLog
 from twentynine.protocol.sandbox.bubblewrap import BUILD_CAPS, PLAY_CAPS, confine, working_program
@@ -22,14 +22,14 @@ from twentynine.protocol.text import clip
 _LOOK_SECONDS = 5
 
 
-class ConfinedChild(Child):
-    """A program in the sandbox, which is paused off its turn. Waiting on it resumes it."""
+class ConfinedChild(PausedChild):
+    """A program in the sandbox."""
 
     def __init__(
         self, launch: Launch, argv: list[str], log: BotLog, building: bool = False
     ) -> None:
         self._caps = BUILD_CAPS if building else PLAY_CAPS
-        self._paused = self._too_many_tasks = False
+        self._too_many_tasks = False
         self._wakings = 0
         self._measured_after: int | None = None
         """The waking after which it was last measured, if it was paused by then."""
@@ -44,10 +44,6 @@ class ConfinedChild(Child):
         with ExitStack() as cleanup:
             command, keep = confine(working_program(), launch, argv, self._building, cleanup)
             return spawn(launch.name, command, "/", {}, keep)
-
-    def pause(self) -> None:
-        self._paused = True
-        self.signal(signal.SIGSTOP)
 
     def resume(self) -> None:
         if self._paused or self._is_alone:
@@ -72,13 +68,7 @@ class ConfinedChild(Child):
         with suppress(ProcessLookupError):
             os.kill(program, signal.SIGCONT)
 
-    def pump(self, wait_ms: int) -> bool:
-        self.resume()
-        return super().pump(wait_ms)
-
     def status(self, wait_seconds: float = 0) -> int | None:
-        if wait_seconds:
-            self.resume()
         status = super().status(wait_seconds)
         # Bubblewrap passes on a signal as a shell does.
         return 128 - status if status and 128 < status < 128 + signal.NSIG else status

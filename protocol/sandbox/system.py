@@ -14,7 +14,7 @@ import msgspec
 import platformdirs
 
 from twentynine.protocol import package
-from twentynine.protocol.launch import Launch
+from twentynine.protocol.launch import HASH_SEED, Launch
 
 _SYSTEM = "/usr /bin /sbin /lib /lib32 /lib64 /libx32 /nix/store /sys/devices/system/cpu"
 # Not all of /etc, which holds passwords and registries' tokens.
@@ -103,6 +103,7 @@ def environment(launch: Launch, scratch: str, network: bool) -> dict[str, str]:
         "TMPDIR": scratch,
         "LANG": "C.UTF-8",
         "PYTHON": sys.executable,
+        **HASH_SEED,
         "GOFLAGS": "-buildvcs=false",  # Go stops at a `.git` that it can't read
         **{name: os.environ[name] for name in passed if name in os.environ},
     }

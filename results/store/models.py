@@ -61,6 +61,8 @@ class BotVersion(Struct, frozen=True):
     """For a variant, the name of the bot that it is made from."""
     dealt_as: str | None = None
     """The name that its cards are drawn by, if that isn't its entrant's."""
+    salt: str = ""
+    """As in `StoredVersion`."""
 
 
 class StoredVersion(Struct, frozen=True):
@@ -81,6 +83,8 @@ class StoredVersion(Struct, frozen=True):
     times: dict[str, int] = {}
     """In such a list, the ctime of each file that was too large to hash or that the run made, and
     the latest in each `folder/` that wasn't listed. They hold only on the run's own machine."""
+    salt: str = ""
+    """Drawn when a changed submission is accepted, so that nobody can know its deals."""
 
 
 class Variant(Struct, frozen=True):
@@ -154,6 +158,8 @@ class Exclusion(Struct, frozen=True):
     was_anchor: bool = False
     attempt: str = ""
     """For a submission whose build failed, a hash of what was tried, so as not to try it again."""
+    is_broken: bool = False
+    """Whether it is a submission that is left out for its files, and not disqualified."""
 
 
 class RunInfo(Struct, frozen=True):
@@ -192,8 +198,9 @@ class RunInfo(Struct, frozen=True):
 
     def pair_key(self, first: Entrant, second: Entrant, index: int) -> bytes:
         """The secret key from which a pair's cards and the seeds of its requests are drawn."""
-        versions = (first.version, second.version) if self.sandbox else ()
-        return pair_key(self.seed, (first.dealt_as, second.dealt_as), index, versions)
+        salts = [bot.salt for bot in (*first.bots, *second.bots) if bot.salt]
+        salts += [first.version, second.version] if self.sandbox else []
+        return pair_key(self.seed, (first.dealt_as, second.dealt_as), index, salts)
 
 
 class Pairing(Struct, frozen=True):

@@ -65,7 +65,7 @@ def cost(*words):
         return Cost(seconds, cpu, silent, usage.ru_maxrss * 1024, output.read())
 
 
-def contest(entrants, *settings, from_source=False):
+def contest(entrants, *settings, sandbox=False, from_source=False):
     """The config of a new contest among instant bots, each a submission in its own folder."""
     folder = Path(tempfile.mkdtemp(dir="."))
     for number in range(scaled(entrants, least=2)):
@@ -75,6 +75,7 @@ def contest(entrants, *settings, from_source=False):
         build = "build: cc -O2 -o instant instant.c\n" * from_source
         (entry / "bot.yaml").write_text(f"{build}command: ./instant\n")
     lines = ["seed: 29", "matches: 2", "bots: [{each: entries/*/bot.yaml}]", *settings]
+    lines.append(f"sandbox: {sandbox}")
     (folder / "contest.yaml").write_text("\n".join(lines))
     return folder / "contest.yaml"
 
@@ -94,22 +95,22 @@ def median(costs):
     return sorted(costs)[len(costs) // 2]
 
 
-def scale(*settings):
+def scale(sandbox=False):
     """Matches are short, so that whatever grows with the field stands out."""
-    terms = ("opponents: 4", "rules: {match_points: 1}", *settings)
-    configs = [contest(entrants, *terms) for entrants in (BIG, SMALL)]
+    terms = ("opponents: 4", "rules: {match_points: 1}")
+    configs = [contest(entrants, *terms, sandbox=sandbox) for entrants in (BIG, SMALL)]
     big, small = (cost("run", config) for config in configs)
-    what = "run in the sandbox" if settings else "run"
+    what = "run in the sandbox" if sandbox else "run"
     show_ratio(f"{what}, {BIG} entrants / {SMALL}", "at most 11", big, small)
     show_start_and_memory(f"{what}, {BIG}", big)
-    for command in () if settings else ("standings", "report"):
+    for command in () if sandbox else ("standings", "report"):
         rounds = range(scaled(ROUNDS))
         big, small = (median([cost(command, each) for _ in rounds]) for each in configs)
         show_ratio(f"{command}, {BIG} entrants / {SMALL}", "at most 11", big, small)
 
 
 def sandboxed_scale():
-    scale("sandbox: true")
+    scale(sandbox=True)
 
 
 def round_robin():
@@ -118,14 +119,14 @@ def round_robin():
 
 
 def sandbox():
-    configs = [contest(24, "opponents: 20", f"sandbox: {is_on}") for is_on in ("true", "false")]
+    configs = [contest(24, "opponents: 20", sandbox=is_on) for is_on in (True, False)]
     inside, outside = (cost("run", config) for config in configs)
     show_ratio("two matches a pairing, in the sandbox / outside", "at most 2.5", inside, outside)
 
 
 def again():
     stages = "{opponents: 8, advance: 12}, {advance: 4}, {format: knockout, matches: 20}"
-    config = contest(SMALL, "sandbox: true", f"stages: [{stages}]", from_source=True)
+    config = contest(SMALL, f"stages: [{stages}]", sandbox=True, from_source=True)
     first = cost("run", config)
     built = {path: path.stat().st_mtime_ns for path in Path("cache").rglob("instant")}
     second = cost("run", config)

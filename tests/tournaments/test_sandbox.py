@@ -57,7 +57,7 @@ def test_no_bot_reads_the_store_the_config_the_cache_or_a_rival(tmp_path, own_ca
     (tmp_path / ".git").mkdir()
     (tmp_path / ".git/HEAD").touch()
     bots = [{"name": "host", **entry}, {"each": "entries/*/bot.yaml"}]
-    sandbox = {"mounts": [str(own_cache), str(tmp_path / "entries")]} if mounted else True
+    sandbox = {"mounts": [str(own_cache), str(tmp_path / "entries")]} if mounted else None
     settings = {"sandbox": sandbox, "rules": SHORT, "on_start_failure": "exclude", "workers": 1}
     write_ladder(tmp_path, bots, **settings)
     for matches in 2, 4:  # the second run's copies are made beside the first one's results
@@ -95,10 +95,11 @@ def test_without_a_working_bubblewrap_nothing_runs(tmp_path, command, bwrap, cau
     if bwrap:
         (tmp_path / "bwrap").write_text(f"#!/bin/sh\n{bwrap}\n")
         (tmp_path / "bwrap").chmod(0o755)
-    bot = {"name": "eager", "command": ["/bin/sh", "-c", ": > ran"]}
-    ladder = write_ladder(tmp_path, [bot, "random"], sandbox=True, on_start_failure="exclude")
+    submit(tmp_path / "entries/eager", "", f"command: [/bin/sh, -c, ': > {tmp_path}/ran']")
+    bots = [{"each": "entries/*/bot.yaml"}, "random"]
+    ladder = write_ladder(tmp_path, bots, on_start_failure="exclude")
     done = twentynine(*command, ladder, env=os.environ | {"PATH": str(tmp_path)}, status=4)
-    assert cause in done.stderr
+    assert cause in done.stderr and "`sandbox: false`" in done.stderr
     assert not (tmp_path / "ran").exists()
 
 

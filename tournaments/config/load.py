@@ -89,6 +89,7 @@ def _config(root: Node, base: Path, name: str, functions: Mapping[int, PackedBot
         found = [bot] if bot else submissions.enter(item["each"], root.at("bots", place, "each"))
         bots += [replace(one, limits=item.get("limits", {})) for one in found]
     submissions.finish(bots)
+    sandbox = written.get("sandbox", {} if any("each" in i for i in written["bots"]) else None)
     config = Config(
         name=written.get("name") or name,
         bots=tuple(bots),
@@ -96,7 +97,7 @@ def _config(root: Node, base: Path, name: str, functions: Mapping[int, PackedBot
         stages=_stages(written, root, roster),
         challengers=_challengers(written, root, roster),
         opponents=written.get("opponents"),
-        sandbox=_sandbox(written.get("sandbox"), root.at("sandbox", "mounts"), base),
+        sandbox=_sandbox(sandbox, root.at("sandbox", "mounts"), base),
         anchor=_anchor(written, root.at("anchor"), roster),
         limits=Limits(**written.get("limits", {})),
         submissions=tuple(submissions.folders),

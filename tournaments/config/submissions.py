@@ -126,7 +126,7 @@ class Submissions:
             name = visible(os.fsencode(folder.name))
         if name in self._roster:
             name = unused_name(visible(os.fsencode(Path(*folder.parts[-2:]))), self._roster)
-        self._roster.exclude(Exclusion(name, reason))
+        self._roster.exclude(Exclusion(name, reason, is_broken=True))
         return name
 
 

@@ -251,7 +251,7 @@ CONFIG_KEYS: Keys = {
     **_FORMAT_KEYS,
     "stages": (list_of(section(_STAGE_KEYS)), "From heats to a winner."),
     **SETTINGS,
-    "sandbox": (Form(_sandbox, _either(BOOLEAN, _SANDBOX)), "Confines every bot."),
+    "sandbox": (Form(_sandbox, _either(BOOLEAN, _SANDBOX)), "Confines every bot; on with `each`."),
     "anchor": (optional(_ANCHOR), "Fixes one entrant's rating."),
     "limits": (LIMITS, "Limits for every bot."),
     "teams": (list_of(section(_TEAM_KEYS, required=["bots"])), "Mixed teams that enter as well."),

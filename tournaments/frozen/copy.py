@@ -109,6 +109,8 @@ class Copy:
         changed = {path for path, _ in wanted.items() ^ old.sources.items()}
         key, tools = self._keys()
         is_built = old.is_built and old.key == key and intact == old.as_built.keys()
+        if is_built and self._bot.submission:
+            changed.clear()  # what doesn't count, such as `.git`, mustn't change its play
         if is_built and not changed and intact == found.keys():
             return
 

@@ -22,6 +22,8 @@ from twentynine.tournaments.frozen.files import File, Others, Walk, WorkingTree
 from twentynine.tournaments.frozen.kinds import without_waiting
 from twentynine.tournaments.frozen.selection import Selection
 
+SETTINGS = "its settings"
+"""What stands among the names of changed files, if a bot's settings have changed."""
 _TICK_NS = 50_000_000
 """File times move in ticks, so a second write in the tick of a read leaves no trace in them."""
 _UNLISTED_LOG = re.compile(
@@ -89,10 +91,10 @@ class Frozen(Struct):
             names = self._unproved(old, old.listed_ns)
             same_settings.add(settings_digest(self.bot, as_typed=True))
         is_removed = removed_by(self.bot)
-        for name in names - new.files.keys():
+        for name in () if self.bot.submission else names - new.files.keys():
             if any(map(is_removed, lineage(os.path.normpath(os.path.join(self.folder, name))))):
                 names.remove(name)
-        return sorted(names) if old.settings in same_settings else ["its settings", *sorted(names)]
+        return sorted(names) if old.settings in same_settings else [SETTINGS, *sorted(names)]
 
     def _unproved(self, old: StoredVersion, listed_ns: int) -> set[str]:
         """The names that a partial list, by its hashes or else by ctime, can't show unchanged."""

@@ -109,6 +109,8 @@ def _in_version(bot: str, one: Source, other: Source) -> str | None:
         if not is_same and first.settings != second.settings:
             options = [f"the option {key}" for key in _unlike(ours.options, theirs.options)]
             parts = [*(options or ["its command, build, env or limits"]), *parts]
+    if is_same and ours.salt != theirs.salt:
+        return f"{bot} has other deals in each, since its change was accepted in one run alone"
     if is_same and not parts:
         return None
     difference = f", which differ in {listed(parts)}" if parts else ""

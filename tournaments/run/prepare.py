@@ -25,6 +25,7 @@ from twentynine.tournaments.run.events import MANY_BOTS, BotProgress, Step
 from twentynine.tournaments.run.folder import bots_folder
 from twentynine.tournaments.run.launch import launch_of
 from twentynine.tournaments.run.plan import Admitted, Plan
+from twentynine.tournaments.run.resubmissions import accepted_files
 from twentynine.tournaments.run.runner import Runner
 from twentynine.tournaments.run.terms import is_played_out, run_info
 from twentynine.tournaments.run.versions import (
@@ -46,7 +47,7 @@ def prepare(runner: Runner, config: Config) -> Plan:
     """The plan for this config. What it writes to the store stays a draft until play begins."""
     terms = run_info(config, None, runner)
     admission, bots = Admission(runner, config), config.playing()
-    admission.copy(bots)
+    admission.copy(bots, accepted_files(runner, config))
     admission.build(bots)
     resting = admission.unchanged_submissions() if is_played_out(runner, config, terms) else set()
     admission.greet([bot for bot in bots if bot.name not in resting])
@@ -278,7 +279,9 @@ class Admission:
             else:
                 version = version_without_files(bot)
             store.keep_version(name, version)
-            played_as = BotVersion(name, version.version, bot.options, launch.limits)
+            played_as = BotVersion(
+                name, version.version, bot.options, launch.limits, salt=version.salt
+            )
             admitted[name] = Admitted(played_as, launch, greeting)
             if runner.show_files:
                 files = sorted(version.files) or ["(no files)"]

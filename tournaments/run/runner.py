@@ -88,6 +88,9 @@ class Runner(ExitStack):
             raise TypeError(f'unknown keyword "{name}"; {suggest(name, allowed.__annotations__)}')
         self.dry_run = dry_run
         self.fresh = bool(keywords.get("fresh"))
+        accept = keywords.get("accept") or ()
+        self.accept = set(map(str, accept if isinstance(accept, list | tuple | set) else [accept]))
+        self.accept_all = bool(keywords.get("accept_all"))
         self.show_files = bool(keywords.get("show_files"))
         self.out = None if keywords.get("out") is None else path_of("out", keywords["out"])
         self.is_temporary = False

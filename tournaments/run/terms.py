@@ -83,11 +83,12 @@ def _refuse_changes(folder: Path, old: RunInfo, new: RunInfo) -> None:
     if old.seed != new.seed:
         was = "a random one" if old.secret_seed else f'"{old.seed}"'
         changes.append(f'the seed from {was} to "{new.seed}"')
+    how = " with `sandbox: false`" if new.sandbox and not old.sandbox else ""
     if changes:
         raise InputError(
             f"{folder} holds results played under other terms. This would change "
-            f"{'; '.join(changes)}.\nPut that back, choose another folder with --out, or start "
-            "again with --fresh, which moves the old results aside and deletes nothing"
+            f"{'; '.join(changes)}.\nPut that back{how}, choose another folder with --out, or "
+            "start again with --fresh, which moves the old results aside and deletes nothing"
         )
 
 

@@ -65,7 +65,10 @@ class History:
             today = replace(today, version=same.version, signature=same.signature or signature)
         elif matching:
             today = replace(today, version=digest_of([today.fingerprint, signature]))
-        last = next(iter(self._store.versions(frozen.bot.name)), today)
+        stored = self._store.versions(frozen.bot.name)
+        last = next(iter(stored), today)
+        earlier = next((each for each in stored if each.version == today.version), last)
+        today = replace(today, salt=earlier.salt)
         if last.version == today.version:
             return today, ""
         changes = frozen.changes(last, today)

@@ -1,93 +1,98 @@
 """Noticing a bot that computes while it isn't its turn, and so slows its opponents."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from time import monotonic
+from time import monotonic, process_time, sleep
+from weakref import WeakKeyDictionary
 
+from msgspec.structs import replace
+
+from twentynine.protocol.launch import Launch, Limits
 from twentynine.protocol.notes import warn
-from twentynine.protocol.process.bot import BotProcess
-from twentynine.protocol.process.child import Child
+from twentynine.protocol.process.child import Child, PausedChild
 from twentynine.protocol.seat import BotSeat
-from twentynine.results.records.model import MatchColumns
 from twentynine.tournaments.workers.machine import allowed_cores
+from twentynine.tournaments.workers.seats import processes_in
 
 _WINDOW_SECONDS = 0.2
-_REST_SECONDS = 5
-_FEW_MATCHES = 4
+"""The shortest time that shows anything, as the system counts CPU time in hundredths."""
+_REST = 200
+"""The watch rests this many times as long as a measurement took, to cost play next to nothing."""
+_SHARE = 0.2
+"""Of a table's CPU time, or of a time limit. Java's compiler threads take about 0.05."""
 _LEAST_SECONDS = 0.25
-_LEAST_SHARE = 0.2
-"""Of the CPU time of both sides, over all windows. Java's compiler threads take about 0.05."""
+
+
+class ComputesOffTurn(Exception):
+    """A bot is to be paused from now on, and the pair that it disturbed is to be played again."""
 
 
 class OffTurnWatch:
     """Compares each process's CPU time with what its turns could account for, between matches.
 
-    It does so over a window of whole matches. Half of a bot's processes sit each match out, so a
-    burner shows even if it also thinks for long. Where matches are quick, the watch rests between
-    windows, to cost them next to nothing.
+    It measures now and then, and after every match with a timeout. So a timeout that another bot
+    caused never leaves the worker. Half of a bot's processes sit each match out, so computing off
+    the turn shows even in a bot that also thinks for long.
     """
 
     def __init__(self) -> None:
-        self._opened = monotonic()
-        self._rest_until: float | None = None
-        self._cpu_seconds: dict[Child, float] = {}
-        self._think_us: Counter[BotSeat] = Counter()
-        self._matches = 0
+        self._due = monotonic() + _WINDOW_SECONDS
+        self._last: WeakKeyDictionary[Child, tuple[float, int]] = WeakKeyDictionary()
+        """Each process's CPU seconds and microseconds on turn, when last measured."""
         self._off_turn: defaultdict[str, float] = defaultdict(float)
         self._at_its_tables: defaultdict[str, float] = defaultdict(float)
+        self._seen: set[str] = set()
 
-    def see(
-        self, playing: Sequence[BotSeat], columns: MatchColumns, seated: Iterable[BotSeat]
-    ) -> None:
-        """Record a match that `playing` has just played. `seated` has the idle seats too."""
-        now = monotonic()
-        if self._rest_until:
-            if now >= self._rest_until:
-                self._open_window(_measure(seated))
+    def paused_if_seen(self, launch: Launch) -> Launch:
+        members = tuple(map(self.paused_if_seen, launch.members))
+        return replace(launch, members=members, is_paused=launch.name in self._seen)
+
+    def check(self, seated: Iterable[BotSeat], timed_out: Sequence[Limits]) -> None:
+        """Raise ComputesOffTurn if a bot is newly seen doing so.
+
+        `timed_out` has the limits of each bot that timed out in the match that has just ended.
+        """
+        if not timed_out and monotonic() < self._due:
             return
-        self._matches += 1
-        for seat, took_us in zip(columns.seats, columns.think_us, strict=True):
-            self._think_us[playing[seat]] += took_us or 0
-        if now - self._opened < _WINDOW_SECONDS:
-            return
-        used = _measure(seated)
-        self._warn_of_burners(used)
-        is_quick = self._matches > _FEW_MATCHES
-        self._open_window(used)
-        if is_quick:
-            self._rest_until = now + _REST_SECONDS
+        running = [
+            (bot.child, bot.on_turn_us)
+            for bot in processes_in(seated)
+            if bot.child and not isinstance(bot.child, PausedChild)
+        ]
+        enough = float("inf")
+        if timed_out and running:
+            limits_ms = [ms for each in timed_out for ms in (each.move_ms, each.deal_ms) if ms]
+            limit = min([1000, *limits_ms]) / 1000
+            sleep(max(0, _WINDOW_SECONDS - limit))
+            enough = _SHARE * max(limit, _WINDOW_SECONDS)
+        found = {
+            name
+            for name, seconds in self._measure(running).items()
+            if seconds >= enough
+            or self._off_turn[name] >= max(_LEAST_SECONDS, _SHARE * self._at_its_tables[name])
+        }
+        for name in sorted(found):
+            warn(
+                f"{name} computes while it isn't its turn, which takes its opponents' time. It is "
+                "now paused between its turns, and the pair in which that was seen is played again"
+            )
+        if found:
+            self._seen |= found
+            raise ComputesOffTurn
 
-    def _open_window(self, used: dict[BotProcess, float]) -> None:
-        self._opened, self._rest_until, self._matches = monotonic(), None, 0
-        self._cpu_seconds = {bot.child: seconds for bot, seconds in used.items() if bot.child}
-        self._think_us.clear()
-
-    def _warn_of_burners(self, used: dict[BotProcess, float]) -> None:
-        cores = len(allowed_cores())
-        total, names = 0.0, set()
-        for bot, so_far in used.items():
-            assert bot.child
-            seconds = so_far - self._cpu_seconds.get(bot.child, 0)
-            own_us = self._think_us[bot] + (0 if bot.child in self._cpu_seconds else bot.startup_us)
-            names.add(name := bot.child.launch.name)  # for a variant, its origin's
-            self._off_turn[name] += max(0, seconds - cores * own_us / 1e6)
+    def _measure(self, running: Iterable[tuple[Child, int]]) -> dict[str, float]:
+        """Each bot's CPU seconds off its turn since the last measurement, at the least."""
+        began, cores, total = process_time(), len(allowed_cores()), 0.0
+        found: defaultdict[str, float] = defaultdict(float)
+        for child, on_turn_us in running:
+            cpu_before, on_turn_before = self._last.get(child, (0.0, 0))
+            self._last[child] = child.family.cpu_seconds(), on_turn_us
+            seconds = self._last[child][0] - cpu_before
+            allowed = cores * (on_turn_us - on_turn_before) / 1e6
+            found[child.launch.name] += max(0, seconds - allowed)  # a variant has its origin's name
             total += seconds
-        for name in names:
+        for name, seconds in found.items():
+            self._off_turn[name] += seconds
             self._at_its_tables[name] += total
-            if self._off_turn[name] >= max(
-                _LEAST_SECONDS, _LEAST_SHARE * self._at_its_tables[name]
-            ):
-                warn(
-                    f"{name} computes while it isn't its turn, which slows its opponents and can "
-                    "make them time out. Have it wait for the next request, or set "
-                    "`sandbox: true`, which pauses it"
-                )
-
-
-def _measure(seats: Iterable[BotSeat]) -> dict[BotProcess, float]:
-    """The CPU seconds so far of each running process that no sandbox pauses."""
-    return {
-        seat: seat.child.family.cpu_seconds()
-        for seat in seats
-        if isinstance(seat, BotProcess) and seat.child and not seat.child.launch.sandbox
-    }
+        self._due = monotonic() + max(_WINDOW_SECONDS, _REST * (process_time() - began))
+        return found

@@ -21,8 +21,8 @@ from twentynine.results.store.models import MatchSummary, PairSummary, PlayedPai
 from twentynine.tournaments.frozen.build import ensure_built
 from twentynine.tournaments.frozen.signature import signature_of
 from twentynine.tournaments.referee import Referee
-from twentynine.tournaments.workers.off_turn import OffTurnWatch
-from twentynine.tournaments.workers.seats import HybridSeat, new_seat
+from twentynine.tournaments.workers.off_turn import ComputesOffTurn, OffTurnWatch
+from twentynine.tournaments.workers.seats import new_seat, processes_in
 from twentynine.tournaments.workers.tasks import (
     Build,
     Greet,
@@ -74,7 +74,11 @@ class Table:
 
     def perform(self, task: Task) -> TaskResult:
         if isinstance(task, PlayPair):
-            return self._seat_and_play(task)
+            while True:
+                try:
+                    return self._seat_and_play(task)
+                except ComputesOffTurn:
+                    self.clear()  # these processes have seen the pair's cards
         self.clear()
         if isinstance(task, Probe):
             return Ready(signature=signature_of(task.launch, task.rules, task.expected))
@@ -140,7 +144,8 @@ class Table:
         referee.play()
         _mask_match(referee, [self._masks[seat.name] for seat in seats])
         match, columns, faults = referee.match, referee.columns, referee.faults
-        self._off_turn.see(seats, columns, (*even, *odd))
+        timed_out = [seats[fault.seat].limits for fault in faults if fault.kind == "timeout"]
+        self._off_turn.check((*even, *odd), timed_out)
         if task.restart == "match":
             _dismiss(seats)
         if faults and task.on_fault == "abort":
@@ -174,8 +179,9 @@ class Table:
     def _seats_of(self, side: Side, rules: Rules) -> list[BotSeat]:
         if side.entrant not in self._seated:
             self._masks |= {launch.name: BotMasks(launch) for launch in side.launches}
+            launches = [self._off_turn.paused_if_seen(launch) for launch in side.launches]
             self._seated[side.entrant] = [
-                new_seat(side.launches[seat // 2], seat, rules, self._logs) for seat in range(4)
+                new_seat(launches[seat // 2], seat, rules, self._logs) for seat in range(4)
             ]
         return self._seated[side.entrant]
 
@@ -184,8 +190,7 @@ def _dismiss(seats: Sequence[BotSeat]) -> None:
     """End these bots. Processes take their time to exit side by side."""
     for seat in seats:
         seat.flush_notices()
-    shared = [member for seat in seats if isinstance(seat, HybridSeat) for member in seat.members]
-    retire([seat for seat in (*seats, *shared) if isinstance(seat, BotProcess)])
+    retire(processes_in(seats))
 
 
 def _played(task: PlayPair, halves: list[_Match], half_points: int, differed: bool) -> PlayedPair:

@@ -16,6 +16,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 
 from twentynine.protocol.errors import RunError
+from twentynine.protocol.launch import HASH_SEED
 from twentynine.protocol.notes import Note, warn
 from twentynine.protocol.text import clean
 from twentynine.tournaments.workers.machine import claim_cores, end_session
@@ -52,6 +53,7 @@ class WorkerProcess:
                 stdin=subprocess.DEVNULL,
                 stdout=self._output,
                 stderr=self._output,
+                env=os.environ | HASH_SEED,  # for the functions that play inside it
                 pass_fds=inherited,
                 start_new_session=True,
             )

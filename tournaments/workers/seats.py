@@ -1,5 +1,6 @@
 """Making a seat for a bot, and the seat that two bots share in a comparison."""
 
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from twentynine.game.rules import Rules
@@ -23,6 +24,15 @@ def variant_seat(launch: Launch, seat: int, rules: Rules, logs: Path | None) -> 
     made = new_seat(launch.members[0], seat, rules, logs)
     made.name = launch.name
     return made
+
+
+def processes_in(seats: Iterable[BotSeat]) -> Iterator[BotProcess]:
+    """The programs that fill these seats, alone or as members of a hybrid."""
+    for seat in seats:
+        if isinstance(seat, HybridSeat):
+            yield from processes_in(seat.members)
+        elif isinstance(seat, BotProcess):
+            yield seat
 
 
 class HybridSeat:

@@ -74,10 +74,10 @@ def test_any_change_is_a_new_version_and_undoing_it_brings_the_results_back(tmp_
     before = versions(run)
     weights.write_text("2")
     assert changes_since(run.folder) == ["ann has changed since these results: weights.txt"]
-    assert play(ladder)[2] == 2
+    assert play(ladder, accept="ann")[2] == 2
     assert versions(run)["ann"] != before["ann"]
     weights.write_text("1")
-    assert play(ladder)[2] == 0
+    assert play(ladder, accept="ann")[2] == 0
     assert versions(run) == before
 
 
@@ -142,7 +142,7 @@ def test_a_link_that_a_build_leaves_leads_no_later_copy_out_of_its_place(tmp_pat
     for name in "data/b", "a", ".git/objects/c":
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).touch()
-    assert play(ladder)[2] == 2
+    assert play(ladder, accept="ann")[2] == 2
     assert not any(elsewhere.iterdir())
 
 
@@ -187,7 +187,7 @@ def test_a_finished_contests_entrants_are_greeted_before_they_play_again(tmp_pat
         assert not changes_since(run.folder)
     elif change == "bob resubmits":
         submit(tmp_path, "bob", build="false")
-        run, left_out = run_ladder(ladder), ["ann", "bob"]
+        run, left_out = run_ladder(ladder, accept="bob"), ["ann", "bob"]
     else:
         bob.touch()
         run, left_out = run_ladder(ladder), ["ann"]

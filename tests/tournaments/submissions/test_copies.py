@@ -64,6 +64,15 @@ def test_a_link_is_never_followed_and_history_is_there_for_the_build(tmp_path):
     assert os.listdir(copy.parent) == ["ann"]
 
 
+def test_what_does_not_count_cannot_change_how_a_version_plays(tmp_path):
+    (history := submit(tmp_path, "ann") / ".git").mkdir()
+    (history / "strategy").write_text("1")
+    before, _ = copied(tmp_path)
+    (history / "strategy").write_text("2")
+    after, copy = copied(tmp_path)
+    assert (after, (copy / ".git/strategy").read_text()) == (before, "1")
+
+
 def test_a_resubmission_is_left_nothing_of_the_last_one(tmp_path):
     (submit(tmp_path, "ann") / ".git").mkdir()
     (tmp_path / "entries/ann/.git/HEAD").touch()

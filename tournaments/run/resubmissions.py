@@ -1,0 +1,83 @@
+"""A submission that changes once its contest has results waits for the organiser to accept it."""
+
+import secrets
+import shlex
+from collections.abc import Collection
+
+from msgspec.structs import replace
+
+from twentynine.game.spelling import suggest
+from twentynine.protocol.errors import InputError
+from twentynine.protocol.notes import inform
+from twentynine.protocol.text import listed
+from twentynine.results.store.writer import StoreWriter
+from twentynine.tournaments.config.model import Config
+from twentynine.tournaments.frozen.files import Others, Uncopyable
+from twentynine.tournaments.frozen.version import SETTINGS, Frozen, freeze
+from twentynine.tournaments.run.runner import Runner
+from twentynine.tournaments.run.versions import History
+
+
+def accepted_files(runner: Runner, config: Config) -> dict[str, Frozen]:
+    """The files of each submission that has entered before, by name.
+
+    Raises InputError for changes that aren't accepted. No copy has been touched by then.
+    """
+    store, bots = runner.store, {bot.name: bot for bot in config.playing() if bot.submission}
+    broken = {each.name: each.reason for each in config.excluded if each.is_broken}
+    for name in runner.accept:
+        if name not in bots and name not in broken:
+            raise InputError(f'--accept: "{name}" is no submission; {suggest(name, bots | broken)}')
+    if config.only or not store.has_results():
+        return {}
+
+    frozen, changes, others = {}, {}, Others(config, runner.folder)
+    entered = {bot.name for each in store.entrants(history=True) for bot in each.bots}
+    for name in sorted(entered.intersection(bots)):
+        try:
+            frozen[name] = freeze(bots[name], others, None, runner.check_stop)
+        except Uncopyable as why:
+            broken[name] = str(why)
+            continue
+        if files := _changed_files(frozen[name], store):
+            changes[name] = listed(files)
+    # Leaving the standings would retire its results, as a new version does.
+    for name in broken.keys() & {each.name for each in store.entrants()}:
+        changes[name] = f"it is now broken ({broken[name]})"
+
+    waiting = {} if runner.accept_all else changes.keys() - runner.accept
+    if waiting or (changes and config.shard):
+        raise InputError(_refusal(config, changes, waiting or changes))
+    history = History(store)
+    for name in sorted(changes):
+        inform(f"Accepted the change to {name}: {changes[name]}")
+        if name in frozen:
+            version = history.identify(frozen[name], None)[0]
+            if all(each.version != version.version for each in store.versions(name)):
+                version = replace(version, salt=secrets.token_hex(16))
+            store.keep_version(name, version)
+    return frozen
+
+
+def _changed_files(frozen: Frozen, store: StoreWriter) -> list[str]:
+    """The entrant's changes since its last version. Settings alone are the organiser's `limits`."""
+    last = next(iter(store.versions(frozen.bot.name)), None)
+    if not last:
+        return ["the run has no list of its files to compare"]
+    return [name for name in frozen.changes(last, frozen.record()) if name != SETTINGS]
+
+
+def _refusal(config: Config, changes: dict[str, str], waiting: Collection[str]) -> str:
+    flags = shlex.join(word for name in sorted(changes) for word in ("--accept", name))
+    how = f"run again with {flags}" if len(changes) <= 3 else "add --accept NAME or --accept-all"
+    if config.shard:  # each shard would draw other deals
+        how = f"merge the shards, and without --shard, {how} in the merged run"
+    return "\n".join(
+        [
+            "the contest has results, and these submissions have changed since:",
+            *(f"  {name}: {changes[name]}" for name in sorted(waiting)),
+            "Nothing was played, and the results stand. To turn a change down, put the earlier "
+            "files back, or `disqualify` the entrant. To retire the entrant's results and let the "
+            f"new version play on new deals, {how}",
+        ]
+    )
