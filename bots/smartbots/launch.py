@@ -43,12 +43,6 @@ def bridged(launch: Launch, rules: Rules) -> Launch:
             f"{launch.name} has `protocol: smartbots`, which can't express {given}. "
             f"Use `rules: smartbots` or `rules: standard`, or set {needed}"
         )
-    move_ms, deal_ms = launch.limits.move_ms, launch.limits.deal_ms
-    if move_ms is not None and deal_ms is not None and move_ms < deal_ms:
-        warn(
-            f"{launch.name} is told of its {deal_ms} ms a deal, but `protocol: smartbots` can't "
-            f"tell it of the {move_ms} ms a move; set `move_time: none` to play as the contest did"
-        )
     network = PRIVATE if launch.sandbox else SHARED
     command = (PYTHON, "-P", "-m", MODULE, network, *launch.command)
     return replace(launch, command=command, bridge=_bridge(launch))

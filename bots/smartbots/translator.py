@@ -103,7 +103,7 @@ def time_remaining(time: Time) -> int:
 
     It is never 0, which some bots read as no limit.
     """
-    limit = time.move_ms if time.deal_ms is None else time.deal_ms
+    limit = time.deal_ms if time.move_ms is None else time.move_ms  # which is never the larger
     return CONTEST_MS if limit is None else max(1, limit - RESERVE_MS)
 
 

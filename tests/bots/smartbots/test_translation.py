@@ -15,7 +15,7 @@ from twentynine.game.deal import Deal
 from twentynine.game.rules import PRESETS
 from twentynine.protocol.errors import InputError
 from twentynine.protocol.faults import BotFault, Evidence
-from twentynine.protocol.launch import Launch, Limits
+from twentynine.protocol.launch import Launch
 from twentynine.protocol.messages import Act, Time
 
 CONTEST, STANDARD = PRESETS["smartbots"], PRESETS["standard"]
@@ -130,7 +130,7 @@ def test_the_dealers_forced_bid_is_in_the_history():
 
 @pytest.mark.parametrize(
     ("move_ms", "deal_ms", "told"),
-    [(None, 1500, 1497), (1000, 1500, 1497), (None, 0, 1), (200, None, 197), (None, None, 1500)],
+    [(None, 1500, 1497), (1000, 1500, 997), (None, 0, 1), (200, None, 197), (None, None, 1500)],
 )
 def test_time_remaining_allows_for_the_bridge_and_is_never_zero(move_ms, deal_ms, told):
     assert time_remaining(Time(move_ms, deal_ms)) == told
@@ -252,10 +252,3 @@ def test_rules_that_the_contest_cannot_express_are_refused_by_switch(change):
     [(switch, value)] = change.items()
     with pytest.raises(InputError, match=f"entry .* express {switch}: {str(value).lower()}\\."):
         bridged(Launch("entry", ("node",)), replace(CONTEST, **change))
-
-
-def test_a_move_limit_inside_the_bank_gets_a_warning(notes):
-    bridged(Launch("entry", ("node",), limits=Limits(None, 1500)), CONTEST)
-    assert not notes
-    bridged(Launch("entry", ("node",), limits=Limits(1000, 1500)), CONTEST)
-    assert "move_time: none" in " ".join(notes)
