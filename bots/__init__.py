@@ -67,3 +67,6 @@ if not TYPE_CHECKING:
         from importlib import import_module
 
         return getattr(import_module(f"twentynine.{_MODULES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

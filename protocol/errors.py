@@ -1,9 +1,11 @@
 """The ways in which a command or a library call ends early. Each message is meant for the user."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from pathlib import Path
+else:
+    Path = Any  # for `get_type_hints`; the import would slow a bot's start
 
 
 class InputError(Exception):
@@ -27,7 +29,7 @@ class RunError(Exception):
 class NoVerdict(RunError):
     """A gate can't know its baseline, or can't judge by its pairs. Any pairs are in `folder`."""
 
-    def __init__(self, message: str, folder: "Path | None" = None) -> None:
+    def __init__(self, message: str, folder: Path | None = None) -> None:
         super().__init__(message)
         self.folder = folder
 

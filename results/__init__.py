@@ -16,3 +16,6 @@ if not TYPE_CHECKING:
         from twentynine.results import run
 
         return getattr(run, name)
+
+    def __dir__() -> list[str]:
+        return __all__

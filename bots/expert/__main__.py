@@ -13,6 +13,7 @@ def main(words: list[str]) -> None:
         raise SystemExit("usage: python -m twentynine.bots.expert [compile]")
     # NumPy would start a thread for each core, and the bot has no work for them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ["NUMBA_DISABLE_JIT"] = "0"  # an author sets it to debug another bot
     try:
         from twentynine.bots.expert.bot import Expert
     except ImportError as error:

@@ -11,6 +11,8 @@ from twentynine.protocol.messages import Act, Time
 
 if TYPE_CHECKING:
     from random import Random
+else:
+    Random = Any  # `help` evaluates annotations, and the import would slow every bot's start
 
 
 _UNLESS_GIVEN = {"id": 0, "seed": 0, "time": Time(None, None)}
@@ -27,10 +29,10 @@ class Turn(msgspec.Struct, eq=False):
     time: Time = Time(None, None)
     options: dict[str, Any] = {}
     info: Any = None
-    _random: "Random | None" = None
+    _random: Random | None = None
 
     @property
-    def random(self) -> "Random":
+    def random(self) -> Random:
         """A generator seeded for this decision alone, so that it can be repeated alone."""
         if self._random is None:
             from random import Random  # seeding costs more than a simple bot's whole decision

@@ -1,24 +1,30 @@
 """The kit's functions that need PettingZoo or Numba, which they import only when called."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Literal
 
+from twentynine.bots.kit.bot import Bot, Turn
+from twentynine.game.deal import Deal
 from twentynine.game.rules import Rules, resolve_rules
-from twentynine.protocol.errors import MissingExtra
+from twentynine.game.solver import JitDisabled
+from twentynine.protocol.errors import InputError, MissingExtra
 
 if TYPE_CHECKING:
     from pettingzoo import AECEnv
+else:
+    AECEnv = Any  # `get_type_hints` must work without PettingZoo
 
-    from twentynine.bots.learn.environment import Episode, Player
-    from twentynine.game.deal import Deal
+Episode = Literal["deal", "match"]
+Player = str | Bot | Callable[[Turn], str | int]
+"""A house bot's name, a `Bot`, or a function of a `Turn`."""
 
 
 def env(
     rules: Rules | str | Mapping[str, Any] = "standard",
-    episode: "Episode" = "deal",
-    bots: Mapping[int, "Player"] | None = None,
+    episode: Episode = "deal",
+    bots: Mapping[int, Player] | None = None,
     render_mode: str | None = None,
-) -> "AECEnv":
+) -> AECEnv:
     """A PettingZoo AEC environment, in which an episode is a deal or a match.
 
     `bots` fills seats, as in `{1: "greedy", 3: "greedy"}`. It needs the extra `[learn]`.
@@ -33,7 +39,7 @@ def env(
     return OrderEnforcingWrapper(Environment(rules, episode, bots or {}, render_mode))
 
 
-def solve(deal: "Deal") -> Literal["made", "failed", "cancelled"]:
+def solve(deal: Deal) -> Literal["made", "failed", "cancelled"]:
     """How a deal in play ends if all four seats see every card and play perfectly.
 
     It needs the extra `[expert]`, and compiles on first use. Raises ValueError before play begins.
@@ -42,4 +48,6 @@ def solve(deal: "Deal") -> Literal["made", "failed", "cancelled"]:
         from twentynine.game.solver.solver import outcome
     except ImportError as error:
         raise MissingExtra.of("the solver", f"Numba ({error})", "expert") from None
+    except JitDisabled as error:
+        raise InputError(str(error)) from None
     return outcome(deal)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from copy import deepcopy
 from operator import index
 from random import Random
-from typing import Any, Literal, get_args
+from typing import Any, get_args
 
 import numpy as np
 from gymnasium import spaces
@@ -13,6 +13,7 @@ from pettingzoo import AECEnv
 
 from twentynine.bots.house import house_bot
 from twentynine.bots.kit.bot import Bot, Turn
+from twentynine.bots.kit.extras import Episode, Player
 from twentynine.bots.learn.actions import ACTIONS, ENCODING
 from twentynine.bots.learn.encoding import SIZE, mask_of, observation
 from twentynine.game.deal import Deal, IllegalAction
@@ -21,9 +22,6 @@ from twentynine.game.rules import Rules
 from twentynine.game.shuffle import MAX_SEED, shuffled_hands
 from twentynine.protocol.errors import InputError
 
-Episode = Literal["deal", "match"]
-Player = str | Bot | Callable[[Turn], str | int]
-"""A house bot's name, a `Bot`, or a function of a `Turn`."""
 Observation = dict[str, NDArray[Any]]
 
 _TRIES = 1000

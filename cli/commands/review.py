@@ -1,5 +1,6 @@
 """`twentynine review`."""
 
+import os
 from pathlib import Path
 from threading import Timer
 
@@ -70,6 +71,7 @@ def command(
 
 def _solver() -> Solver:
     """`solve`, with a note if its first call is slow."""
+    os.environ["NUMBA_DISABLE_JIT"] = "0"  # an author sets it to debug a bot
     try:
         import numba  # noqa: F401
     except ImportError as error:

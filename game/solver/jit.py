@@ -20,6 +20,15 @@ from numba import extending
 from numba.core import caching, types
 from numba.cpython.unsafe.numbers import trailing_zeros
 
+from twentynine.game.solver import JitDisabled
+
+if getattr(numba.config, "DISABLE_JIT", False):
+    # As plain Python, the code would lack its LLVM intrinsics and its 64-bit overflow.
+    raise JitDisabled(
+        "the solver and `expert` run only when compiled, and NUMBA_DISABLE_JIT is set. Unset it, "
+        'or play `expert` by name, as in run_match(bot, "expert"), which ignores it'
+    )
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 

@@ -6,6 +6,8 @@ import sys
 
 import pytest
 
+from support.command import standings, twentynine, write_ladder
+
 pytest.importorskip("numba")
 pytestmark = pytest.mark.slow
 
@@ -35,6 +37,22 @@ def test_code_is_compiled_again_after_a_change_to_a_callee_or_damage(start, tmp_
     for file in (tmp_path / "__pycache__").iterdir():
         file.write_bytes(b"damaged")
     assert [start(), start()] == ["3 compiled", "3 loaded"]
+
+
+@pytest.mark.parametrize("call", ["solve(None)", "house_bot('expert')"])
+def test_without_the_jit_a_function_is_refused_with_the_cause(call):
+    argv = [sys.executable, "-c", f"from twentynine.bots import house_bot, solve; {call}"]
+    env = {**os.environ, "NUMBA_DISABLE_JIT": "1"}
+    said = subprocess.run(argv, env=env, capture_output=True, text=True).stderr.splitlines()[-1]
+    assert "InputError" in said and "NUMBA_DISABLE_JIT is set. Unset it" in said
+
+
+def test_the_commands_compile_whatever_numba_is_told(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
+    write_ladder(tmp_path, [{"builtin": "expert"}, {"builtin": "random"}], rules={"max_deals": 1})
+    twentynine("run", "ladder.yaml", "--matches", 2, "--move-time", "20s", cwd=tmp_path)
+    assert standings(tmp_path / "ladder.yaml")["expert"]["faults"] == 0
+    assert "expert" in twentynine("review", "ladder.yaml", cwd=tmp_path).stdout
 
 
 def test_a_read_only_install_uses_the_users_cache_or_none(start, tmp_path):
