@@ -95,7 +95,7 @@ def test_the_page_on_tuning_works_with_a_smaller_budget(tmp_path):
     page.write_text(text.replace("--pairs 400", "--pairs 2"), "utf-8")
     outputs = follow(page, tmp_path)
     tuned = output_of(outputs, "twentynine tune")
-    assert "options:\n  base: " in tuned
+    assert "The gain over today's my-bot can't be told from zero" in tuned
     assert "never changed an action" not in tuned
     assert output_of(outputs, "run_tuning").startswith("{'most': ")
     assert output_of(outputs, "optuna").startswith("{'base': ")

@@ -9,14 +9,19 @@ import time
 from functools import cache, partial
 
 import pytest
+from msgspec import to_builtins
 
 from support.bots import FOLDER, own
 from support.command import records, standings, twentynine, untimed, write_ladder
 from support.released import LATEST, RELEASES, ROOT, install_released, is_in_history
+from support.report_runs import page_of
 from support.sandbox import needs_bubblewrap
 from support.submissions import STAMPED, contest, submit
 from support.toolchains import offline_environment
+from support.tunable import BIDDER
 from twentynine.bots.starters.scaffold import STARTERS
+from twentynine.results.stats.tuning import stored_tuning
+from twentynine.results.store.reader import Store
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("released")]
 
@@ -179,6 +184,23 @@ def test_its_gate_resumes_to_the_same_verdict(old, release, tmp_path):
     assert has_all_of(json.loads(twentynine(*gate, cwd=tmp_path).stdout), verdict)
     now = twentynine("export", "runs/gate", "--history", cwd=tmp_path).stdout
     assert now == stored if release == LATEST else now.startswith(stored)
+
+
+def test_the_latest_releases_tuning_opens_and_is_not_called_a_gain_over_today(latest, tmp_path):
+    bots = [own(tmp_path, "mine", BIDDER, options={"fixed": 1}), own(tmp_path, "flaky", FLAKY)]
+    write_ladder(tmp_path, bots, rules={"max_deals": 2})
+    words = "tune mine --config ladder.yaml --param most=16:26 --against flaky --out run".split()
+    words += "--pairs 8 --confirm 8 --seed 1 --move-time 20s --format json".split()
+    old = json.loads(latest(*words, cwd=tmp_path))
+    with Store.open(tmp_path / "run") as store:
+        found = stored_tuning(store, "run")
+    assert (found.finished, found.tuned, found.over) == (True, old["options"], "start")
+    assert to_builtins(found.parameters[0].path) == [*map(tuple, old["parameters"][0]["path"])]
+    assert [(each.stage, each.bot) for each in found.left_out] == [("confirmation", "flaky")]
+    page = page_of(tmp_path / "run")
+    assert "measured this over the start" in page and "options:\n" not in page
+    again = json.loads(twentynine(*words, cwd=tmp_path).stdout)
+    assert (again["finished"], again["over"], again["baseline"]) == (True, "today", {"fixed": 1})
 
 
 def test_the_latest_releases_shards_merge_unless_their_models_differ(latest, tmp_path):

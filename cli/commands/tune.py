@@ -34,7 +34,7 @@ _TRIALS = click.IntRange(FEWEST_PAIRS, MOST_PAIRS)
 @play_flags
 @format_option
 def command(bot: str, config_path: Path | None, flags: Flags, format: str) -> None:
-    """Search for the best values of BOT's options, and measure the gain on fresh deals.
+    """Search for the best values of BOT's options, and measure the gain over today's BOT.
 
     A parameter is a whole number if both its bounds are written as whole numbers. It starts from
     its value in --config or --option, or else from the middle. BOT is a house bot, a quoted command

@@ -100,6 +100,8 @@ def standings(
     info = store.info()
     entrants = {e.key: e for e in sorted(store.entrants(history), key=lambda e: e.name)}
     pairings = store.pairings(history)
+    if info.tuning and pairings and not history:  # the bot at its start may not be confirmed
+        entrants = {k: e for k, e in entrants.items() if any(e in p.sides for p in pairings)}
     anchor = None
     if info.anchor:
         named = [e for e in entrants.values() if e.name == info.anchor[0]]

@@ -6,10 +6,10 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from twentynine.results.stats.tuner import FaultySetting, Tuner
+from twentynine.results.stats.tuner import FaultySetting, LeftOut, Tuner
 from twentynine.results.store.models import PairSummary
 from twentynine.results.store.reader import Store
-from twentynine.results.store.tuning import Parameter, Values
+from twentynine.results.store.tuning import Options, Parameter, Values
 
 _NEAR_BOUND = 0.02
 """A value within this share of its range from a bound counts as on it."""
@@ -29,12 +29,22 @@ class TunedParameter(Struct, frozen=True):
 
 
 class TuningResult(Struct, frozen=True):
-    """Until it has `finished`, `options` are the best so far, and the gain is None."""
+    """Until it has `finished`, `tuned` has the best values so far, and the gain is None."""
 
     bot: str
     against: str | None
-    options: Values
+    options: Options
+    """All the options to play with: the tuned ones if the bot has `improved`, else `baseline`."""
+    improved: bool
+    """Whether the gain over today's bot is clear."""
+    tuned: Values
     start: Values
+    fixed: list[str]
+    """The names of the other options, which every setting was played with."""
+    baseline: Options
+    """The options that the gain is measured over."""
+    over: Literal["today", "given", "start"]
+    """What those are: the config's, those with `--option` too, or an older tuning's start."""
     pairs: int
     """The trials of the search."""
     confirm: int
@@ -44,6 +54,7 @@ class TuningResult(Struct, frozen=True):
     finished: bool
     parameters: list[TunedParameter]
     faults: list[FaultySetting]
+    left_out: list[LeftOut]
     out: str
 
 
@@ -58,9 +69,10 @@ class Replayed(NamedTuple):
 
 
 def replay_tuning(store: Store) -> Replayed:
-    tuner, stored = Tuner(store.info()), 0
-    current = {entrant.name: entrant for entrant in store.entrants()}
-    origin = current[tuner.terms.bot].bots[0]
+    info, current = store.info(), {entrant.name: entrant for entrant in store.entrants()}
+    assert info.tuning
+    origin = current[info.tuning.bot].bots[0]
+    tuner, stored = Tuner(info, origin.options), 0
     ids = {frozenset(e.key for e in each.sides): each.id for each in store.pairings(history=True)}
     by_pairing: dict[int | None, list[PairSummary]] = defaultdict(list)
     for trial in store.pairs():
@@ -86,17 +98,28 @@ def stored_tuning(store: Store, out: str) -> TuningResult | None:
         return None
     tuner = replay_tuning(store).tuner
     terms, gain, path = tuner.terms, tuner.gain.for_json(), tuner.search.path
+    improved = terms.today is not None and (gain.low or 0) > 0
     return TuningResult(
         bot=terms.bot,
         against=terms.against,
-        options=tuner.values,
+        options=tuner.options | tuner.values if improved else tuner.baseline,
+        improved=improved,
+        tuned=tuner.values,
         start=terms.start,
+        fixed=[name for name in tuner.options if name not in tuner.values],
+        baseline=tuner.baseline,
+        over="start"
+        if terms.today is None
+        else "today"
+        if tuner.baseline == terms.today
+        else "given",
         pairs=tuner.searched[-1],
         confirm=terms.confirm,
         **asdict(gain),
         finished=tuner.batch is None,
         parameters=[_tuned(each, tuner, path) for each in terms.parameters],
         faults=list(tuner.faulty.values()),
+        left_out=list(tuner.left_out.values()),
         out=out,
     )
 

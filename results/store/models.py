@@ -93,10 +93,12 @@ class Variant(Struct, frozen=True):
     """Give two variants the same one, and they get the same cards against any opponent."""
     is_current: bool = False
     """Whether it is in the standings. Otherwise it is retired from the start."""
+    without: tuple[str, ...] = ()
+    """The origin's options that the variant isn't sent."""
 
     def of(self, bot: BotVersion) -> BotVersion:
         """The variant as it is made from this version of its origin."""
-        options = bot.options | self.options
+        options = {k: v for k, v in bot.options.items() if k not in self.without} | self.options
         version = sha256(json.encode([bot.version, options], order="sorted")).hexdigest()[:16]
         return BotVersion(self.name, version, options, bot.limits, bot.name, self.dealt_as)
 

@@ -1,11 +1,13 @@
 """The terms of a tuning. With the seed and the stored trials, they give all the rest."""
 
 import math
+from typing import Any
 
 from msgspec import Struct
 
 Values = dict[str, int | float]
 """A setting: the value of each parameter, by name."""
+Options = dict[str, Any]
 
 
 class Parameter(Struct, frozen=True):
@@ -53,6 +55,11 @@ class Tuning(Struct, frozen=True):
     parameters: tuple[Parameter, ...]
     pairs: int
     confirm: int
+    today: Options | None = None
+    """The bot's options in its config. A tuning without them was measured over its start, and its
+    search counted every forfeit."""
+    given: Options = {}
+    """The values of `--option`."""
 
     @property
     def start(self) -> Values:

@@ -1,8 +1,13 @@
 """A tuning's result, written out in each format."""
 
+import re
+from typing import Any
+
 import yaml
 
+from twentynine.protocol.masking import MARK
 from twentynine.protocol.text import counted
+from twentynine.results.stats.tuner import LeftOut
 from twentynine.results.stats.tuning import TunedParameter, TuningResult
 from twentynine.results.text.formats import (
     Cell,
@@ -17,6 +22,15 @@ from twentynine.results.text.match import replay_command
 
 _MOST_FAULTY = 5
 _CSV_KEYS = ("name", "low", "high", "start", "value", "on_bound", "idle")
+_BASELINES = {"today": "today's {}", "given": "{} with --option", "start": "its start"}
+_SECRET_NAME = re.compile("key|token|secret|pass|pin|auth|cred", re.IGNORECASE)
+
+
+class _Dumper(yaml.SafeDumper):
+    """Quotes each text that a config would read as a number or a boolean, such as 1e3."""
+
+
+_Dumper.add_implicit_resolver("!", re.compile(r"(?i)[-+.\d]|(true|false|yes|no|on|off)$"), None)
 
 
 def render_tuning(found: TuningResult, format: str) -> str:
@@ -24,8 +38,8 @@ def render_tuning(found: TuningResult, format: str) -> str:
         return render_json(found)
     if format == "csv":
         rows = [[getattr(each, key) for key in _CSV_KEYS] for each in found.parameters]
-        gain = [found.elo, found.low, found.high]
-        headers = [*_CSV_KEYS, "elo", "elo_low", "elo_high"]
+        gain = [found.elo, found.low, found.high, found.improved]
+        headers = [*_CSV_KEYS, "elo", "elo_low", "elo_high", "improved"]
         return render_table(headers, [row + gain for row in rows], format)
     cells: list[list[Cell]] = [
         [each.name, Figure(f"{each.low} to {each.high}"), each.start, each.value]
@@ -34,41 +48,85 @@ def render_tuning(found: TuningResult, format: str) -> str:
     headers = ["parameter", "range", "start", "tuned" if found.finished else "so far"]
     blocks = [literal(summary_of(found), format), render_table(headers, cells, format)]
     blocks += [literal(note, format) for note in notes_on(found)]
+    for each in found.left_out:
+        command = literal(replay_command(found.out, each.match), "table")
+        gap = "\n\n    " if format == "markdown" else "\n  "
+        blocks.append(literal(left_out_text(each), format) + gap + command)
     if found.faults:
         blocks.append(_faults(found, format))
-    options = options_yaml(found)
-    if format == "markdown":  # indented, since a name could close a fence
-        options = "\n".join(f"    {line}" for line in options.split("\n"))
-    return "\n\n".join([*blocks, options])
+    if found.improved:
+        options = options_yaml(found, masked=format == "markdown")
+        if format == "markdown":  # indented, since a name could close a fence
+            options = "\n".join(f"    {line}" for line in options.split("\n"))
+        blocks.append(options)
+    return "\n\n".join(blocks)
 
 
-def options_yaml(found: TuningResult) -> str:
-    """The tuned values, to paste under the bot in a config."""
-    return yaml.safe_dump({"options": found.options}, sort_keys=False, allow_unicode=True).rstrip()
+def options_yaml(found: TuningResult, masked: bool = True) -> str:
+    """All the options, to paste under the bot in a config. What is published must be `masked`."""
+    options = found.options
+    if masked:
+        options = _masked(options) | found.tuned
+    text = yaml.dump({"options": options}, None, _Dumper, sort_keys=False, allow_unicode=True)
+    text = text.rstrip()
+    return text if options == found.options else f"# Keep your own value for each {MARK}\n{text}"
+
+
+def _masked(value: Any) -> Any:
+    """The value without its texts, or anything whose name says that it is secret."""
+    if isinstance(value, dict):
+        return {key: MARK if _SECRET_NAME.search(key) else _masked(value[key]) for key in value}
+    if isinstance(value, list):
+        return list(map(_masked, value))
+    return MARK if isinstance(value, str) else value
 
 
 def summary_of(found: TuningResult) -> str:
-    """The gain, and whether it can be told from zero."""
+    """The gain, what it is measured over, and whether it can be told from zero."""
     if not found.finished:
         searched = counted(found.pairs, "trial")
         return f"The tuning is unfinished, after {searched} of search. No gain is confirmed yet."
-    assert found.elo is not None
-    where = f"{counted(found.confirm, 'trial')} on fresh deals"
+    lost = [each for each in found.left_out if each.stage == "confirmation"]
+    trials = found.confirm - sum(each.trials for each in lost)
+    if found.elo is None:
+        who = " and ".join(
+            each.bot + ("" if each.bot == found.against else " untuned") for each in lost
+        )
+        remedy = "Mend that, and tune again"
+        if any(each.bot == found.bot for each in lost) and found.start.keys() - found.baseline:
+            remedy = "If it has no default for a parameter, give today's value with --option"
+        return f"No gain can be measured, since {who} faulted too often. {remedy}."
+    where = f"{counted(trials, 'trial')} on fresh deals"
     where += f" against {found.against}" if found.against else ""
     interval = bounds_text(found.low, found.high)
     if found.low is not None and found.high is not None:
         interval = f"95% interval {interval}"
+    baseline = _BASELINES[found.over].format(found.bot)
     figures = f"{round(found.elo):+} Elo ({interval}, in {where})"
     if found.low is not None and found.low > 0:
-        return f"The tuned {found.bot} is stronger than at the start: {figures}."
+        return f"The tuned {found.bot} is stronger than {baseline}: {figures}."
     if found.high is not None and found.high < 0:
-        return f"The tuned {found.bot} is weaker than at the start: {figures}. Keep the old values."
-    return f"The gain can't be told from zero: {figures}."
+        return f"The tuned {found.bot} is weaker than {baseline}: {figures}. Keep the old values."
+    return f"The gain over {baseline} can't be told from zero: {figures}. Keep the old values."
+
+
+def left_out_text(left: LeftOut) -> str:
+    trials = f"{counted(left.trials, 'trial')} of the {left.stage}"
+    return f"Left out: {trials}, for a fault by {left.bot} ({left.kind}), which is no win."
 
 
 def notes_on(found: TuningResult) -> list[str]:
     notes = [note for each in found.parameters if (note := _note_on(each, found.finished))]
-    if found.finished and any(each.options == found.options for each in found.faults):
+    if found.fixed and not found.improved:
+        notes.append(f"The fixed options of every setting: {', '.join(found.fixed)}.")
+    if found.over == "given":
+        notes.append(f"{found.bot} can't play without --option, so those values stand for today's.")
+    if found.over == "start":
+        notes.append(
+            "An older twentynine measured this over the start, which may not be how "
+            f"{found.bot} plays today. Run the same `tune` again for the gain over today's."
+        )
+    if found.finished and any(each.options == found.tuned for each in found.faults):
         notes.append("The bot faulted with the tuned values too. Mend that before you use them.")
     return notes
 

@@ -60,14 +60,15 @@ def nearness(seeds, pairs, measure, workers):
     for seed in range(10, 10 + seeds):
         keywords = {"pairs": pairs, "confirm": 2, "move_time": None, "workers": workers}
         run = run_tuning(like_greedy, param=RANGES, option=START, seed=seed, **keywords)
-        found = lead_over(run.options, BEST_KNOWN, measure, seed, workers)
-        show(f"seed {seed}", found, run.options)
+        found = lead_over(run.tuned, BEST_KNOWN, measure, seed, workers)
+        show(f"seed {seed}", found, run.tuned)
         near += found.elo >= -MARK if found.elo is not None else found.high is None
     print(f"Within {MARK} Elo of the best known values: {near} of {seeds}", flush=True)
 
 
 def false_gains(nulls, workers):
     keywords = {"pairs": 8, "confirm": 20, "rules": {"match_points": 2}, "move_time": None}
+    keywords["option"] = {"salt": 0.5}
     runs = [
         run_tuning(reseeded, param="salt=0.0:1.0", seed=seed, workers=workers, **keywords)
         for seed in range(nulls)

@@ -1,9 +1,22 @@
-"""Bots with numbers to tune, as functions."""
+"""Bots with numbers to tune."""
 
 from twentynine.bots import POINTS, house_bot, winning_place
 from twentynine.bots.greedy.bot import WITH_NOTHING, best_suit, choose_card, held, worth
 
 greedy = house_bot("greedy")
+
+BIDDER = """
+import json, sys
+for line in sys.stdin:
+    message = json.loads(line)
+    if message["type"] == "hello":
+        most = str(message["options"].get("most", 16))
+    if "id" in message:
+        legal = message.get("legal", ["ready"])
+        action = most if most in legal else legal[0]
+        print(json.dumps({"id": message["id"], "action": action}), flush=True)
+"""
+"""A program that bids its option `most` whenever it may. Its default is its best value."""
 
 
 def like_greedy(turn):

@@ -58,5 +58,6 @@ class Plan(NamedTuple):
             return launch
         # The others stay as in the launch, where their paths lead into the copy.
         own = {k: v for k, v in bot.options.items() if (k, v) not in origin.options.items()}
-        member = replace(launch, options=launch.options | own)
+        kept = {k: v for k, v in launch.options.items() if k in bot.options}
+        member = replace(launch, options=kept | own)
         return Launch(bot.name, (), limits=bot.limits, make_seat=variant_seat, members=(member,))

@@ -68,7 +68,7 @@ class _Player:
         self._unseen: dict[int, PlayedPair] = {}
         self._planned = self._found = self._played = 0
         self._starting_seconds = self._all_seconds = 0.0
-        self._faults_seen: set[tuple[str, str]] = set()
+        self._faults_seen: set[tuple[str, ...]] = set()
         self._forfeit_streaks: Counter[str] = Counter()
 
     def play_round(self, numbered: NumberedRound, workload: Workload, format: Format) -> None:
@@ -180,7 +180,8 @@ class _Player:
             bots = seated(as_teams(match.match, (pairing.first, pairing.second)))
             for fault in match.faults:
                 bot = bots[fault.seat]
-                if (seen := (bot.origin or bot.name, fault.kind)) not in self._faults_seen:
+                seen = (bot.origin or bot.name, fault.kind, *sorted(bot.options))
+                if seen not in self._faults_seen:
                     self._faults_seen.add(seen)
                     report = fault_report(self._plan.folder, match.match, bot.name, fault)
                     copy = self._runner.copies.get(bot.origin or bot.name)

@@ -1,6 +1,7 @@
 """Tuning the numbers in a bot's options. The command `tune` calls this."""
 
 import dataclasses
+import math
 from collections.abc import Mapping
 from typing import Any, Literal, Unpack, overload
 
@@ -10,6 +11,7 @@ from msgspec.structs import replace
 from twentynine.protocol.errors import InputError
 from twentynine.protocol.notes import warn
 from twentynine.results.run import Row, Run
+from twentynine.results.stats.sprt import Z95, estimate_around
 from twentynine.results.stats.tuner import Tuner
 from twentynine.results.stats.tuning import Replayed, TuningResult, replay_tuning, stored_tuning
 from twentynine.results.store.reader import Store
@@ -31,6 +33,9 @@ from twentynine.tournaments.tune.parameters import ParameterSource, read_paramet
 
 DEFAULT_PAIRS = 1000
 FEWEST_PAIRS, MOST_PAIRS = 2, 10**6
+_FEW_TO_CONFIRM, _FEW_FOR_EACH_PARAMETER = 100, 20
+_USUAL_NOISE = 0.27
+"""The standard deviation of a trial's score, between two settings of a bot like greedy."""
 
 
 class TuningKeywords(Keywords, OptionKeywords, total=False):
@@ -50,11 +55,14 @@ class TuningRun(Run):
         super().__init__(run.folder, run.warnings)
         self.result = result
         self.bot, self.against, self.out = result.bot, result.against, result.out
-        self.options, self.start = result.options, result.start
+        self.options, self.improved, self.fixed = result.options, result.improved, result.fixed
+        self.tuned, self.start = result.tuned, result.start
+        self.baseline, self.over = result.baseline, result.over
         self.pairs, self.confirm, self.finished = result.pairs, result.confirm, result.finished
         self.elo, self.low, self.high = result.elo, result.low, result.high
         self.parameters = [*map(Row, to_builtins(result.parameters))]
         self.faults = [*map(Row, to_builtins(result.faults))]
+        self.left_out = [*map(Row, to_builtins(result.left_out))]
 
     def __repr__(self) -> str:
         return render_tuning(self.result, "table")
@@ -80,6 +88,11 @@ class TuningReporter:
                 warn(
                     f"{name} has changed no action so far, even at its bounds. "
                     "Is its name misspelt?"
+                )
+            if not self._tuner.baseline_plays:
+                warn(
+                    f"{self._tuner.terms.bot} faults in every trial as it is today, so no gain can "
+                    "be measured. If it has no default for a parameter, give one with --option"
                 )
             report(event)
             report(
@@ -130,7 +143,8 @@ def run_tuning(
 def _tune(runner: Runner, config: Config) -> TuningRun | Workload:
     with runner.open(config):
         plan = prepare(runner, config)
-        tuner, stored = Tuner(plan.terms), replay_tuning(runner.store)
+        stored = replay_tuning(runner.store)
+        tuner = Tuner(plan.terms, stored.tuner.options)
         is_forecast = runner.dry_run and stored.left
         rounds = forecast_round(tuner, stored.left) if is_forecast else tuning_rounds(tuner)
         reporter = TuningReporter(runner, tuner, stored)
@@ -146,18 +160,39 @@ def _tune(runner: Runner, config: Config) -> TuningRun | Workload:
 def _config_of(bot: Player, keywords: Mapping[str, Any], runner: Runner) -> Config:
     """A config in which the bot has its starting values, and plays with any opponent alone."""
     pairs = _trials("pairs", keywords, DEFAULT_PAIRS)
-    confirm = _trials("confirm", keywords, min(pairs, max(100, pairs // 4)))
+    confirm = _trials("confirm", keywords, min(pairs, max(_FEW_TO_CONFIRM, pairs // 4)))
     players = [bot] if keywords.get("against") is None else [bot, keywords["against"]]
     config, (own, *others) = config_for(players, keywords.get("config"))
     if any(team.name == own for team in config.teams):
         raise InputError(f"{own} is a team; tune one of its bots")
     config = replace(config, on_fault="forfeit", on_start_failure="abort", scoring="duplicate")
-    config = BotOptions.read(keywords).apply(runner.override(config))
+    today = next(each.options for each in config.bots if each.name == own)
+    given = BotOptions.read(keywords)
+    config = given.apply(runner.override(config))
     options = next(each.options for each in config.bots if each.name == own)
     parameters = read_parameters(keywords.get("param"), options)
-    tuning = Tuning(own, others[0] if others else None, parameters, pairs, confirm)
+    against = others[0] if others else None
+    tuning = Tuning(own, against, parameters, pairs, confirm, today, given.both | given.first)
+    _warn_of_small_budget(tuning)
     config = with_options(config, own, tuning.start)
     return replace(config, name=f"Tuning {config.name}", matches=2 * pairs, tuning=tuning)
+
+
+def _warn_of_small_budget(tuning: Tuning) -> None:
+    needs = []
+    enough = _FEW_FOR_EACH_PARAMETER * len(tuning.parameters) * tuning.pairings_each
+    if tuning.pairs < enough:
+        needs.append(
+            f"--pairs {tuning.pairs} leaves the search to chance, so give {enough} or more"
+        )
+    if tuning.confirm < _FEW_TO_CONFIRM:
+        least = estimate_around(0.5, Z95 * _USUAL_NOISE / math.sqrt(tuning.confirm)).high
+        needs.append(
+            f"--confirm {tuning.confirm} can seldom tell less than {least:.0f} Elo from zero, so "
+            f"give {_FEW_TO_CONFIRM} or more"
+        )
+    if needs:
+        warn(f"the budget is too small to show most gains: {'; '.join(needs)}")
 
 
 def _trials(keyword: str, keywords: Mapping[str, Any], default: int) -> int:

@@ -44,9 +44,10 @@ def tuned(events):
 
 def test_it_finds_a_gain_and_says_which_value_ended_on_its_bound(tuned):
     assert tuned.start == {"care": 0.4, "loudness": 7, HOSTILE: 4}
+    assert (tuned.over, tuned.baseline) == ("given", {"care": 0.4, "loudness": 7})
     assert (tuned.options["care"], tuned.pairs, tuned.finished) == (0.9, 240, True)
     assert 0 < tuned.low < tuned.elo < tuned.high
-    assert "is stronger than at the start" in repr(tuned)
+    assert "is stronger than careful with --option" in repr(tuned)
     assert "care ended on its upper bound, 0.9" in repr(tuned)
 
 
@@ -69,7 +70,7 @@ def test_a_setting_that_faults_is_reported_with_its_values_and_left_behind(tuned
 
 def test_the_standings_are_the_confirmations_and_its_deals_are_fresh(tuned):
     assert {row.name: row.matches for row in tuned.standings()} == {
-        "careful": 100,
+        "careful (today)": 100,
         "careful (tuned)": 100,
     }
     hands = [repr(record.deals[0].hands) for record in tuned.records(history=True) if record.deals]
@@ -82,7 +83,7 @@ def test_a_probe_is_called_a_setting_that_was_tried_and_never_retired(tuned):
     table = tuned.table(history=True)
     assert "careful (step 1a) (tried)" in table and "retired" not in table
     assert {row.name: row.variant for row in tuned.standings()} == {
-        "careful": False,
+        "careful (today)": True,
         "careful (tuned)": True,
     }
     with pytest.raises(InputError, match="a setting that the tuning tried; add --history"):
@@ -102,7 +103,9 @@ def test_its_rounds_are_reported_as_one_run_with_the_values_moving(tuned, events
 
 
 def test_each_format_has_the_values_and_a_name_stays_text(tuned):
-    assert json.loads(render_tuning(tuned.result, "json"))["options"] == tuned.options
+    assert (
+        json.loads(render_tuning(tuned.result, "json"))["options"] == tuned.options == tuned.tuned
+    )
     rows = list(csv.DictReader(render_tuning(tuned.result, "csv").splitlines()))
     assert {row["name"]: float(row["value"]) for row in rows} == tuned.options
     for format in "table", "markdown":
@@ -115,23 +118,24 @@ def test_each_format_has_the_values_and_a_name_stays_text(tuned):
 
 
 def test_one_seed_gives_one_result_with_any_number_of_workers():
+    keywords = {"param": "salt=0.0:1.0", "option": "salt=0.5", "pairs": 24}
     one, three = (
-        run_tuning(reseeded, param="salt=0.0:1.0", pairs=24, **QUICK | {"workers": workers})
-        for workers in (1, 3)
+        run_tuning(reseeded, **keywords, **QUICK | {"workers": workers}) for workers in (1, 3)
     )
     assert (one.parameters, one.elo, one.low) == (three.parameters, three.elo, three.low)
-    assert one.options != one.start
+    assert one.tuned != one.start == one.options
     assert "can't be told from zero" in repr(one)
 
 
 def test_against_an_opponent_the_two_settings_get_the_same_cards():
-    run = run_tuning(careful, param="care=0.0:1.0", against=greedy, pairs=80, **QUICK)
+    keywords = {"param": "care=0.0:1.0", "option": "care=0.5", "against": greedy, "pairs": 80}
+    run = run_tuning(careful, **keywords, **QUICK)
     assert (run.against, run.pairs, run.confirm) == ("greedy", 80, 80)
     assert run.options["care"] > 0.7
     assert 0 < run.low < run.elo
     hands = {}
     for record in run.records(history=True):
-        if not any("probe" in team for team in record.teams):
+        if "greedy" in record.teams:
             [setting] = set(record.teams) - {"greedy"}
             seat = record.teams.index(setting)
             hands.setdefault(setting, []).append((seat, record.deals[0].hands))
@@ -204,12 +208,13 @@ def test_a_stopped_tuning_resumes_to_the_same_result(program, monkeypatch):
 
     events = []
     run_tuning("mine", **keywords, progress=events.append)
-    events = [event for event in events if not hasattr(event, "step")]
+    budget, *events = [event for event in events if not hasattr(event, "step")]
+    assert "the budget is too small" in budget.text
     assert {type(event) for event in events} == {Workload, Progress, TuningProgress}
     assert events[0].matches_left == events[-2].played == 0
     with pytest.raises(InputError, match="--pairs from 8 to 9"):
         run_tuning("mine", **keywords | {"pairs": 9})
-    assert run_tuning("mine", **keywords, confirm=10).options == whole["options"]
+    assert run_tuning("mine", **keywords, confirm=10).tuned == whole["tuned"]
 
 
 @pytest.mark.slow
