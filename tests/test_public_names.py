@@ -21,7 +21,11 @@ def test_every_public_name_has_help_a_signature_and_type_hints(module):
         members = []
         if inspect.isclass(value):
             typing.get_type_hints(value)
-            members = [getattr(each, "fget", each) for _, each in inspect.getmembers(value)]
+            members = [
+                getattr(each, "fget", each)
+                for key, each in inspect.getmembers(value)
+                if key == "__init__" or not key.startswith("_")
+            ]
             if not issubclass(value, Exception | dict):  # Python has no signature for those
                 inspect.signature(value)
         for each in value, *members:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -189,8 +190,10 @@ def test_its_gate_resumes_to_the_same_verdict(old, release, tmp_path):
 def test_the_latest_releases_tuning_opens_and_is_not_called_a_gain_over_today(latest, tmp_path):
     bots = [own(tmp_path, "mine", BIDDER, options={"fixed": 1}), own(tmp_path, "flaky", FLAKY)]
     write_ladder(tmp_path, bots, rules={"max_deals": 2})
-    words = "tune mine --config ladder.yaml --param most=16:26 --against flaky --out run".split()
-    words += "--pairs 8 --confirm 8 --seed 1 --move-time 20s --format json".split()
+    words = shlex.split(
+        "tune mine --config ladder.yaml --param most=16:26 --against flaky --out run --pairs 8 "
+        "--confirm 8 --seed 1 --move-time 20s --format json"
+    )
     old = json.loads(latest(*words, cwd=tmp_path))
     with Store.open(tmp_path / "run") as store:
         found = stored_tuning(store, "run")

@@ -37,8 +37,9 @@ def command(bot: str, config_path: Path | None, flags: Flags, format: str) -> No
     """Search for the best values of BOT's options, and measure the gain over today's BOT.
 
     A parameter is a whole number if both its bounds are written as whole numbers. It starts from
-    its value in --config or --option, or else from the middle. BOT is a house bot, a quoted command
-    line, or a name in --config.
+    its value in --config or --option, or else from the middle. Today's BOT has only the options in
+    --config, and the defaults in its code. BOT is a house bot, a quoted command line, or a name in
+    --config.
 
     \b
       twentynine tune "python3 bot.py" --param depth=1:8 --param boldness=0.0:2.5

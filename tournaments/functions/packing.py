@@ -16,8 +16,6 @@ from twentynine.protocol.errors import InputError
 from twentynine.protocol.launch import PackedBot
 from twentynine.protocol.text import clean
 
-_REMEDY = "A file, a lock or the like can be opened in a Bot's `start`, which runs there"
-
 
 def is_function(bot: object) -> bool:
     """Whether a player is a function or a `Bot`, and so plays inside the workers."""
@@ -46,7 +44,7 @@ def pack(bot: object, name: str) -> PackedBot:
         try:
             data = pickled(bot, modules)
         except pickle.PicklingError as error:
-            raise InputError(f"{name} can't be copied to the workers: {error}. {_REMEDY}") from None
+            raise InputError(f"{name} can't be copied to the workers: {error}") from None
         if _own_modules() == modules:  # or else a `lazy import` has loaded more
             return PackedBot(data, tuple(map(os.path.abspath, sys.path)))
 
@@ -66,7 +64,7 @@ class _ImportGuard:
         if name not in self.missing:
             return
         if cause := self.missing[name]:
-            raise NotCopied(f"{name}, which can't be copied to the workers: {cause}. {_REMEDY}")
+            raise NotCopied(f"{name}, which can't be copied to the workers: {cause}")
         raise NotCopied(
             f"{name} in a way that can't be foreseen, so the workers have no copy of that module "
             f"as the script left it. Add `import {name}` inside the function"
@@ -112,7 +110,7 @@ def _own_modules() -> dict[str, ModuleType]:
         for record in Path(place).glob("*.dist-info/RECORD")
         for line in record.read_text(errors="replace").splitlines()
     }
-    return {
+    own = {
         name: module
         for name, module in sys.modules.copy().items()
         if type(module) is ModuleType
@@ -122,3 +120,8 @@ def _own_modules() -> dict[str, ModuleType]:
         and not file.startswith(installed)
         and file not in installed_elsewhere
     }
+    for name in list(own):  # a folder with no __init__.py is a package that has no file
+        while (name := name.rpartition(".")[0]) in sys.modules:
+            if not getattr(sys.modules[name], "__file__", None):
+                own[name] = sys.modules[name]
+    return own

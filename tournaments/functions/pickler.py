@@ -9,18 +9,21 @@ import random
 import sys
 import threading
 import types
+import typing
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from importlib.machinery import ExtensionFileLoader
 from types import CellType, CodeType, FunctionType, ModuleType
-from typing import Any, ForwardRef
+from typing import Any, ForwardRef, TypeVar
 
 import cloudpickle
 import msgspec
 
 _CACHED_FUNCTION = type(functools.cache(len))
 _LAZY_IMPORT = getattr(types, "LazyImportType", None)  # from Python 3.15
+_TYPE_ALIAS = getattr(typing, "TypeAliasType", None)  # from Python 3.12
+_REMEDY = "A file, a lock or the like can be opened in a Bot's `start`, which runs there"
 _NOT_COPIED = ("__builtins__", "__loader__", "__spec__", "__annotate__")
 _MODULE_IDENTITY = ("__package__", "__path__", "__file__")
 _registry = threading.Lock()
@@ -45,6 +48,8 @@ def pickled(bot: object, modules: Mapping[str, ModuleType]) -> bytes:
                 causes[name] = str(error)
             else:
                 pickler.dump(modules[name])
+        for module in pickler.lazy_submodules():
+            pickler.dump(module)
         missing = {name: causes.get(name) for name in modules if name not in pickler.copied}
         pickler.dump((pickler.copied, missing, pickler.compiled))
     return stream.getvalue()
@@ -60,14 +65,31 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         self._modules = modules
         self._names_in_code: set[str] = set()
         self._blanks: dict[int, _BlankModule] = {}  # by the id of the globals that each stands for
-        self._latest: object = None
+        self._met: list[Any] = [None]
 
     def dump_or_explain(self, value: object) -> None:
         try:
             self.dump(value)
         except Exception as error:
-            holder = self._global_holding(self._latest)
-            raise pickle.PicklingError(f"{error}, in {holder}" if holder else str(error)) from None
+            culprit = self._met[-1]
+            if type(culprit) is _LAZY_IMPORT:
+                cause = f"a `lazy import` that it reaches fails: {error}. Install or remove that"
+            elif isinstance(error, pickle.PicklingError) and isinstance(culprit, type):
+                cause = str(error)
+            else:
+                holder = self._holder_of(culprit)
+                cause = f"{error}, in {holder}. {_REMEDY}" if holder else f"{error}. {_REMEDY}"
+            raise pickle.PicklingError(cause) from None
+
+    def lazy_submodules(self) -> list[ModuleType]:
+        """Load those that the code spells out: `lazy import a.b` resolves to `a` alone."""
+        found = []
+        for name in sorted({*vars(sys)["lazy_modules"], *sys.modules}) if _LAZY_IMPORT else ():
+            is_spelt = "." in name and self._names_in_code.issuperset(name.split("."))
+            if is_spelt and name not in self._modules:
+                with suppress(ImportError):  # it may be an attribute's name
+                    found.append(import_module(name))
+        return found
 
     def named_modules(self) -> set[str]:
         """The modules that an `import` in the code so far could mean, with their packages."""
@@ -75,7 +97,8 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         return {name for name in self._modules for each in named if _is_within(each, name)}
 
     def reducer_override(self, value: Any) -> Any:
-        self._latest, kind = value, type(value)
+        self._met.append(value)
+        kind = type(value)
         if kind is CodeType:  # cloudpickle would drop the file's name, which tracebacks need
             self._names_in_code.update(_names_in(value))
             return marshal.loads, (marshal.dumps(value),)
@@ -85,17 +108,23 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             return self._reduce_class(value)
         if kind is ModuleType and value in self._modules.values():
             self.copied[value.__name__] = value
-            contents = {k: v for k, v in vars(value).items() if k not in _NOT_COPIED}
-            return _same, (self._blank_for(vars(value)),), contents
+            return _same, (self._blank_for(vars(value)),), _contents(vars(value))
         if kind is ModuleType and _is_extension(value.__name__):
             return import_module, (value.__name__,)
         if kind is _LAZY_IMPORT:
             return _same, (value.resolve(),)
         if kind is ForwardRef:  # from Python 3.14 it holds its whole module, to be evaluated in
             return kind, (value.__forward_arg__,)
+        if kind is _TYPE_ALIAS:  # pickle would look it up by name
+            is_recursive = sum(each is value for each in self._met) > 1
+            meaning = Any if is_recursive else _evaluated(value, "__value__", Any)
+            return kind, (value.__name__, meaning)
+        if kind is TypeVar and _evaluated(value, "__bound__", kind) is kind:
+            return kind, (value.__name__,)
         if kind is _CACHED_FUNCTION and self._is_own(value):
             # Pickle would look it up by name, and not find one that was typed into a notebook.
-            return _cached, (value.__wrapped__, *value.cache_parameters().values())
+            own = {k: v for k, v in vars(value).items() if not k.startswith(("__", "cache_"))}
+            return _cached, (value.__wrapped__, *value.cache_parameters().values()), own
         if kind is functools.cached_property:  # it holds a lock, before Python 3.12
             return kind, (value.func,), {"attrname": value.attrname}
         if value is vars(random)["_inst"]:  # behind `from random import choice`
@@ -108,12 +137,17 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         """Make the copy in its module's globals. cloudpickle would give it a set of its own."""
         try:
             reduced = super().reducer_override(function)
-        except NameError:  # from Python 3.14, for an annotation's name under TYPE_CHECKING
+        except Exception:  # from Python 3.14, for an annotation that only a type checker can read
             reduced = super().reducer_override(_without_annotations(function))
         if reduced is NotImplemented:
             return reduced
-        module = self._blank_for(function.__globals__)
-        return _new_function, (function.__code__, module), *reduced[2:]
+        _, _, state, _, _, set_state = reduced
+        module, names = self._blank_for(function.__globals__), {*_names_in(function.__code__)}
+        if {"sys", "modules"} <= names:
+            self._names_in_code.add(module.name.rpartition(".")[2])
+        if "globals" in names:  # it may read any of them
+            state[1]["__globals__"] = _contents(function.__globals__)
+        return _new_function, (function.__code__, module), state, None, None, set_state
 
     def _reduce_class(self, kind: type) -> Any:
         """Make a new class for each copy. cloudpickle would have a worker's seats share one."""
@@ -144,19 +178,49 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def _is_own(self, value: Any) -> bool:
         return value.__module__ in ("__main__", *self._modules) or "<locals>" in value.__qualname__
 
-    def _global_holding(self, culprit: object) -> str | None:
-        """The name of a variable, in the modules met so far, that fails to pickle at `culprit`."""
-        for blank in self._blanks.values():
-            for name, value in blank.original.copy().items():
-                if name.startswith("__") or isinstance(value, FunctionType | ModuleType):
+    def _holder_of(self, culprit: object) -> str | None:
+        """The name of the caller's innermost variable that fails to pickle at `culprit`."""
+        tried = set()
+        for owner in reversed(self._met):
+            for name, value in self._variables_of(owner):
+                is_owner = isinstance(value, FunctionType | ModuleType | type)
+                if is_owner or type(value) is _LAZY_IMPORT or id(value) in tried:
                     continue
+                tried.add(id(value))
                 alone = _Pickler(io.BytesIO(), self._modules)
                 try:
                     alone.dump(value)
                 except Exception:
-                    if alone._latest is culprit:
-                        return f"{blank.name}.{name}"
+                    if alone._met[-1] is culprit:
+                        return name
         return None
+
+    def _variables_of(self, owner: Any) -> Iterator[tuple[str, object]]:
+        """What one of the caller's modules, functions, classes or objects holds, by full name."""
+        named = owner if isinstance(owner, FunctionType | type) else type(owner)
+        places: list[tuple[str, Mapping[str, Any]]] = []
+        if type(owner) is ModuleType and owner.__name__ in self._modules:
+            places.append((owner.__name__, vars(owner)))
+        elif (
+            named.__module__ in ("__main__", *self._modules) or named.__module__ not in sys.modules
+        ):
+            place = f"{named.__module__}.{named.__qualname__}"
+            places.append((place, getattr(owner, "__dict__", {})))
+            if isinstance(owner, FunctionType):
+                code, defaults = owner.__code__, owner.__defaults__ or ()
+                own = dict(
+                    zip(code.co_varnames[: code.co_argcount][::-1], defaults[::-1], strict=False)
+                )
+                for name, cell in zip(code.co_freevars, owner.__closure__ or (), strict=True):
+                    own[name] = _evaluated(cell, "cell_contents", None)
+                places += [
+                    (owner.__module__, owner.__globals__),
+                    (place, own | (owner.__kwdefaults__ or {})),
+                ]
+        for place, variables in places:
+            for name, value in list(variables.items()):
+                if not name.startswith("__"):
+                    yield f"{place}.{name}", value
 
 
 class _BlankModule:
@@ -168,7 +232,21 @@ class _BlankModule:
 
     def __reduce__(self) -> tuple[Any, ...]:
         identity = {key: self.original[key] for key in _MODULE_IDENTITY if key in self.original}
-        return ModuleType, (self.name,), identity
+        return ModuleType, (self.name,), _contents(identity)
+
+
+def _contents(namespace: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        k: list(v) if k == "__path__" else v for k, v in namespace.items() if k not in _NOT_COPIED
+    }
+
+
+def _evaluated(owner: object, name: str, otherwise: object) -> Any:
+    """A lazy annotation's value, which may name what only a type checker imports."""
+    try:
+        return getattr(owner, name)
+    except Exception:
+        return otherwise
 
 
 def _names_in(code: CodeType) -> Iterator[str]:

@@ -169,7 +169,14 @@ if typing.TYPE_CHECKING:
 class Memory:
     last: Turn | None = None
 
-def choose(turn: Turn, *, level: int = 2) -> str:
+def checked(turn: Turn): pass
+def odd(other: typing.Missing): pass
+
+type Tree = list[Tree]
+type Asked = Turn
+
+def choose[T: Turn](turn: T | Asked, *, level: int = 2, tree: Tree = ()) -> str:
+    checked(turn), odd(turn)
     turn.info = [level, Memory(turn).last is turn]
     return turn.legal[0]
 """
@@ -189,6 +196,51 @@ def test_a_lazy_import_finds_the_modules_as_they_stand(mine, write_module):
     mine.LEVEL = 5
     choose = importlib.import_module("my_lazy").choose
     assert infos(run_match(choose, first_legal, **QUICK)) == {(10, 0, 1)}
+
+
+@pytest.mark.skipif(sys.version_info < (3, 15), reason="`lazy import` needs Python 3.15")
+def test_a_lazy_import_of_a_submodule_works_and_one_that_fails_is_named(write_module):
+    uses = "def choose(turn):\n    turn.info = [{}]\n    return turn.legal[0]"
+    write_module("my_lazy", "lazy import wsgiref.util\n" + uses.format("wsgiref.util.__name__"))
+    choose = importlib.import_module("my_lazy").choose
+    assert infos(run_match(choose, first_legal, **QUICK)) == {("wsgiref.util",)}
+    write_module("my_broken", "lazy import my_absent\n" + uses.format("my_absent"))
+    with pytest.raises(InputError, match=r"`lazy import` .* 'my_absent'\. Install or remove that$"):
+        run_match(importlib.import_module("my_broken").choose, first_legal, **QUICK)
+
+
+INDIRECT = """
+import functools, sys
+LEVEL = 1
+@functools.cache
+def cached(): pass
+def choose(turn):
+    turn.info = [{}]
+    return turn.legal[0]
+"""
+
+
+@pytest.mark.parametrize(
+    "reading", ["globals().get('LEVEL')", "vars(sys.modules[__name__])['LEVEL']", "cached.level"]
+)
+def test_a_setting_that_is_read_indirectly_is_copied(write_module, reading):
+    write_module("my_indirect", INDIRECT.format(reading))
+    module = importlib.import_module("my_indirect")
+    module.LEVEL = module.cached.level = 5
+    assert infos(run_match(module.choose, first_legal, **QUICK)) == {(5,)}
+
+
+def test_a_module_in_a_folder_with_no_init_file_is_copied(write_module, tmp_path):
+    (tmp_path / "my_folder").mkdir()
+    (tmp_path / "my_folder/settings.py").write_text("LEVEL = 1")
+    uses = INDIRECT.format("my_folder.settings.LEVEL")
+    write_module("my_user", "import my_folder.settings" + uses)
+    module = importlib.import_module("my_user")
+    try:
+        module.my_folder.settings.LEVEL = 5
+        assert infos(run_match(module.choose, first_legal, **QUICK)) == {(5,)}
+    finally:
+        del sys.modules["my_folder"], sys.modules["my_folder.settings"]
 
 
 KINDS = """
@@ -236,6 +288,24 @@ def test_a_global_that_cannot_be_copied_is_refused_by_name(mine, held):
     mine.my_helper.HELD = held
     with pytest.raises(InputError, match=r"'_thread.lock' object, in my_helper.HELD\. A file"):
         run_match(mine.choose, first_legal, **QUICK)
+
+
+@pytest.mark.parametrize(
+    ("source", "name"),
+    [
+        ("HELD = sqlite3.connect(':memory:')\ndef bot(turn): HELD", "HELD"),
+        ("HELD = threading.local()\ndef bot(turn): globals()", "HELD"),
+        ("class Mine(Bot): held = threading.RLock()\nbot = Mine()", "Mine.held"),
+        ("class Mine(Bot): pass\nbot = Mine()\nbot.held = queue.Queue()", "Mine.held"),
+        ("def bot(turn, held=(n for n in [1])): pass", "bot.held"),
+        ("bot = (lambda held: lambda turn: held)(threading.Lock())", "<lambda>.held"),
+    ],
+)
+def test_an_object_that_cannot_be_copied_is_named_wherever_it_is_held(write_module, source, name):
+    imports = "import queue, sqlite3, threading\nfrom twentynine.bots import Bot\n"
+    write_module("my_holder", imports + source)
+    with pytest.raises(InputError, match=rf", in my_holder\S*\.{name}\. A file"):
+        run_match(importlib.import_module("my_holder").bot, first_legal, **QUICK)
 
 
 def test_a_module_that_cannot_be_copied_is_refused_only_if_it_is_imported(mine):
