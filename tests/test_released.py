@@ -194,7 +194,7 @@ def test_the_latest_releases_tuning_opens_and_is_not_called_a_gain_over_today(la
     old = json.loads(latest(*words, cwd=tmp_path))
     with Store.open(tmp_path / "run") as store:
         found = stored_tuning(store, "run")
-    assert (found.finished, found.tuned, found.over) == (True, old["options"], "start")
+    assert (found.finished, found.options, found.over) == (True, old["options"], "start")
     assert to_builtins(found.parameters[0].path) == [*map(tuple, old["parameters"][0]["path"])]
     assert [(each.stage, each.bot) for each in found.left_out] == [("confirmation", "flaky")]
     page = page_of(tmp_path / "run")

@@ -34,7 +34,7 @@ class TuningResult(Struct, frozen=True):
     bot: str
     against: str | None
     options: Options
-    """All the options to play with: the tuned ones if the bot has `improved`, else `baseline`."""
+    """The tuned bot's whole options, the fixed ones too. Use them only if it has `improved`."""
     improved: bool
     """Whether the gain over today's bot is clear."""
     tuned: Values
@@ -102,7 +102,7 @@ def stored_tuning(store: Store, out: str) -> TuningResult | None:
     return TuningResult(
         bot=terms.bot,
         against=terms.against,
-        options=tuner.options | tuner.values if improved else tuner.baseline,
+        options=tuner.options | tuner.values,
         improved=improved,
         tuned=tuner.values,
         start=terms.start,

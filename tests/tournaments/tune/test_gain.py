@@ -36,7 +36,7 @@ def tune(function, options=None, **keywords):
 
 
 def assert_claims_nothing(run, today):
-    assert (run.improved, run.options) == (False, today)
+    assert (run.improved, run.baseline) == (False, today)
     assert run.low is None or run.low <= 0
     texts = [render_tuning(run.result, format) for format in ("table", "markdown")]
     assert not any("options:\n" in text for text in [*texts, page_of(run.folder, replays=0)])

@@ -123,7 +123,7 @@ def test_one_seed_gives_one_result_with_any_number_of_workers():
         run_tuning(reseeded, **keywords, **QUICK | {"workers": workers}) for workers in (1, 3)
     )
     assert (one.parameters, one.elo, one.low) == (three.parameters, three.elo, three.low)
-    assert one.tuned != one.start == one.options
+    assert one.options == one.tuned != one.start
     assert "can't be told from zero" in repr(one)
 
 
