@@ -115,10 +115,11 @@ class Session:
         """The command as typed, less `--fresh`, with the run's folder and these flags changed."""
         flags = {f"--{name.replace('_', '-')}": str(value) for name, value in changed.items()}
         words, typed = ["twentynine"], iter(sys.argv[1:])
+        done = "--fresh" if self._workload else None  # until then, the earlier results come back
         for word in typed:
             if word in flags:
                 next(typed)  # its value
-            elif word != "--fresh" and word.partition("=")[0] not in flags:
+            elif word != done and word.partition("=")[0] not in flags:
                 words.append(word)
         if self._kept_in and "out" not in self._flags:
             words += ["--out", str(self._kept_in)]

@@ -1,11 +1,13 @@
 """Which folder a RUN stands for, and the names of what it holds."""
 
+import re
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
 from twentynine.protocol.errors import InputError
 from twentynine.protocol.text import clean, counted
-from twentynine.results.store.schema import ALL_FILES, FILE_NAME
+from twentynine.results.store.schema import ALL_FILES, APPLICATION_ID, FILE_NAME
 
 RUNS = "runs"
 LATEST = "latest"
@@ -13,6 +15,8 @@ LOCK, LOGS, WRITTEN, BOT_DATA, EARLIER = ".lock", "logs", "written", "bot-data",
 RUN_PARTS = (*ALL_FILES, LOCK, LOGS, WRITTEN, BOT_DATA, EARLIER)
 
 _MOST_LISTED = 10
+_BLANK_BYTES = 4096
+"""The size of a store whose tables and mark are all still in its write-ahead log."""
 
 
 def run_folder(path: Path) -> Path:
@@ -26,13 +30,34 @@ def run_folder(path: Path) -> Path:
             raise InputError(_choose_from(path, inside))
         return path
     if path.exists():
-        return path.parent if path.name == FILE_NAME else folder_of_config(path)
+        if path.name in ALL_FILES:
+            return path.parent
+        if store_of(path):
+            raise InputError(
+                f"{path} is a store under another name, which only `merge` reads. Give it a "
+                f"folder of its own, as {FILE_NAME}"
+            )
+        return folder_of_config(path)
     if path.name != LATEST:
         raise InputError(f"{path} doesn't exist; give a run's folder, or the config that made it")
     parent = path.parent if len(path.parts) > 1 else Path(RUNS)
     if inside := _runs_in(parent):
         return inside[0][1]
     raise InputError(f"there is no run in {parent}, so none is the latest")
+
+
+def store_of(file: Path) -> Path | None:
+    """The store that a file of any name is, or is the journal of."""
+    file = Path(re.sub(r"-(wal|shm|journal)\Z", "", str(file)))
+    if not file.is_file():
+        return None
+    if file.name == FILE_NAME:
+        return file
+    with suppress(OSError), file.open("rb") as opened:
+        head = opened.read(_BLANK_BYTES + 1)
+        is_ours = int.from_bytes(head[68:72]) == APPLICATION_ID or len(head) == _BLANK_BYTES
+        return file if is_ours and head.startswith(b"SQLite format 3") else None
+    return None
 
 
 def folder_of_config(path: Path) -> Path:

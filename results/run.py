@@ -11,6 +11,7 @@ from msgspec.structs import asdict
 from twentynine.game.view import Phase, copy_view
 from twentynine.protocol.errors import InputError
 from twentynine.protocol.faults import FaultKind
+from twentynine.protocol.notes import listening
 from twentynine.results.location import run_folder
 from twentynine.results.records.decisions import decisions
 from twentynine.results.records.model import MatchRecord
@@ -37,7 +38,7 @@ class Run:
     """A folder of results. Each method reads it as it stands then, even while the run goes on.
 
     With `history`, a method takes in retired versions and removed bots too. `warnings` has those
-    of the call that played it.
+    of the call that played or opened it.
     """
 
     def __init__(self, folder: Path, warnings: Iterable[str] = ()) -> None:
@@ -132,9 +133,10 @@ class Run:
 
 def open_run(path: str | PathLike[str]) -> Run:
     """The run in a folder, or that of a config file. Raises InputError if there is none."""
-    folder = run_folder(Path(path))
-    Store.open(folder).close()
-    return Run(folder)
+    run = Run(folder := run_folder(Path(path)))
+    with listening(lambda note: run.warnings.append(note.text)):
+        Store.open(folder).close()
+    return run
 
 
 def _read_one_by_one(folder: Path, numbers: list[int]) -> Iterator[MatchRecord]:

@@ -21,9 +21,9 @@ from twentynine.tournaments import Event, GateRun, Note, merge_runs
 def command(runs: tuple[Path, ...], format: str, **flags: Any) -> None:
     """Make one run from the shards of a ladder or a gate, and print its standings or verdict.
 
-    Each RUN is a folder that `run --shard` or `gate --shard` filled, or a folder of those. None is
-    changed. For a gate it exits as the gate would: 0 for a pass, 1 for a failure, and 3 if the
-    pairs don't settle it.
+    Each RUN is a folder that `run --shard` or `gate --shard` filled, its results.db under any
+    name, or a folder of those. None is changed. For a gate it exits as the gate would: 0 for a
+    pass, 1 for a failure, and 3 if the pairs don't settle it.
 
     \b
       twentynine run ladder.yaml --seed 1 --shard 1/2 --out shards/1    # here

@@ -1,6 +1,7 @@
 """A bot's log file, which all its processes append to."""
 
 import os
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -8,6 +9,10 @@ from pathlib import Path
 from twentynine.protocol.text import clean, file_stem
 
 MAX_LOG = 32 * 2**20
+NAMES = "names.txt"
+LOG_START = rb"[\s\0]*(\Z|\[(build|[^]\n]*seat \d)( stdout)?\])"
+"""How a log begins, in every release."""
+_NAMES_START = rb".+\.[0-9a-f]{8}\.log\t"
 _TAIL_BYTES = 4000
 _TAIL_LINES = 20
 _FULL = b"[this log is full; the next run starts a new one]\n"
@@ -18,20 +23,41 @@ def log_path(folder: Path, bot: str) -> Path:
     return folder / os.fsdecode(f"{file_stem(bot)}.log".encode())  # in UTF-8, whatever the locale
 
 
+def is_foreign(path: Path, start: bytes) -> bool:
+    """Whether a file is there that doesn't match `start`, the pattern by which ours begin."""
+    if not os.path.isfile(path):
+        return False
+    with suppress(OSError), path.open("rb") as file:
+        return not re.match(start, file.read(2**14))
+    return True
+
+
+def own_logs(folder: Path) -> list[Path]:
+    """The files that runs wrote in a `logs` folder, which may hold the user's files too."""
+    starts = {"*.log": LOG_START, "*.log.1": LOG_START, NAMES: _NAMES_START}
+    return [
+        path
+        for pattern, start in starts.items()
+        for path in folder.glob(pattern)
+        if path.is_file() and path.stat().st_size and not is_foreign(path, start)
+    ]
+
+
 def list_owners(folder: Path, bots: Iterable[str]) -> None:
     """Write `names.txt`, which says whose each log is that isn't named exactly as its bot."""
     lines = [f"{stem}.log\t{bot}\n" for bot in sorted(bots) if (stem := file_stem(bot)) != bot]
-    if lines:
+    if lines and not is_foreign(folder / NAMES, _NAMES_START):
         with suppress(OSError):
-            (folder / "names.txt").write_text("".join(lines), encoding="utf-8")
+            (folder / NAMES).write_text("".join(lines), encoding="utf-8")
 
 
 def rotate_full_logs(folder: Path) -> None:
     """Move each full log aside, so that a new one is started."""
     with suppress(OSError):
         for path in folder.glob("*.log"):
-            if path.stat().st_size >= MAX_LOG:
-                path.replace(path.with_suffix(".log.1"))
+            full, is_full = path.with_suffix(".log.1"), path.stat().st_size >= MAX_LOG
+            if is_full and not is_foreign(path, LOG_START) and not is_foreign(full, LOG_START):
+                path.replace(full)
 
 
 def append_text(path: Path, data: bytes) -> bool:

@@ -23,6 +23,7 @@ from twentynine.results.store.schema import (
     TABLES,
     TABLES_OF_FORMAT_2,
     TABLES_OF_FORMAT_3,
+    ForeignStore,
 )
 
 _SECOND_NS = 10**9
@@ -171,7 +172,7 @@ def stored_format(db: sqlite3.Connection, path: Path) -> int:
     if not tables:
         return 0
     if application != APPLICATION_ID:
-        raise InputError(f"{path} is not a twentynine store; choose another folder with --out")
+        raise ForeignStore(f"{path} is not a twentynine store; choose another folder with --out")
     if version > STORE_FORMAT:
         raise InputError(
             f"{path} is in store format {version}, from a newer twentynine; this one reads up to "

@@ -11,6 +11,7 @@ from msgspec import json
 from msgspec.structs import asdict, replace
 
 from twentynine.protocol.errors import InputError, RunError
+from twentynine.protocol.notes import warn
 from twentynine.results.records.model import FORMAT, MatchColumns, MatchRecord, ShadowRecord
 from twentynine.results.stats.bot_stats import BotStats
 from twentynine.results.store.codec import unpack
@@ -32,6 +33,8 @@ from twentynine.results.store.schema import (
     FILE_NAME,
     connect_reader,
     damaged,
+    incomplete,
+    lacks_its_log,
     plain_errors,
     temporary_copy,
 )
@@ -67,15 +70,19 @@ class Store:
 
     @classmethod
     def open(cls, folder: Path, snapshot: bool = True) -> "Store":
-        """The run as it stands now, even while it goes on.
+        """The run in a folder, or in a store's file, as it stands now, even while it goes on.
 
         A `snapshot` makes all that is read agree, but holds up a new run until it is closed. A
         file in an older format is read from a migrated copy, which is always a snapshot.
         """
-        path = folder / FILE_NAME
+        path = folder if folder.is_file() else folder / FILE_NAME
         nothing = InputError(f"no results in {folder}: nothing has been run there yet")
         if not path.is_file():
+            if other := next(folder.glob("*.db"), None):
+                raise InputError(f"{folder} has {other.name}, but a run's store is {FILE_NAME}")
             raise nothing
+        if is_parted := lacks_its_log(path):
+            nothing = InputError(incomplete(path))
         with plain_errors(path):
             connection = connect_reader(path, snapshot)
             try:
@@ -90,6 +97,8 @@ class Store:
             except BaseException:
                 connection.close()
                 raise
+        if is_parted:
+            warn(incomplete(path))
         return cls(path, connection)
 
     def __enter__(self) -> Self:

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import msgspec
@@ -80,6 +80,10 @@ CREATE TABLE versions (
 """
 
 
+class ForeignStore(InputError):
+    """The file is some other program's database."""
+
+
 def damaged(path: Path, cause: object) -> InputError:
     """The error for a store that can't be read, with what to do about it."""
     return InputError(
@@ -122,6 +126,7 @@ def begin_journal(db: sqlite3.Connection, path: Path) -> None:
     if _file_system(path) in _LOCAL.split():
         db.execute("PRAGMA journal_mode = WAL")
         db.execute("PRAGMA synchronous = NORMAL")
+        db.execute(f"PRAGMA application_id = {APPLICATION_ID}")  # a write, for `lacks_its_log`
     else:
         # This mode leaves the journal's file in place, which tells readers that a run is on.
         db.execute("PRAGMA journal_mode = TRUNCATE")
@@ -134,12 +139,43 @@ def end_journal(db: sqlite3.Connection) -> None:
     db.execute("PRAGMA journal_mode = DELETE")
 
 
+def lacks_its_log(path: Path) -> bool:
+    """Whether the store was parted from its write-ahead log, which has the latest pairs.
+
+    The file says that it has a log from `begin_journal` to `end_journal`, and the log is never
+    empty meanwhile. An empty log is one that SQLite made for a reader of the parted file.
+    """
+    path = path.resolve()
+    with suppress(FileNotFoundError):
+        if Path(f"{path}-journal").exists() or Path(f"{path}-wal").stat().st_size:
+            return False
+    # Reading the header ourselves would drop this process's locks on the file. So ask without
+    # locks: SQLite then refuses a file that has a log, and makes nothing beside it.
+    with suppress(sqlite3.Error), closing(_connect(f"{path.as_uri()}?mode=ro&nolock=1")) as db:
+        try:
+            db.execute("PRAGMA user_version")
+        except sqlite3.OperationalError as error:
+            return error.sqlite_errorname == "SQLITE_CANTOPEN"
+    return False
+
+
+def incomplete(path: Path) -> str:
+    """What to say of a store that `lacks_its_log`."""
+    return (
+        f"{path} may be incomplete: its run was killed or still open, and {path.name}-wal, which "
+        "has the latest pairs, is not beside it. Copy that file too, or resume the run"
+    )
+
+
 def connect_reader(path: Path, snapshot: bool) -> sqlite3.Connection:
     """A connection for reading. With `snapshot`, it sees the store as it stands now.
 
     Beside a rollback journal the snapshot is a temporary copy, so that the run needn't wait.
     """
     path = path.resolve()
+    if lacks_its_log(path):  # or SQLite would make an empty one, or fail in a read-only folder
+        with closing(_connect(f"{path.as_uri()}?immutable=1")) as db:
+            return temporary_copy(db)
     has_journal = path.with_name(f"{path.name}-journal").exists()
     # Only with leave to write can SQLite undo a commit that a killed run left half done.
     db = _connect(f"{path.as_uri()}?mode={'rw' if has_journal else 'ro'}")

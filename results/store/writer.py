@@ -42,21 +42,30 @@ class StoreWriter(Store):
                 found = stored_format(db, path)
                 if folder:
                     begin_journal(db, path)
+            except BaseException:
+                db.close()
+                raise
+            try:
                 db.execute("PRAGMA cache_size = -512")  # it only appends, so a small cache will do
                 db.execute("BEGIN IMMEDIATE")
                 migrate(db, found)
                 writer.pairings(history=True)  # so that damage is found before it is built on
             except BaseException:
-                db.close()
+                writer.close()
                 raise
         return writer
 
     def close(self) -> None:
-        # A reader or a full disk can keep the journal in place, and the store is whole either way.
+        # A reader or a full disk can keep the journal in place, and the two are whole together.
         with suppress(sqlite3.Error):
             self._db.rollback()
             end_journal(self._db)
         super().close()
+
+    def make_one_file(self) -> None:
+        """Move all that is stored into the store's own file, or raise RunError."""
+        with plain_errors(self.path):
+            end_journal(self._db)
 
     def has_results(self) -> bool:
         return bool(list(self._rows("SELECT 1 FROM pairs LIMIT 1")))

@@ -1,8 +1,11 @@
 """Running the real command, as a user would."""
 
 import json
+import os
+import resource
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import yaml
@@ -18,6 +21,13 @@ def twentynine(*args, cwd=None, status=0, **more):
     assert "Traceback" not in done.stderr.split("stderr:")[0], done.stderr
     assert status is None or done.returncode == status, done.stdout + done.stderr
     return done
+
+
+def short_of_room(most_bytes):
+    """Keywords for a command that can't write a longer file, as if the disk were full."""
+    limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (most_bytes, most_bytes))
+    # Python would keep bytecode that was cut short.
+    return {"preexec_fn": limit, "env": os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}}
 
 
 def start(*args, cwd=None, **more):

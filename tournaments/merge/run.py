@@ -1,6 +1,7 @@
 """Merging runs, from their folders to one run and its verdict. The command `merge` calls this."""
 
 import os
+import shutil
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, suppress
 from os import PathLike
@@ -14,7 +15,6 @@ from msgspec.structs import replace
 from twentynine.protocol.errors import InputError, RunError
 from twentynine.protocol.notes import inform, warn
 from twentynine.protocol.text import counted
-from twentynine.results.location import run_folder
 from twentynine.results.run import Run
 from twentynine.results.store.models import RunInfo
 from twentynine.results.store.reader import Store, is_blank
@@ -27,10 +27,13 @@ from twentynine.tournaments.merge.agreement import refuse_differences
 from twentynine.tournaments.merge.pairs import MergedPairs, merged_tally
 from twentynine.tournaments.merge.sources import Source, open_sources
 from twentynine.tournaments.run.events import Event
+from twentynine.tournaments.run.folder import locked, moved_aside
 from twentynine.tournaments.run.runner import Runner, path_of
 
 _Given = Run | str | PathLike[str]
 _PAIRS_AT_ONCE = 500
+_DRAFT = ".twentynine-merge"
+"""The folder in which a merged store is written, until it is whole."""
 _TO_GO_ON = 'If the shards cache their runs, "Re-run all jobs" goes on where they stopped.'
 
 
@@ -46,15 +49,15 @@ class MergeKeywords(TypedDict, total=False):
 def merge_runs(*runs: _Given | Iterable[_Given], **keywords: Unpack[MergeKeywords]) -> Run:
     """Make one run from the shards of a ladder or a gate. A gate's is a `GateRun`.
 
-    The shards are `Run`s or their folders, one by one or in a list, and are not changed. Without
-    `out`, the new run's folder is temporary. Raises InputError if they are not of one plan.
+    The shards are `Run`s, folders or stores' files, one by one or in a list, and are not changed.
+    Without `out`, the new run's folder is temporary. Raises InputError unless they are of one plan.
     """
     began = monotonic()
     with Runner(keywords, MergeKeywords) as runner, ExitStack() as stack:
         junit = path_of("junit", keywords["junit"]) if keywords.get("junit") else None
         reports = CiReports(junit, "merge") if junit else None
         try:
-            sources = open_sources(_folders(runs), stack)
+            sources = open_sources(_paths(runs), stack)
             if gate := sources[0].gate:
                 reports = CiReports(junit, f"{gate.candidate} against {gate.baseline}", _TO_GO_ON)
             elif junit:
@@ -70,33 +73,38 @@ def merge_runs(*runs: _Given | Iterable[_Given], **keywords: Unpack[MergeKeyword
         return run
 
 
-def _folders(runs: Iterable[_Given | Iterable[_Given]]) -> list[Path]:
+def _paths(runs: Iterable[_Given | Iterable[_Given]]) -> list[Path]:
     found = []
     for each in runs:
         if isinstance(each, Iterable) and not isinstance(each, str):
-            found += _folders(each)
+            found += _paths(each)
         else:
-            found += _runs_at(each.folder if isinstance(each, Run) else path_of("RUN", each))
+            found.append(each.folder if isinstance(each, Run) else path_of("RUN", each))
     return found
-
-
-def _runs_at(path: Path) -> list[Path]:
-    """The run that a path stands for, or else those in its subfolders."""
-    inside = [] if (path / FILE_NAME).exists() else sorted(path.glob(f"*/{FILE_NAME}"))
-    return [store.parent for store in inside] or [run_folder(path)]
 
 
 def _merge(sources: Sequence[Source], runner: Runner) -> Run:
     pairs, folder = MergedPairs(sources), runner.choose_folder()
-    if _replaces_a_merge(folder, pairs, runner.fresh):
-        runner.fresh = True
+    target, draft = folder / FILE_NAME, folder / _DRAFT
+    if os.path.exists(target) and any(target.samefile(source.store.path) for source in sources):
+        raise InputError(f"--out can't be {folder}, which is one of the runs; choose a new folder")
     tally = merged_tally(pairs) if sources[0].gate else None
     # Like any gate's folder, it holds no pair past the point at which the test stopped.
     numbers = range(1, tally.played + 1) if tally and tally.stop else sorted(pairs.held)
-    with runner.open_store() as store:
-        if store.has_results():
-            raise InputError(f"another run has just used {folder}; choose another with --out")
-        _write(store, pairs, numbers, to_builtins(tally.settings) if tally else None)
+    with locked(folder):
+        if not runner.fresh:
+            _refuse_other_results(folder, pairs)
+        shutil.rmtree(draft, ignore_errors=True)  # that of a merge that was killed
+        try:
+            draft.mkdir()
+            with StoreWriter.create(draft) as store:
+                _write(store, pairs, numbers, to_builtins(tally.settings) if tally else None)
+            with moved_aside(folder):
+                store.path.rename(target)
+        except OSError as error:
+            raise RunError(f"can't write {target}: {error.strerror}") from None
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
     inform(f"Merged {counted(len(numbers), 'pair')} of {counted(len(sources), 'run')} in {folder}")
     _warn_of_gaps(pairs, is_decided=bool(tally and tally.stop))
     warnings = runner.warnings
@@ -119,6 +127,7 @@ def _write(
     store.commit()
     for start in range(0, len(numbers), _PAIRS_AT_ONCE):
         store.add_pairs([pairs.played(n) for n in numbers[start : start + _PAIRS_AT_ONCE]])
+    store.make_one_file()
 
 
 def _info(sources: Sequence[Source], gate: dict[str, Any] | None) -> RunInfo:
@@ -146,25 +155,18 @@ def _info(sources: Sequence[Source], gate: dict[str, Any] | None) -> RunInfo:
     )
 
 
-def _replaces_a_merge(folder: Path, pairs: MergedPairs, fresh: bool) -> bool:
-    """Whether the folder has an earlier merge, with nothing that this one lacks.
-
-    Raises InputError if it is one of the sources, or has other results and isn't to be `fresh`.
-    """
+def _refuse_other_results(folder: Path, pairs: MergedPairs) -> None:
+    """Raise InputError if the folder has results, unless they are a merge with no other pairs."""
     if not (folder / FILE_NAME).exists() or is_blank(folder):
-        return False
-    if any((folder / FILE_NAME).samefile(source.store.path) for source in pairs.sources):
-        raise InputError(f"--out can't be {folder}, which is one of the runs; choose a new folder")
+        return
     with suppress(InputError), Store.open(folder) as store:
         earlier = Source(folder, store)
         if earlier.info.merged and pairs.has_all_of(earlier):
-            return True
-    if not fresh:
-        raise InputError(
-            f"{folder} holds other results. Choose another folder with --out, and name this one as "
-            "a RUN if it should count; or pass --fresh, which moves them aside and deletes nothing"
-        )
-    return False
+            return
+    raise InputError(
+        f"{folder} holds other results. Choose another folder with --out, and name this one as "
+        "a RUN if it should count; or pass --fresh, which moves them aside and deletes nothing"
+    )
 
 
 def _warn_of_gaps(pairs: MergedPairs, is_decided: bool) -> None:

@@ -7,10 +7,11 @@ from pathlib import Path
 import msgspec
 
 from twentynine.protocol.errors import InputError
+from twentynine.results.location import LOCK, run_folder, store_of
 from twentynine.results.stats.gate_tally import GateSettings
 from twentynine.results.store.models import Pairing, Shard, StoredVersion
 from twentynine.results.store.reader import Store
-from twentynine.results.store.schema import plain_errors
+from twentynine.results.store.schema import FILE_NAME, incomplete, lacks_its_log, plain_errors
 from twentynine.tournaments.config.model import Config
 
 Names = tuple[str, str]
@@ -18,7 +19,10 @@ Names = tuple[str, str]
 
 
 class Source:
-    """A shard, or a whole run, which counts as shard 1/1. Retired versions are left out."""
+    """A shard, or a whole run, which counts as shard 1/1. Retired versions are left out.
+
+    `folder` is the store's own file, if that has been renamed.
+    """
 
     def __init__(self, folder: Path, store: Store) -> None:
         self.folder = folder
@@ -53,13 +57,31 @@ class Source:
         return next((each for each in self.store.versions(bot) if each.version == version), None)
 
 
-def open_sources(folders: Iterable[Path], stack: ExitStack) -> list[Source]:
+def open_sources(paths: Iterable[Path], stack: ExitStack) -> list[Source]:
     """Each run once, in an order that doesn't depend on the one given: by shard, then by age."""
-    distinct = {folder.resolve(): folder for folder in folders}.values()
+    distinct = {store.resolve(): store for path in paths for store in _stores_at(path)}.values()
     if not distinct:
         raise InputError("there are no runs to merge; give the folders of the shards")
-    sources = [Source(folder, stack.enter_context(Store.open(folder))) for folder in distinct]
-    return sorted(sources, key=_place)
+    if parted := list(filter(lacks_its_log, distinct)):
+        raise InputError("\n".join(map(incomplete, parted)))
+    places = (store.parent if store.name == FILE_NAME else store for store in distinct)
+    return sorted((Source(p, stack.enter_context(Store.open(p))) for p in places), key=_place)
+
+
+def _stores_at(path: Path) -> list[Path]:
+    """The stores that a RUN stands for. A folder that isn't a run's own may hold several."""
+    if store := store_of(path):
+        return [store]
+    if path.is_dir() and not ((path / LOCK).exists() and (path / FILE_NAME).exists()):
+        found = [store for file in sorted(path.glob("*")) if (store := store_of(file))]
+        if path / FILE_NAME not in found:
+            found += sorted(path.glob(f"*/{FILE_NAME}"))
+        if found:
+            return found
+    store = run_folder(path) / FILE_NAME
+    if path.is_file() and not store.exists():
+        raise InputError(f"{path} is neither a run's store, nor a config that has been run")
+    return [store]
 
 
 def _place(source: Source) -> tuple[Shard, str, Path]:

@@ -19,7 +19,12 @@ from twentynine.results.run import Run
 from twentynine.results.store.reader import Store, is_blank
 from twentynine.results.store.schema import FILE_NAME
 from twentynine.tournaments.publish.env_values import env_values
-from twentynine.tournaments.publish.files import entrant_folders, page_file, replace_file
+from twentynine.tournaments.publish.files import (
+    beacon_file,
+    entrant_folders,
+    page_file,
+    replace_file,
+)
 
 FOLDER_LIST = "entrant-folders.txt"
 """A line for each entrant: its folder, a tab, and its name."""
@@ -49,17 +54,18 @@ class Publisher:
         self._per_entrant = Path(per_entrant) if per_entrant else None
         self._wanted, self._history, self._bot_output = wanted, history, bot_output
         self._page: Path | None = None
+        self._out = os.fspath(out) if out else None
         # Beside `per_entrant`, the public page needs a flag of its own. Otherwise a page that was
         # written without the bots' output would be replaced by one with it.
         if out or not per_entrant or not bot_output or wanted.matches:
-            self._page = page_file(os.fspath(out or self.folder / "report.html"))
+            self._page = page_file(self._out, self.folder)
         self.places = [each for each in (self._page, self._per_entrant) if each]
 
     def publish(self, edition: Edition | None = None, track: _Track = iter) -> None:
         """Write everything, from the run as it stands. `track` gets the entrants' names to do."""
         with Store.open(self.folder) as store:
             if self._page:
-                self._write_page(store, self._page, edition)
+                self._write_page(store, page_file(self._out, self.folder), edition)
             if self._per_entrant:
                 self._write_entrants(store, self._per_entrant, track)
 
@@ -102,7 +108,7 @@ class Publisher:
         if not self._page:
             self.publish()
             return
-        beacon = self._page.with_name(f"{self._page.name}.latest.js")
+        beacon = beacon_file(self._page)
         number = time.time_ns() // 10**6
         self.publish(Edition(number, beacon.name) if following else None)
         replace_file(beacon, [b"window.latestEdition = %d;\n" % number])
@@ -118,7 +124,7 @@ class Publisher:
         env = env_values(store, self._config)
         censor = Censor(store, env.secrets)
         files = EntrantFiles(store, self._history, censor, self.folder / LOGS, env.unknown)
-        folders = entrant_folders(parent, files.names)
+        folders = entrant_folders(parent, files.names, FOLDER_LIST)
         names = files.owners_of(self._wanted.bots) or files.names
         for name in track(names):
             folder, log = folders[name], files.log(name)

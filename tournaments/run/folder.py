@@ -2,17 +2,21 @@
 
 import errno
 import os
+import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
 from itertools import count
 from pathlib import Path
 
 from twentynine.protocol.errors import InputError, RunError
+from twentynine.protocol.notes import inform
+from twentynine.protocol.process.log import LOG_START, append_text, is_foreign, log_path, own_logs
 from twentynine.protocol.text import file_stem
 from twentynine.results.location import BOT_DATA, EARLIER, LOCK, LOGS, WRITTEN
-from twentynine.results.store.schema import ALL_FILES, FILE_NAME
+from twentynine.results.store.reader import Store, is_blank
+from twentynine.results.store.schema import ALL_FILES, FILE_NAME, ForeignStore
 from twentynine.tournaments.locks import LockTaken, holding
 
 
@@ -30,11 +34,15 @@ def new_folder(kind: str) -> Path:
 
 
 @contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """Keep other runs out of the folder. The lock's file names the process that holds it."""
+def locked(folder: Path, bots: Collection[str] = ()) -> Iterator[None]:
+    """Keep other runs out of the folder. The lock's file names the process that holds it.
+
+    Raises InputError if a file of the user's is where a run of these `bots` would write.
+    """
     lock = folder / LOCK
     with ExitStack() as stack:
         try:
+            _refuse_foreign_files(folder, bots)
             (folder / LOGS).mkdir(parents=True, exist_ok=True)
             stack.enter_context(holding(lock, on_acquired=_write_process_id))
         except LockTaken:
@@ -56,16 +64,78 @@ def _write_process_id(descriptor: int) -> None:
         os.write(descriptor, b"%-19d\n" % os.getpid())
 
 
-def move_aside(folder: Path) -> Path | None:
-    """Move the results, and all that the bots left, into a folder under `earlier/`."""
-    if not (folder / FILE_NAME).exists():
-        return None
-    aside = _dated_folder(folder / EARLIER, "")
-    for name in (*ALL_FILES, LOGS, WRITTEN, BOT_DATA):
-        with suppress(FileNotFoundError):
-            (folder / name).rename(aside / name)
-    (folder / LOGS).mkdir()
-    return aside
+def _refuse_foreign_files(folder: Path, bots: Collection[str]) -> None:
+    starts = {folder / LOCK: rb"\d*\s*\Z"} | {log_path(folder / LOGS, b): LOG_START for b in bots}
+    foreign = [path for path, start in starts.items() if is_foreign(path, start)]
+    if not (folder / LOCK).exists() and not (folder / FILE_NAME).exists():  # no run has been here
+        foreign += _bots_folders(folder, bots)
+    if foreign:
+        raise InputError(
+            f"{foreign[0]} exists, and twentynine didn't write it. Move it, or choose another "
+            "folder with --out"
+        )
+
+
+def _bots_folders(folder: Path, bots: Collection[str]) -> list[Path]:
+    paths = (bots_folder(folder / part, bot) for part in (WRITTEN, BOT_DATA) for bot in bots)
+    return list(filter(Path.is_dir, paths))
+
+
+@contextmanager
+def moved_aside(folder: Path, bots: Collection[str] = ()) -> Iterator[None]:
+    """Move the results, and what their bots and these left, into a folder under `earlier/`.
+
+    All of it comes back if the block fails before it has stored a run.
+    """
+    paths = [folder / name for name in ALL_FILES if (folder / name).exists()]
+    if not paths:
+        yield
+        return
+    paths += own_logs(folder / LOGS) + _bots_folders(folder, {*bots, *_stored_bots(folder)})
+    moved: dict[Path, Path] = {}
+    try:
+        try:
+            aside = _dated_folder(folder / EARLIER, "")
+            for path in paths:
+                target = aside / path.relative_to(folder)
+                target.parent.mkdir(exist_ok=True)
+                moved[path] = Path(shutil.move(path, target))
+        except OSError as error:
+            raise RunError(f"can't move results to {folder / EARLIER}: {error.strerror}") from None
+        inform(f"The earlier results are now in {aside}")
+        yield
+    except BaseException:
+        if moved and (not (folder / FILE_NAME).exists() or is_blank(folder)):
+            with suppress(OSError):
+                _put_back(folder, moved)
+                inform(f"Nothing was stored, so the earlier results are back in {folder}")
+        raise
+
+
+def _stored_bots(folder: Path) -> list[str]:
+    """Every bot that has played there, as far as a damaged store tells."""
+    try:
+        with Store.open(folder) as store:
+            return [bot.name for entrant in store.entrants(history=True) for bot in entrant.bots]
+    except ForeignStore:
+        raise
+    except (InputError, RunError):
+        return []
+
+
+def _put_back(folder: Path, moved: dict[Path, Path]) -> None:
+    """Undo the moves. A log keeps the lines that it has gained, as an error may point to them."""
+    if (folder / FILE_NAME).exists():  # a blank store, whose journal would damage the earlier one
+        for name in ALL_FILES:
+            (folder / name).unlink(missing_ok=True)
+    for path, aside in moved.items():
+        if path.is_dir():
+            shutil.rmtree(path)
+        elif path.suffix == ".log" and path.exists():
+            append_text(aside, path.read_bytes())
+        shutil.move(aside, path)
+        with suppress(OSError):
+            os.removedirs(aside.parent)
 
 
 def _dated_folder(parent: Path, prefix: str) -> Path:

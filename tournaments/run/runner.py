@@ -25,7 +25,7 @@ from twentynine.game.spelling import suggest
 from twentynine.protocol.errors import InputError
 from twentynine.protocol.faults import OnFault
 from twentynine.protocol.launch import Restart
-from twentynine.protocol.notes import Note, inform, listening
+from twentynine.protocol.notes import Note, listening
 from twentynine.protocol.process.log import list_owners, rotate_full_logs
 from twentynine.results.location import LOGS, WRITTEN
 from twentynine.results.store.schema import FILE_NAME
@@ -35,7 +35,7 @@ from twentynine.tournaments.config.flags import Overrides, read_time
 from twentynine.tournaments.config.model import Config
 from twentynine.tournaments.frozen.copy import Copy
 from twentynine.tournaments.run.events import Event
-from twentynine.tournaments.run.folder import bots_folder, locked, move_aside
+from twentynine.tournaments.run.folder import bots_folder, locked, moved_aside
 from twentynine.tournaments.workers.cluster import check_address, open_cluster
 from twentynine.tournaments.workers.pool import LocalWorkers
 from twentynine.tournaments.workers.tasks import ExitWait, Workers
@@ -127,15 +127,6 @@ class Runner(ExitStack):
         return self.folder
 
     @contextmanager
-    def open_store(self) -> Iterator[StoreWriter]:
-        """Lock the run's folder, and open its store."""
-        with locked(self.folder):
-            if self.fresh and (aside := move_aside(self.folder)):
-                inform(f"The earlier results are now in {aside}")
-            with StoreWriter.create(self.folder) as store:
-                yield store
-
-    @contextmanager
     def open(self, config: Config) -> Iterator[None]:
         """Open the store and the workers. When the block ends, no worker or bot is left."""
         with ExitStack() as stack:
@@ -143,7 +134,11 @@ class Runner(ExitStack):
             if self.dry_run and (self.fresh or not (self.folder / FILE_NAME).exists()):
                 self.store = stack.enter_context(StoreWriter.create(None))
             else:
-                self.store = stack.enter_context(self.open_store())
+                bots = [bot.name for bot in config.bots]
+                stack.enter_context(locked(self.folder, bots))
+                if self.fresh:
+                    stack.enter_context(moved_aside(self.folder, bots))
+                self.store = stack.enter_context(StoreWriter.create(self.folder))
             stack.enter_context(self.places)
             if logs:
                 rotate_full_logs(logs)
