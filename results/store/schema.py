@@ -88,7 +88,7 @@ def damaged(path: Path, cause: object) -> InputError:
     """The error for a store that can't be read, with what to do about it."""
     return InputError(
         f"{path} is damaged: {cause}. Restore a copy, or start again with `run --fresh`, "
-        "which moves it aside"
+        "which moves it aside. If it was copied while its run went on, copy it again"
     )
 
 
