@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from twentynine.cli.flags import Command, Flags, option_flags, play_flags, shard_option
-from twentynine.cli.options import config_option, format_option, junit_option, one_of
+from twentynine.cli.options import Parsed, config_option, format_option, junit_option, one_of
 from twentynine.cli.output.console import note
 from twentynine.cli.output.plan import print_estimate
 from twentynine.cli.playing import Session, kept_folder, print_verdict
@@ -71,14 +71,15 @@ def _bound(name: str, help: str) -> Callable[[Command], Command]:
 )
 @click.option(
     "--max-faults",
-    type=click.IntRange(0, 10**9),
+    type=Parsed("n", lambda text: int(text) if text.isdecimal() else text.lower()),
     metavar="N",
-    help="Fail if the candidate makes more faults than this.",
+    help="Fail if the candidate makes more faults than this; none allows any number.  "
+    "[default: 0, but a lone timeout is forgiven]",
 )
 @click.option(
     "--forgive-lone-timeout",
     is_flag=True,
-    help="If the candidate times out only once, don't count that toward --max-faults.",
+    help="With --max-faults N, don't count the candidate's timeout if it has only one.",
 )
 @click.option("--require-difference", is_flag=True, help="Exit 4 if the bots never differ.")
 @junit_option

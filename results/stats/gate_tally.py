@@ -1,5 +1,6 @@
 """A gate's count of pairs, the same whether they are being played or read from its store."""
 
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 import msgspec
@@ -58,6 +59,8 @@ class GateSettings(Struct, frozen=True):
     """In a shard, one for `baseline_faults` is only held ready, in case the whole gate ends so."""
     missing_shards: tuple[Shard, ...] = ()
     """In a merged gate, those that weren't given, or that stopped for no reason of their own."""
+    counts_late_faults: bool = False
+    """Whether `add_late_faults` applies, which it didn't before 0.3.0."""
 
 
 class GateTally:
@@ -96,10 +99,13 @@ class GateTally:
         self.first_baseline_fault: PlacedFault | None = None
         self.shadow_faults = 0
         """Those of either side's faults that came at a trial's shadow table."""
+        self.late_pairs: list[int] = []
+        """The pair that failed the gate though the test never came to it, if any, by number."""
         self.differed = False
         """Whether the two sides have ever played differently on the same cards."""
         self.stop: Stop | Reason | None = None if self.indexes else "max_pairs"
         """Why the test has stopped, or None while it goes on."""
+        self._side = int(settings.baseline < settings.candidate)  # a pairing is in order of name
         self._waiting: dict[int, PairSummary] = {}
         self._scorer = TrialScorer(rules or Rules()) if scoring == "duplicate" else None
         self.counts: list[int] | dict[float, float] = {} if self._scorer else [0, 0, 0, 0, 0]
@@ -158,20 +164,41 @@ class GateTally:
             self._count(self._waiting.pop(self.indexes[self.played]))
             self.stop = self._reason_to_stop()
 
-    def _count(self, pair: PairSummary) -> None:
-        # A pairing's entrants are in order of name.
-        side = int(self.settings.baseline < self.settings.candidate)
-        faults = [PlacedFault(match.match, each) for match in pair.matches for each in match.faults]
-        own = [side_of(each.match, each.fault.seat) == side for each in faults]
-        for each, is_own in zip(faults, own, strict=True):
+    def add_late_faults(self, pairs: Iterable[PairSummary]) -> None:
+        """Where no fault is allowed, fail for one in a pair that the test never came to.
+
+        Shards, and a gate that is resumed with wider bounds, hold such pairs. Their timeouts don't
+        count, or each pair that was played for nothing would be one more chance of a stall.
+        """
+        applies = self.settings.counts_late_faults and self.settings.max_faults == 0
+        for pair in pairs if applies and self.verdict != "fail" else ():
+            if any(is_own and each.fault.kind != "timeout" for each, is_own in self._faults(pair)):
+                self._count_faults(pair)
+                self.stop, self.late_pairs = "max_faults", [pair.pair]
+                return
+
+    def _faults(self, pair: PairSummary) -> list[tuple[PlacedFault, bool]]:
+        """Each fault in a pair, and whether it is the candidate's."""
+        return [
+            (PlacedFault(match.match, fault), side_of(match.match, fault.seat) == self._side)
+            for match in pair.matches
+            for fault in match.faults
+        ]
+
+    def _count_faults(self, pair: PairSummary) -> None:
+        for each, is_own in self._faults(pair):
             if is_own:
+                self.candidate_faults += 1
                 self.first_faults.setdefault(each.fault.kind, each)
                 self.timeouts += each.fault.kind == "timeout"
             else:
+                self.baseline_faults += 1
                 self.first_baseline_fault = self.first_baseline_fault or each
-        self.candidate_faults += sum(own)
-        self.baseline_faults += len(own) - sum(own)
         self.shadow_faults += sum(len(match.faults) for match in pair.matches if match.is_shadow)
+
+    def _count(self, pair: PairSummary) -> None:
+        self._count_faults(pair)
+        side, own = self._side, [is_own for _, is_own in self._faults(pair)]
         if not all(own):
             self.left_out.append(pair.pair)
             return
@@ -206,8 +233,10 @@ def stored_gate(store: Store) -> GateTally | None:
     with plain_errors(store.path):
         settings = msgspec.convert(info.gate, GateSettings)
     tally = GateTally(settings, info.scoring, info.rules, info.shard)
-    for pair in store.pairs(pairings[0].id) if pairings else ():
+    pairs = list(store.pairs(pairings[0].id)) if pairings else []
+    for pair in pairs:
         tally.add(pair)
+    tally.add_late_faults(pairs)
     if tally.settings.settlement:
         tally.settle(tally.settings.settlement)
     return tally if pairings or tally.stop else None

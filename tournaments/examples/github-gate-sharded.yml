@@ -60,7 +60,7 @@ jobs:
           SHARD: ${{ matrix.shard }}/${{ strategy.job-total }}
         run: >
           twentynine gate "$BOT" --config "$CONFIG" --baseline-ref "HEAD^1" --scoring duplicate
-          --allow-broken-baseline --max-faults 0 --forgive-lone-timeout
+          --allow-broken-baseline
           --seed "$GITHUB_SHA" --max-pairs "$MAX_PAIRS" --max-time 20m
           --shard "$SHARD" --out "$RUNNER_TEMP/shard"
 

@@ -52,7 +52,7 @@ jobs:
       - name: Gate
         run: >
           twentynine gate "$BOT" --config "$CONFIG" --baseline-ref "HEAD^1" --scoring duplicate
-          --allow-broken-baseline --max-faults 0 --forgive-lone-timeout
+          --allow-broken-baseline
           --seed "$GITHUB_SHA" --max-time 20m
           --out "$RUNNER_TEMP/gate" --junit "$RUNNER_TEMP/gate.xml"
 

@@ -41,7 +41,7 @@ class GateKeywords(Keywords, OptionKeywords, total=False):
     scoring: Scoring | None
     max_pairs: int
     on_inconclusive: Literal["pass", "fail"] | None
-    max_faults: int | None
+    max_faults: int | Literal["none"] | None
     forgive_lone_timeout: bool
     require_difference: bool
     junit: _Path | None
@@ -53,6 +53,7 @@ class GateOptions(Struct, frozen=True):
     scoring: Scoring = "matches"
     max_pairs: int = DEFAULT_MAX_PAIRS
     max_faults: int | None = None
+    """None allows any number."""
     on_inconclusive: str | None = None
     require_difference: bool = False
     forgive_lone_timeout: bool = False
@@ -79,6 +80,10 @@ def read_options(keywords: Mapping[str, Any]) -> GateOptions:
     for key in "baseline_config", "baseline_file", "allow_broken_baseline":
         if given.get(key) and "baseline_ref" not in given:
             raise InputError(f"--{key.replace('_', '-')} goes only with --baseline-ref")
+    if "max_faults" not in given:
+        given = {"max_faults": 0, "forgive_lone_timeout": True} | given
+    elif given["max_faults"] == "none":
+        del given["max_faults"]
     for key, least, most in ("max_pairs", 1, 10**8), ("max_faults", 0, 10**9):
         if key in given:
             given[key] = whole_number(key, given[key], least, most)

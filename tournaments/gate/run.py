@@ -171,6 +171,7 @@ def _gate(
             plan, reporter = admission.plan(config, terms), GateReporter(runner, tally)
             if workload := play(runner, plan, GateFormat(tally), reporter):
                 return _as_dry_run(workload, tally, reporter)
+            tally.add_late_faults(runner.store.pairs(runner.store.pairings()[0].id))
             if revision_gate:
                 revision_gate.judge_if_baseline_faulted()
             _remark_on_edits(runner, admission.others, tally)
@@ -192,6 +193,7 @@ def _new_tally(
         timed=runner.max_seconds is not None,
         forgive_lone_timeout=options.forgive_lone_timeout,
         allow_broken_baseline=options.allow_broken_baseline,
+        counts_late_faults=True,
     )
     return GateTally(settings, config.scoring, config.rules, config.shard)
 

@@ -122,6 +122,7 @@ def merged_tally(pairs: MergedPairs) -> GateTally:
     tally = GateTally(settings, info.scoring, info.rules)
     while tally.stop is None and tally.played + 1 in pairs.held:
         tally.add(pairs.summary(tally.played + 1))
+    tally.add_late_faults(map(pairs.summary, sorted(pairs.held)))
 
     # A check that failed on any machine has failed.
     settlements = [gate.settlement for gate in gates if gate.settlement]

@@ -91,8 +91,10 @@ def _merge(sources: Sequence[Source], runner: Runner) -> Run:
     if _replaces_a_merge(folder, pairs, runner.fresh):
         runner.fresh = True
     tally = merged_tally(pairs) if sources[0].gate else None
-    # Like any gate's folder, it holds no pair past the point at which the test stopped.
-    numbers = range(1, tally.played + 1) if tally and tally.stop else sorted(pairs.held)
+    # Like any gate's folder, it holds only the pairs that the verdict rests on.
+    numbers = sorted(pairs.held)
+    if tally and tally.stop:
+        numbers = [*range(1, tally.played + 1), *tally.late_pairs]
     with runner.open_store() as store:
         if store.has_results():
             raise InputError(f"another run has just used {folder}; choose another with --out")
