@@ -5,7 +5,9 @@ import gc
 import os
 import signal
 import sys
+from contextlib import suppress
 from importlib import import_module
+from itertools import pairwise
 from typing import Any
 
 import click
@@ -44,6 +46,11 @@ _NAMES = [name for group in COMMANDS.values() for name in group]
 
 
 class _Commands(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if not ctx.resilient_parsing:
+            _remove_old_junit(args)
+        return super().parse_args(ctx, args)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return _NAMES
 
@@ -88,6 +95,17 @@ class _Commands(click.Group):
             import traceback
 
             _fail(4, f"this is a bug in twentynine; please report it.\n{traceback.format_exc()}")
+
+
+def _remove_old_junit(args: list[str]) -> None:
+    """Remove our earlier report before anything can fail, or CI could publish its verdict."""
+    for before, word in pairwise(args):
+        if before == "--junit" or word.startswith("--junit="):
+            path = word.removeprefix("--junit=")
+            if os.path.isfile(path):
+                with suppress(OSError), open(path, "rb") as file:
+                    if b'classname="twentynine.' in file.read(1000):
+                        os.unlink(os.path.realpath(path))
 
 
 def _fail(status: int, message: str) -> None:

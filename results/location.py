@@ -10,7 +10,8 @@ from twentynine.results.store.schema import ALL_FILES, FILE_NAME
 RUNS = "runs"
 LATEST = "latest"
 LOCK, LOGS, WRITTEN, BOT_DATA, EARLIER = ".lock", "logs", "written", "bot-data", "earlier"
-RUN_PARTS = (*ALL_FILES, LOCK, LOGS, WRITTEN, BOT_DATA, EARLIER)
+ARTIFACT = "artifact"
+RUN_PARTS = (*ALL_FILES, LOCK, LOGS, WRITTEN, BOT_DATA, EARLIER, ARTIFACT)
 
 _MOST_LISTED = 10
 

@@ -1,14 +1,62 @@
-"""JUnit XML, the test report that CI systems read."""
+"""JUnit XML, the test report that CI systems read, and what such a report may say of a bot."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 from xml.etree import ElementTree
 
 from twentynine.protocol.errors import InputError, RunError
+from twentynine.protocol.faults import FaultKind, public_detail
 from twentynine.protocol.text import clean
+
+_FAULT = re.compile(rf"^((?:\S.*?: )??(?:{'|'.join(get_args(FaultKind))})): (.*)", re.MULTILINE)
+"""The line that opens an account of a fault: its place and kind, and then its detail."""
+
+
+class Redactor:
+    """Makes the terminal's texts fit to publish, unless `bot_output` asks for them as they are.
+
+    `labels` has the word to put for each bot's name, should that be a command line.
+    """
+
+    def __init__(self, bot_output: bool, labels: Mapping[str, str] = {}) -> None:
+        self.bot_output = bot_output
+        self.labels = dict(labels)
+        self._config_error: str | None = None
+
+    def without_commands(self, text: str) -> str:
+        for name in () if self.bot_output else sorted(self.labels, key=len, reverse=True):
+            if re.search(r"[\s/]", name):
+                label = self.labels[name]
+                text = text.replace(name, label).replace(" ".join(clean(name).split()), label)
+        return text
+
+    def faults(self, evidence: str) -> str:
+        """A line for each fault in this account, with its place and kind."""
+        if self.bot_output:
+            return evidence
+        found = _FAULT.findall(self.without_commands(evidence))
+        return "\n".join(f"{place}: {public_detail(detail)}" for place, detail in found)
+
+    def error(self, error: Exception) -> tuple[str, str]:
+        """An error's headline and its evidence. Only lines after the first may quote a bot."""
+        headline, _, evidence = self.without_commands(str(error)).partition("\n")
+        if self._config_error and not self.bot_output:
+            return self._config_error, ""
+        return headline, self.faults(evidence.strip("\n"))
+
+    @contextmanager
+    def reading_config(self) -> Iterator[None]:
+        """An error in a config may quote a command in any form, so only its place is published."""
+        try:
+            yield
+        except InputError as error:
+            place = re.match(r"\S+:\d+(?=: )", str(error))
+            where = place[0] if place else "the config, or in a bot's name or command"
+            self._config_error = f"there is a mistake in {where}; the command's output has it."
+            raise
 
 
 class JUnitTest(NamedTuple):
@@ -44,21 +92,17 @@ class JUnitFile:
             except OSError as error:
                 raise RunError(f"--junit: can't write {self._path}: {error.strerror}") from None
 
-    @contextmanager
-    def noting_errors(self) -> Iterator[None]:
-        """Report an InputError that is raised within, as the cause of there being no tests."""
-        try:
-            yield
-        except InputError as error:
-            headline = str(error).partition("\n")[0]
-            self.write([JUnitTest(self._title, 0, "error", headline, str(error))])
-            raise
+    def write_error(self, headline: str, evidence: str, seconds: float = 0) -> None:
+        """Report why there are no tests."""
+        text = f"{headline}\n\n{evidence}".rstrip()
+        self.write([JUnitTest(self._title, seconds, "error", headline, text)])
 
     def _xml(self, tests: Sequence[JUnitTest]) -> bytes:
         totals = {"tests": str(len(tests)), "time": f"{sum(test.seconds for test in tests):.3f}"}
-        for kind in "failure", "error":
-            totals[f"{kind}s"] = str(sum(test.problem == kind for test in tests))
+        problems: list[str | None] = [test.problem for test in tests]
+        totals |= {f"{kind}s": str(problems.count(kind)) for kind in ("failure", "error")}
         suites = ElementTree.Element("testsuites", totals)
+        totals["skipped"] = str(problems.count("skipped"))  # the schema allows it only on a suite
         title, group = f"twentynine {self._command}", f"twentynine.{self._command}"
         suite = ElementTree.SubElement(suites, "testsuite", totals, name=title)
         for test in tests:

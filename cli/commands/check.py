@@ -7,7 +7,14 @@ import click
 from msgspec.structs import replace
 
 from twentynine.cli.flags import Flags, limit_flags, option_flags
-from twentynine.cli.options import PATH, config_option, format_option, junit_option, one_of
+from twentynine.cli.options import (
+    PATH,
+    bot_output_option,
+    config_option,
+    format_option,
+    junit_option,
+    one_of,
+)
 from twentynine.cli.output.console import note
 from twentynine.game.rules import PRESETS, Rules, describe_rules
 from twentynine.protocol.errors import InputError
@@ -20,7 +27,7 @@ from twentynine.tournaments.config.flags import BotOptions, Overrides
 from twentynine.tournaments.config.model import BotConfig, Config
 from twentynine.tournaments.config.resolve import config_for
 from twentynine.tournaments.frozen.copy import MISSING
-from twentynine.tournaments.junit import JUnitFile
+from twentynine.tournaments.junit import JUnitFile, Redactor
 from twentynine.tournaments.run.launch import copy_of, launch_of
 
 
@@ -41,6 +48,7 @@ from twentynine.tournaments.run.launch import copy_of, launch_of
     help="Ask it only these positions, as `replay --save` writes them.",
 )
 @junit_option
+@bot_output_option
 @option_flags
 @limit_flags
 @format_option
@@ -50,6 +58,7 @@ def command(
     presets: tuple[str, ...],
     cases: Path | None,
     junit: Path | None,
+    bot_output: bool,
     flags: Flags,
     format: str,
 ) -> None:
@@ -68,23 +77,30 @@ def command(
     if cases and junit and cases.resolve() == junit.resolve():
         raise click.UsageError("--junit would write over the file of --cases; name another.")
     report = JUnitFile(junit, "check", "check")
-    with report.noting_errors():
-        config, [name] = config_for([word], config_path)
-        config = BotOptions.read(flags).apply(Overrides(flags).apply(config))
+    redactor = Redactor(bot_output, {word: "the bot"})
+    try:
+        with redactor.reading_config():
+            config, [name] = config_for([word], config_path)
+            config = BotOptions.read(flags).apply(Overrides(flags).apply(config))
         bot = next((bot for bot in config.bots if bot.name == name), None)
         if bot is None:
             raise InputError(f"{name} is a team; check each of its bots")
         positions = _read(cases) if cases else None
         copy = copy_of(bot, config, click.get_current_context().with_resource(Places()))
+    except InputError as error:
+        report.write_error(*redactor.error(error))
+        raise
     if positions:
         answers = check_cases(
             lambda rules: launch_of(bot, replace(config, rules=rules), None, copy), positions
         )
-        passed, text, tests = answers.passed, render_cases(answers, format), junit_tests(answers)
+        passed, text = answers.passed, render_cases(answers, format)
+        tests = junit_tests(answers, redactor)
         has_started = not answers.failure
     else:
         found = check_bot(launch_of(bot, config, None, copy), _rule_sets(bot, config, presets))
-        passed, text, tests = found.passed, render_result(found, format), junit_steps(found)
+        passed, text = found.passed, render_result(found, format)
+        tests = junit_steps(found, redactor)
         has_started = any(step.replies for step in found.steps)
     report.write(tests)
     click.echo(text)

@@ -8,7 +8,14 @@ from pathlib import Path
 import click
 
 from twentynine.cli.flags import Command, Flags, option_flags, play_flags, shard_option
-from twentynine.cli.options import Parsed, config_option, format_option, junit_option, one_of
+from twentynine.cli.options import (
+    Parsed,
+    bot_output_option,
+    config_option,
+    format_option,
+    junit_option,
+    one_of,
+)
 from twentynine.cli.output.console import note
 from twentynine.cli.output.plan import print_estimate
 from twentynine.cli.playing import Session, kept_folder, print_verdict
@@ -83,6 +90,10 @@ def _bound(name: str, help: str) -> Callable[[Command], Command]:
 )
 @click.option("--require-difference", is_flag=True, help="Exit 4 if the bots never differ.")
 @junit_option
+@click.option(
+    "--artifact", is_flag=True, help="Write a copy to upload, as artifact/ in the run's folder."
+)
+@bot_output_option
 @shard_option
 @option_flags
 @play_flags

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from twentynine.cli.options import PATH, format_option
+from twentynine.cli.options import PATH, bot_output_option, format_option
 from twentynine.cli.output.console import note, show_note
 from twentynine.cli.playing import print_verdict
 from twentynine.tournaments import Event, GateRun, Note, merge_runs
@@ -17,6 +17,7 @@ from twentynine.tournaments import Event, GateRun, Note, merge_runs
 @click.option("--out", required=True, type=PATH, metavar="DIR", help="The merged run's folder.")
 @click.option("--fresh", is_flag=True, help="Move other results in that folder aside.")
 @click.option("--junit", type=PATH, metavar="FILE", help="Write a gate's verdict as JUnit XML.")
+@bot_output_option
 @format_option
 def command(runs: tuple[Path, ...], format: str, **flags: Any) -> None:
     """Make one run from the shards of a ladder or a gate, and print its standings or verdict.

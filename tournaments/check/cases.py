@@ -18,7 +18,7 @@ from twentynine.results.text.formats import Cell, Figure, literal, render_json, 
 from twentynine.results.text.gate import as_block
 from twentynine.tournaments.check.result import Failure, evidence_lines
 from twentynine.tournaments.frozen.build import ensure_built, needs_building
-from twentynine.tournaments.junit import JUnitTest
+from twentynine.tournaments.junit import JUnitTest, Redactor
 
 _CSV = ("line", "name", "seat", "phase", "expect", "avoid", "passed", "action", "ms", "detail")
 
@@ -86,15 +86,17 @@ def render_cases(result: CasesResult, format: str) -> str:
     return "\n\n".join([*parts, literal(f"{result.bot} {verdict}.", format)])
 
 
-def junit_tests(result: CasesResult) -> list[JUnitTest]:
+def junit_tests(result: CasesResult, redactor: Redactor) -> list[JUnitTest]:
     """A test for each case."""
     tests = []
     for case in result.cases:
-        failure = None if case.action else case.failure or result.failure
-        text = "\n".join([failure.detail, *evidence_lines(failure)] if failure else [case.detail])
-        seconds = (case.ms or 0) / 1000
+        text = case.detail
+        if failure := None if case.action else case.failure or result.failure:
+            lines = [f"{failure.kind}: {failure.detail}", *evidence_lines(failure)]
+            text = redactor.faults("\n  ".join(lines))
+        seconds, message = (case.ms or 0) / 1000, text.partition("\n")[0]
         tests.append(
-            JUnitTest(case.name, seconds, None if case.passed else "failure", case.detail, text)
+            JUnitTest(case.name, seconds, None if case.passed else "failure", message, text)
         )
     return tests
 

@@ -9,7 +9,7 @@ from msgspec.structs import astuple
 from twentynine.protocol.faults import BotFault, FaultKind
 from twentynine.protocol.masking import Mask
 from twentynine.results.text.formats import Cell, Figure, literal, render_json, render_table
-from twentynine.tournaments.junit import JUnitTest
+from twentynine.tournaments.junit import JUnitTest, Redactor
 
 
 class Step(Struct):
@@ -95,22 +95,25 @@ def render_result(result: CheckResult, format: str) -> str:
 
 
 def describe_failure(result: CheckResult) -> str:
-    """Where a bot failed, with the evidence indented below."""
-    evidence = evidence_lines(result.failure) if result.failure else []
-    return "\n  ".join([_verdict(result), *evidence])
+    """Where and how a bot failed, with the evidence indented below."""
+    assert result.failure
+    headline = f"{_failed_at(result)}: {result.failure.kind}: {result.failure.detail}"
+    return "\n  ".join([headline, *evidence_lines(result.failure)])
 
 
-def junit_steps(result: CheckResult) -> list[JUnitTest]:
+def junit_steps(result: CheckResult, redactor: Redactor) -> list[JUnitTest]:
     """A test for each step that was taken."""
     tests = []
     for step in result.steps:
         name = f"{step.rules}: {step.step}" if step.rules else step.step
         seconds, detail = step.replies * (step.mean_ms or 0) / 1000, step.detail or ""
         if step.result == "failed":
-            tests.append(JUnitTest(name, seconds, "failure", detail, describe_failure(result)))
-        else:
-            skipped = step.result == "skipped"
-            tests.append(JUnitTest(name, seconds, "skipped" if skipped else None, detail, detail))
+            text = redactor.faults(describe_failure(result))
+            tests.append(JUnitTest(name, seconds, "failure", text.partition("\n")[0], text))
+        elif step.result == "skipped":
+            tests.append(JUnitTest(name, seconds, "skipped", detail, detail))
+        else:  # a note may quote the bot's stderr
+            tests.append(JUnitTest(name, seconds, None, text=detail if redactor.bot_output else ""))
     return tests
 
 
@@ -118,11 +121,14 @@ def _times(step: Step) -> list[Cell]:
     return [None if ms is None else Figure(f"{ms:.2f}") for ms in (step.mean_ms, step.max_ms)]
 
 
+def _failed_at(result: CheckResult) -> str:
+    last = result.steps[-1]
+    return f'{result.bot} failed at "{last.step}"' + (f" under {last.rules}" if last.rules else "")
+
+
 def _verdict(result: CheckResult) -> str:
     if result.failure:
-        last = result.steps[-1]
-        where = f'"{last.step}"' + (f" under {last.rules}" if last.rules else "")
-        return f"{result.bot} failed at {where}: {result.failure.detail}."
+        return f"{_failed_at(result)}: {result.failure.detail}."
     repeats = "repeats" if result.repeats else "does not repeat"
     return f"{result.bot} passed, and {repeats} itself for the same seed."
 

@@ -1,6 +1,7 @@
 # Fails a pull request that makes the bot weaker, with the games spread over several jobs.
-# It belongs in .github/workflows/. The check to require is `verdict`: a shard judges nothing.
-name: Strength gate
+# It belongs in .github/workflows/. The check to require is `gate-mine`, since a shard judges
+# nothing. For another bot, change that name throughout.
+name: gate-mine
 
 on: pull_request
 
@@ -8,7 +9,7 @@ permissions:
   contents: read
 
 concurrency:
-  group: ${{ github.workflow }}-${{ github.ref }}
+  group: ${{ github.workflow_ref }}-${{ github.ref }}
   cancel-in-progress: true
 
 env:
@@ -24,6 +25,7 @@ env:
 
 jobs:
   shard:
+    name: gate-mine shard ${{ matrix.shard }}
     runs-on: ubuntu-latest
     timeout-minutes: 30
     strategy:
@@ -40,7 +42,7 @@ jobs:
 
       - uses: actions/setup-python@v7
         with:
-          python-version: "3.12"
+          python-version: "3.x"  # best the version that you use, from 3.11
 
       - name: Install twentynine
         run: python -m pip install "${TWENTYNINE:?fill in TWENTYNINE at the top of this workflow}"
@@ -51,8 +53,8 @@ jobs:
       - uses: actions/cache/restore@v6
         with:
           path: ${{ runner.temp }}/shard
-          key: shard-${{ matrix.shard }}-${{ env.BOT }}-${{ github.sha }}-${{ github.run_id }}-${{ github.run_attempt }}
-          restore-keys: shard-${{ matrix.shard }}-${{ env.BOT }}-${{ github.sha }}-
+          key: gate-mine-shard-${{ matrix.shard }}-${{ env.BOT }}-${{ github.sha }}-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: gate-mine-shard-${{ matrix.shard }}-${{ env.BOT }}-${{ github.sha }}-
 
       # HEAD^1 is the base as it was merged. The seed is the commit, which all the shards share.
       - name: Play
@@ -60,24 +62,24 @@ jobs:
           SHARD: ${{ matrix.shard }}/${{ strategy.job-total }}
         run: >
           twentynine gate "$BOT" --config "$CONFIG" --baseline-ref "HEAD^1" --scoring duplicate
-          --allow-broken-baseline
-          --seed "$GITHUB_SHA" --max-pairs "$MAX_PAIRS" --max-time 20m
-          --shard "$SHARD" --out "$RUNNER_TEMP/shard"
+          --allow-broken-baseline --seed "$GITHUB_SHA" --max-pairs "$MAX_PAIRS" --max-time 20m
+          --shard "$SHARD" --out "$RUNNER_TEMP/shard" --artifact
 
       - uses: actions/cache/save@v6
         if: always()
         with:
           path: ${{ runner.temp }}/shard
-          key: shard-${{ matrix.shard }}-${{ env.BOT }}-${{ github.sha }}-${{ github.run_id }}-${{ github.run_attempt }}
+          key: gate-mine-shard-${{ matrix.shard }}-${{ env.BOT }}-${{ github.sha }}-${{ github.run_id }}-${{ github.run_attempt }}
 
-      # Without the bots' logs, in which secrets are not masked.
+      # The rest of the run holds what the bots printed and wrote, and so maybe their secrets.
       - uses: actions/upload-artifact@v7
         with:
-          name: shard-${{ matrix.shard }}
-          path: ${{ runner.temp }}/shard/results.db*
+          name: gate-mine-shard-${{ matrix.shard }}
+          path: ${{ runner.temp }}/shard/artifact/results.db
           overwrite: true
 
   verdict:
+    name: gate-mine
     needs: shard
     # Even if a shard failed, since GitHub takes a skipped check for a passed one.
     if: always()
@@ -90,14 +92,14 @@ jobs:
 
       - uses: actions/setup-python@v7
         with:
-          python-version: "3.12"
+          python-version: "3.x"  # best the version that you use, from 3.11
 
       - name: Install twentynine
         run: python -m pip install "${TWENTYNINE:?fill in TWENTYNINE at the top of this workflow}"
 
       - uses: actions/download-artifact@v8
         with:
-          pattern: shard-*
+          pattern: gate-mine-shard-*
           path: ${{ runner.temp }}/shards
 
       # Several artifacts get a folder each, but a lone one doesn't.
@@ -110,7 +112,7 @@ jobs:
       - uses: actions/upload-artifact@v7
         if: failure()
         with:
-          name: gate-${{ github.run_attempt }}
+          name: gate-mine-${{ github.run_attempt }}
           path: |
             ${{ runner.temp }}/gate
             ${{ runner.temp }}/gate.xml

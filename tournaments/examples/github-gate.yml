@@ -1,5 +1,6 @@
 # Fails a pull request that makes the bot weaker. It belongs in .github/workflows/.
-name: Strength gate
+# The check to require is `gate-mine`. For another bot, change that name throughout.
+name: gate-mine
 
 on: pull_request
 
@@ -7,7 +8,7 @@ permissions:
   contents: read
 
 concurrency:
-  group: ${{ github.workflow }}-${{ github.ref }}
+  group: ${{ github.workflow_ref }}-${{ github.ref }}
   cancel-in-progress: true
 
 env:
@@ -21,6 +22,7 @@ env:
 
 jobs:
   gate:
+    name: gate-mine
     runs-on: ubuntu-latest
     timeout-minutes: 30
     steps:
@@ -33,7 +35,7 @@ jobs:
 
       - uses: actions/setup-python@v7
         with:
-          python-version: "3.12"
+          python-version: "3.x"  # best the version that you use, from 3.11
 
       - name: Install twentynine
         run: python -m pip install "${TWENTYNINE:?fill in TWENTYNINE at the top of this workflow}"
@@ -44,30 +46,28 @@ jobs:
       - uses: actions/cache/restore@v6
         with:
           path: ${{ runner.temp }}/gate
-          key: gate-${{ env.BOT }}-${{ github.sha }}-${{ github.run_id }}-${{ github.run_attempt }}
-          restore-keys: gate-${{ env.BOT }}-${{ github.sha }}-
+          key: gate-mine-${{ env.BOT }}-${{ github.sha }}-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: gate-mine-${{ env.BOT }}-${{ github.sha }}-
 
       # HEAD^1 is the base as it was merged, so the two sides differ by the pull request alone.
       # The seed is the commit, so a retry meets the same cards and can't reroll the verdict.
       - name: Gate
         run: >
           twentynine gate "$BOT" --config "$CONFIG" --baseline-ref "HEAD^1" --scoring duplicate
-          --allow-broken-baseline
-          --seed "$GITHUB_SHA" --max-time 20m
-          --out "$RUNNER_TEMP/gate" --junit "$RUNNER_TEMP/gate.xml"
+          --allow-broken-baseline --seed "$GITHUB_SHA" --max-time 20m
+          --out "$RUNNER_TEMP/gate" --artifact --junit "$RUNNER_TEMP/gate.xml"
 
       - uses: actions/cache/save@v6
         if: always()
         with:
           path: ${{ runner.temp }}/gate
-          key: gate-${{ env.BOT }}-${{ github.sha }}-${{ github.run_id }}-${{ github.run_attempt }}
+          key: gate-mine-${{ env.BOT }}-${{ github.sha }}-${{ github.run_id }}-${{ github.run_attempt }}
 
-      # Without the bots' logs, in which secrets are not masked.
+      # The rest of the run holds what the bots printed and wrote, and so maybe their secrets.
       - uses: actions/upload-artifact@v7
         if: failure()
         with:
-          name: gate-${{ github.run_attempt }}
+          name: gate-mine-${{ github.run_attempt }}
           path: |
-            ${{ runner.temp }}/gate
-            !${{ runner.temp }}/gate/logs
+            ${{ runner.temp }}/gate/artifact
             ${{ runner.temp }}/gate.xml

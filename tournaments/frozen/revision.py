@@ -164,7 +164,7 @@ class Revision(WorkingTree):
                 return replace(self._config, bots=(), teams=())
             cause = str(error).replace(f"{self._tree}{self.root}/", "").split("\n")[0]
             raise NoVerdict(
-                f"the config in {self.ref} can't be read ({cause}). {_USE_TODAYS}"
+                f"the config in {self.ref} can't be read. {_USE_TODAYS}\n  {cause}"
             ) from None
 
         def own(folder: str | None) -> str | None:

@@ -163,7 +163,7 @@ class RevisionGate:
             return
         report = admission.failure_report()
         if MISSING.search(report):
-            raise NoVerdict(f"{report}\n\n{_LACKS_SOMETHING}")
+            raise NoVerdict(f"{_LACKS_SOMETHING}.\n\n{report}")
         if not self._may_do_without:
             hint = "with --allow-broken-baseline, a candidate that passes `check` would pass"
             raise NoVerdict(f"{report}\n\nNote: {hint}")

@@ -1,28 +1,52 @@
-"""The files that a CI system reads: a JUnit report and GitHub's step summary."""
+"""The files that a CI system publishes: a JUnit report and GitHub's step summary."""
 
 import os
+import re
 from pathlib import Path
 
+from msgspec.structs import replace
+
+from twentynine.protocol.errors import NoVerdict
 from twentynine.protocol.masking import without_seeds
 from twentynine.protocol.notes import warn
 from twentynine.results.report.privacy import Censor, RequestSeeds
 from twentynine.results.store.reader import Store
 from twentynine.results.text.formats import literal
 from twentynine.results.text.gate import GateResult, as_block, render_result
-from twentynine.tournaments.junit import JUnitFile, JUnitTest
+from twentynine.results.text.match import replay_command
+from twentynine.tournaments.junit import JUnitFile, JUnitTest, Redactor
 
 _TO_GO_ON = 'If this job caches the run, "Re-run jobs" goes on where it stopped.'
 
 
 class CiReports:
-    """Writes a gate's verdict, or its error, wherever CI will look for it."""
+    """Writes a gate's verdict, or its error, wherever CI will look for it.
 
-    def __init__(self, junit: Path | None, title: str, to_go_on: str = _TO_GO_ON) -> None:
-        self._junit = JUnitFile(junit, "gate", title)
-        self._title = title
+    `names` are the candidate's and the baseline's, unless that is the revision `ref`.
+    """
+
+    def __init__(
+        self,
+        junit: Path | None,
+        *names: str,
+        ref: str | None = None,
+        to_go_on: str = _TO_GO_ON,
+        bot_output: bool = False,
+    ) -> None:
+        labels = dict(zip(names, ("candidate", "baseline"), strict=False))
+        self.redactor = Redactor(bot_output, labels)
+        self._title = self.redactor.without_commands(" against ".join(filter(None, [*names, ref])))
+        self._junit = JUnitFile(junit, "gate", self._title)
         self._to_go_on = to_go_on
 
     def verdict(self, found: GateResult, passed: bool, seconds: float) -> None:
+        redactor = self.redactor
+        found = replace(
+            found,
+            summary=redactor.without_commands(found.summary),
+            notes=list(map(redactor.without_commands, found.notes)),
+            cause=_with_replay(redactor.faults(found.cause or ""), found.out),
+        )
         text = render_result(found, "table")
         test = JUnitTest(self._title, seconds, None if passed else "failure", found.summary, text)
         self._junit.write([test._replace(problem="skipped") if found.shard else test])
@@ -31,13 +55,22 @@ class CiReports:
             summary += f"\n\n{self._to_go_on}"
         _append_summary(summary)
 
-    def error(self, message: str, seconds: float) -> None:
-        if without_seeds(message) != message:  # it quotes a request, of a pair that isn't stored
-            message = RequestSeeds(None).mask(message)
-        headline, _, cause = message.partition("\n")
-        self._junit.write([JUnitTest(self._title, seconds, "error", headline, message)])
-        block = as_block(cause.strip("\n"), "markdown")
+    def error(self, error: Exception, seconds: float) -> None:
+        headline, cause = self.redactor.error(error)
+        if without_seeds(cause) != cause:  # it quotes a request, of a pair that isn't stored
+            cause = RequestSeeds(None).mask(cause)
+        if isinstance(error, NoVerdict) and error.folder:
+            cause = _with_replay(cause, error.folder)
+        self._junit.write_error(headline, cause, seconds)
+        block = as_block(cause, "markdown")
         _append_summary(f"**NO VERDICT:** {literal(headline, 'markdown')}\n\n{block}".rstrip())
+
+
+def _with_replay(cause: str, folder: Path | str) -> str:
+    """The account of a fault, and the command that shows it if it came in a match."""
+    if place := re.search(r", in seat \d of match (\d+), deal (\d+): ", cause):
+        return f"{cause}\n{replay_command(folder, int(place[1]), int(place[2]))}"
+    return cause
 
 
 def censored(cause: str | None, folder: Path) -> str | None:

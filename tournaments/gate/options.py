@@ -4,7 +4,6 @@ import os
 from collections.abc import Mapping, Sequence
 from numbers import Real
 from os import PathLike
-from pathlib import Path
 from typing import Any, Literal, get_args
 
 from msgspec import Struct
@@ -15,7 +14,7 @@ from twentynine.results.store.models import Scoring
 from twentynine.tournaments.config.flags import OptionKeywords, ShardKeyword
 from twentynine.tournaments.config.load import ConfigSource
 from twentynine.tournaments.frozen.entry import absolute
-from twentynine.tournaments.run.runner import Keywords, path_of, refusal, whole_number
+from twentynine.tournaments.run.runner import Keywords, refusal, whole_number
 
 DEFAULT_MAX_PAIRS = 5000
 _CHOICES = {
@@ -23,6 +22,9 @@ _CHOICES = {
     "on_inconclusive": ("pass", "fail"),
     "baseline_config": ("ref", "today"),
 }
+_SWITCHES = (
+    "require_difference", "forgive_lone_timeout", "allow_broken_baseline", "artifact", "bot_output",
+)  # fmt: skip
 _Path = str | PathLike[str]
 
 
@@ -45,6 +47,8 @@ class GateKeywords(Keywords, OptionKeywords, total=False):
     forgive_lone_timeout: bool
     require_difference: bool
     junit: _Path | None
+    artifact: bool
+    bot_output: bool
     shard: ShardKeyword
 
 
@@ -57,7 +61,8 @@ class GateOptions(Struct, frozen=True):
     on_inconclusive: str | None = None
     require_difference: bool = False
     forgive_lone_timeout: bool = False
-    junit: Path | None = None
+    artifact: bool = False
+    bot_output: bool = False
     shard: ShardKeyword = None
     baseline_ref: str | None = None
     baseline_config: str | None = None
@@ -87,9 +92,8 @@ def read_options(keywords: Mapping[str, Any]) -> GateOptions:
     for key, least, most in ("max_pairs", 1, 10**8), ("max_faults", 0, 10**9):
         if key in given:
             given[key] = whole_number(key, given[key], least, most)
-    for key in "require_difference", "forgive_lone_timeout", "allow_broken_baseline":
+    for key in _SWITCHES:
         given[key] = bool(given.get(key))
-    given["junit"] = path_of("junit", given["junit"]) if "junit" in given else None
     given["baseline_file"] = _old_files(given.get("baseline_file", ()))
     return GateOptions(test, **{k: given[k] for k in GateOptions.__struct_fields__ if k in given})
 

@@ -1,7 +1,9 @@
 """Running a gate, from two bots to a verdict. The command `gate` calls this."""
 
 import dataclasses
+import re
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from time import monotonic
 from typing import Any, Literal, Unpack, overload
@@ -12,8 +14,12 @@ from msgspec.structs import replace
 from twentynine.protocol.errors import InputError, NoVerdict, RunError
 from twentynine.protocol.notes import inform
 from twentynine.protocol.text import listed
+from twentynine.results.location import ARTIFACT
 from twentynine.results.run import Run
 from twentynine.results.stats.gate_tally import GateSettings, GateTally
+from twentynine.results.store.artifact import write_artifact
+from twentynine.results.store.models import Entrant, RunInfo
+from twentynine.results.store.schema import FILE_NAME
 from twentynine.results.text.formats import preformatted
 from twentynine.results.text.gate import (
     GateResult,
@@ -24,7 +30,8 @@ from twentynine.results.text.gate import (
     why_no_verdict,
 )
 from twentynine.tournaments.config.flags import BotOptions, sharded, with_options
-from twentynine.tournaments.config.model import Config
+from twentynine.tournaments.config.forms import split_command
+from twentynine.tournaments.config.model import BotConfig, Config
 from twentynine.tournaments.config.resolve import Player, config_for
 from twentynine.tournaments.frozen.files import Others
 from twentynine.tournaments.frozen.revision import Revision
@@ -33,11 +40,12 @@ from twentynine.tournaments.gate.baseline import RevisionGate
 from twentynine.tournaments.gate.ci import CiReports, censored
 from twentynine.tournaments.gate.options import GateKeywords, GateOptions, read_options
 from twentynine.tournaments.gate.progress import GateReporter
+from twentynine.tournaments.junit import Redactor
 from twentynine.tournaments.pairing.format import PairResult, Round
 from twentynine.tournaments.run.events import Workload
 from twentynine.tournaments.run.play import play
 from twentynine.tournaments.run.prepare import Admission
-from twentynine.tournaments.run.runner import Runner
+from twentynine.tournaments.run.runner import Runner, path_of
 from twentynine.tournaments.run.terms import run_info
 from twentynine.tournaments.run.versions import changed_files
 
@@ -120,20 +128,27 @@ def run_gate(
     the flags of `twentynine gate`, and `progress`. Without `out`, the run's folder is temporary.
     A failure is a verdict like any other; RunError means that there is none.
     """
-    began, ref = monotonic(), keywords.get("baseline_ref")
-    if (baseline is None) == (ref is None):
-        raise InputError("give either BASELINE or --baseline-ref REF")
+    began, ref, junit = monotonic(), keywords.get("baseline_ref"), keywords.get("junit")
     players = [candidate] if baseline is None else [candidate, baseline]
-    with Runner(keywords, GateKeywords, dry_run) as runner:
-        options, bot_options = read_options(keywords), BotOptions.read(keywords)
-        names = [name_of(each) if is_function(each) else str(each) for each in players]
-        title = f"{names[0]} against {names[1] if ref is None else ref}"
-        reports = CiReports(None if dry_run else options.junit, title)
+    names = [name_of(each) if is_function(each) else str(each) for each in players]
+    reports = CiReports(
+        None if dry_run or junit is None else path_of("junit", junit),
+        *names,
+        ref=ref,
+        bot_output=bool(keywords.get("bot_output")),
+    )
+    with ExitStack() as stack:
         try:
-            config, _ = config_for(players, keywords.get("config"))
+            if (baseline is None) == (ref is None):
+                raise InputError("give either BASELINE or --baseline-ref REF")
+            runner = stack.enter_context(Runner(keywords, GateKeywords, dry_run))
+            options = read_options(keywords)
+            with reports.redactor.reading_config():
+                bot_options = BotOptions.read(keywords)
+                config, _ = config_for(players, keywords.get("config"))
             found = runner.in_thread(_gate, runner, config, options, bot_options)
         except (InputError, RunError) as error:
-            reports.error(str(error), monotonic() - began)
+            reports.error(error, monotonic() - began)
             raise
         if isinstance(found, GateRun):
             reports.verdict(found.result, found.passed, monotonic() - began)
@@ -157,6 +172,7 @@ def _gate(
     runner.choose_folder()
     with runner.open(config):
         run_info(config, to_builtins(tally.settings), runner)  # to refuse new terms before a build
+        artifact = _ready_artifact(runner, config, options)
         admission = Admission(runner, config)
         revision_gate = revision and RevisionGate(runner, admission, config, revision, tally)
         if revision_gate:
@@ -177,7 +193,42 @@ def _gate(
             _remark_on_edits(runner, admission.others, tally)
         runner.store.set_info(replace(terms, gate=to_builtins(tally.settings)))
         runner.store.commit()
+        if artifact:
+            info = None if options.bot_output else _public_terms(terms, tally.settings)
+            write_artifact(runner.store.path, artifact, info)
     return judged(tally, runner.folder, runner.warnings)
+
+
+def _ready_artifact(runner: Runner, config: Config, options: GateOptions) -> Path | None:
+    """Remove any earlier artifact, and return its path, if one is wanted."""
+    if not options.artifact or runner.dry_run:
+        return None
+    (path := runner.folder / ARTIFACT / FILE_NAME).unlink(missing_ok=True)
+    # The deals are drawn by the bots' names, so `replay` couldn't do with a name left out.
+    named = {bot.name for bot in config.bots if not _is_named_by_command(bot)}
+    named |= {team.name for team in config.teams}
+    every: list[Entrant | BotConfig] = [*runner.store.entrants(history=True), *config.bots]
+    names = (re.sub("@[0-9a-f]{7}$", "", each.name) for each in every)  # less a revision's suffix
+    if not options.bot_output and any(" " in name and name not in named for name in names):
+        raise InputError(
+            "--artifact would publish a command line that is a bot's name. Name the bot in "
+            "--config, with --fresh if it has played here, or pass --bot-output"
+        )
+    return path
+
+
+def _is_named_by_command(bot: BotConfig) -> bool:
+    try:
+        return split_command(bot.name)[:1] == bot.command[:1]
+    except ValueError:
+        return False
+
+
+def _public_terms(terms: RunInfo, settings: GateSettings) -> RunInfo:
+    if settled := settings.settlement:
+        cause = Redactor(bot_output=False).faults(settled.cause or "")
+        settings = replace(settings, settlement=replace(settled, cause=cause or None))
+    return replace(terms, gate=to_builtins(settings))
 
 
 def _new_tally(

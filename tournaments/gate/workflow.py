@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from importlib.metadata import distribution
 from importlib.resources import files
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from twentynine.protocol.text import file_stem
+from twentynine.tournaments.config.model import unused_name
 from twentynine.tournaments.git import GitError, find_repository, git
 
 _TOOLCHAIN_LINE = (
@@ -38,21 +40,37 @@ def workflow_for(config: Path, bot: str, lang: str) -> Workflow:
     root = find_repository(folder)
     if root is None or _is_ignored(root, folder / config.name):
         root = folder
-    inside, source = folder.relative_to(root), installed_from()
+    inside, source = str(folder.relative_to(root) / config.name), installed_from()
+    workflows = root / ".github/workflows"
+    check = _check_name(workflows, bot, inside)
     text = (files("twentynine.tournaments") / "examples/github-gate.yml").read_text("utf-8")
-    for name, value in ("CONFIG", inside / config.name), ("BOT", bot), ("TWENTYNINE", source or ""):
+    text = text.replace("gate-mine", check)
+    for name, value in ("CONFIG", inside), ("BOT", bot), ("TWENTYNINE", source or ""):
         [line] = re.findall(rf"(?m)^  {name}: .*$", text)
-        # GitHub would evaluate what follows a "${{", so that is given as an expression's value.
-        literal = str(value).replace("${{", "${{ '${{' }}")
-        text = text.replace(line, f"  {name}: {json.dumps(literal, ensure_ascii=False)}")
+        text = text.replace(line, _setting(name, value))
     text = text.replace(
         _TOOLCHAIN_LINE, _TOOLCHAIN_LINE + indent(_TOOLCHAINS.get(lang, ""), " " * 6)
     )
-    if root == folder:
-        return Workflow(root / ".github/workflows/gate.yml", text, source)
-    # The repository may come to hold several bots, whose workflows must not cancel one another.
-    text = text.replace("name: Strength gate\n", f"name: Strength gate for {bot}\n")
-    return Workflow(root / f".github/workflows/gate-{file_stem(bot)}.yml", text, source)
+    python = f"{sys.version_info.major}.{sys.version_info.minor}"
+    text = re.sub("python-version: .*", f'python-version: "{python}"', text)
+    file = "gate" if root == folder else check
+    return Workflow(workflows / f"{file}.yml", text, source)
+
+
+def _check_name(workflows: Path, bot: str, config: str) -> str:
+    """A name that no other config's workflow has, since GitHub tells checks apart by name."""
+    texts = (
+        path.read_text("utf-8", "replace") for path in workflows.glob("*.y*ml") if path.is_file()
+    )
+    others = "".join(text for text in texts if _setting("CONFIG", config) not in text)
+    return unused_name(f"gate-{file_stem(bot)}", re.findall(r"name: (\S+)", others))
+
+
+def _setting(name: str, value: str) -> str:
+    """A line of the workflow's `env`."""
+    # GitHub would evaluate what follows a "${{", so that is given as an expression's value.
+    literal = value.replace("${{", "${{ '${{' }}")
+    return f"  {name}: {json.dumps(literal, ensure_ascii=False)}"
 
 
 def _is_ignored(root: Path, file: Path) -> bool:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, suppress
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from time import monotonic
@@ -40,6 +41,7 @@ class MergeKeywords(TypedDict, total=False):
     out: str | PathLike[str] | None
     fresh: bool
     junit: str | PathLike[str] | None
+    bot_output: bool
     progress: Callable[[Event], object] | None
 
 
@@ -50,20 +52,22 @@ def merge_runs(*runs: _Given | Iterable[_Given], **keywords: Unpack[MergeKeyword
     `out`, the new run's folder is temporary. Raises InputError if they are not of one plan.
     """
     began = monotonic()
+    junit = path_of("junit", keywords["junit"]) if keywords.get("junit") else None
+    bot_output = bool(keywords.get("bot_output"))
+    reports_on = partial(CiReports, junit, to_go_on=_TO_GO_ON, bot_output=bot_output)
+    reports = reports_on("merge") if junit else None
     with Runner(keywords, MergeKeywords) as runner, ExitStack() as stack:
-        junit = path_of("junit", keywords["junit"]) if keywords.get("junit") else None
-        reports = CiReports(junit, "merge") if junit else None
         try:
             sources = open_sources(_folders(runs), stack)
             if gate := sources[0].gate:
-                reports = CiReports(junit, f"{gate.candidate} against {gate.baseline}", _TO_GO_ON)
+                reports = reports_on(gate.candidate, gate.baseline)
             elif junit:
                 raise InputError(f"--junit is for a gate, and {sources[0].folder} holds a ladder")
             refuse_differences(sources)
             run = _merge(sources, runner)
         except (InputError, RunError) as error:
             if reports:
-                reports.error(str(error), monotonic() - began)
+                reports.error(error, monotonic() - began)
             raise
         if reports and isinstance(run, GateRun):
             reports.verdict(run.result, run.passed, monotonic() - began)

@@ -84,7 +84,10 @@ def test_a_fault_becomes_a_case_that_any_legal_action_passes(ladder, tmp_path):
     save(ladder, 1, last["turn"])
     save(ladder, 1, last["turn"])
     save(ladder, 1, first["turn"], "--expect", first["action"])
-    done = check(ladder, "--junit", tmp_path / "j.xml", status=1)
+    check(ladder, "--junit", tmp_path / "j.xml", status=1)
+    published = (tmp_path / "j.xml").read_text()
+    assert "crash: " in published and "no cards for" not in published
+    done = check(ladder, "--junit", tmp_path / "j.xml", "--bot-output", status=1)
     assert "mine failed 2 of 3 cases" in done.stdout
     for text in done.stdout, (tmp_path / "j.xml").read_text():
         assert "no cards for" in text and "hunter2" not in text

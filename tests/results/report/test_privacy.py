@@ -74,8 +74,9 @@ def test_they_reach_neither_junit_nor_the_job_summary(tmp_path, monkeypatch, fai
     config = write_ladder(tmp_path, [leaky(tmp_path), "greedy"], **ONE | {"seed": None})
     if fails_at_start:
         (tmp_path / "leaky/faulted").touch()
+    flags = {"on_fault": "abort", "junit": tmp_path / "gate.xml", "bot_output": True}
     with pytest.raises(RunError) as raised:
-        run_gate("leaky", "greedy", config=config, on_fault="abort", junit=tmp_path / "gate.xml")
+        run_gate("leaky", "greedy", config=config, **flags)
     files = (tmp_path / "gate.xml").read_text() + (tmp_path / "summary.md").read_text()
     assert "request:" in files and not leaks(files + str(raised.value))
     assert not re.search(r'"seed":\d', files)
@@ -109,6 +110,7 @@ def test_no_seed_reaches_junit_or_the_job_summary(tmp_path, monkeypatch, players
     monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(tmp_path / "summary.md"))
     bots = [own(tmp_path, "tells", TELLS_SEEDS.replace("SEEDS", f"{tmp_path}/seeds")), "random"]
     config = write_ladder(tmp_path, bots, **ONE | {"seed": None})
+    flags = flags | {"bot_output": True}
     with suppress(RunError):
         run_gate(*players, config=config, junit=tmp_path / "gate.xml", move_time="20s", **flags)
     files = published_to_ci(tmp_path)

@@ -78,7 +78,8 @@ def test_a_shadow_is_replayed_by_its_number_and_each_table_points_to_the_other(g
 
 
 def test_a_fault_at_the_shadow_table_counts_in_the_gate_and_not_in_the_standings():
-    gate = run_gate(crashing, greedy, max_pairs=2, option={"key": "s3cret-token"}, **DUPLICATE)
+    keywords = {"max_pairs": 2, "max_faults": "none", "option": {"key": "s3cret-token"}}
+    gate = run_gate(crashing, greedy, **keywords, **DUPLICATE)
     assert (gate.faults, gate.pairs) == (2, 2)
     assert sum(row.faults for row in gate.standings()) == 1
     assert [each.end for each in gate.matches()] == ["score", "forfeit"]
@@ -86,7 +87,7 @@ def test_a_fault_at_the_shadow_table_counts_in_the_gate_and_not_in_the_standings
     assert faulty == [(2, 1), (4, None)]
     assert "ValueError: seat 1 has {'key': '…'}" in twentynine("replay", gate.folder, 2).stdout
     assert "s3cret" not in str(gate.matches(fault="any"))
-    assert run_gate(crashing, greedy, max_faults=0, **DUPLICATE).summary.startswith("FAIL")
+    assert run_gate(crashing, greedy, **DUPLICATE).summary.startswith("FAIL")
     with pytest.raises(NoVerdict, match="faulted in 4 of 4"):
         run_gate(greedy, crashing, **DUPLICATE)
 

@@ -67,6 +67,7 @@ class Job:
         words = ["bash", "-ec", f"{line.strip()} {flags}"]
         done = subprocess.run(words, cwd=self.workspace, env=env, capture_output=True, text=True)
         assert done.returncode == status, done.stderr
+        self.log = done.stdout + done.stderr
         junit = ElementTree.parse(self.temp / "gate.xml").getroot()
         assert (junit.get("failures") == junit.get("errors") == "0") == (status == 0)
         return summary.read_text()
@@ -140,7 +141,7 @@ def test_a_new_or_mended_bot_passes_on_its_check_with_a_loud_note(
     tmp_path, base, change, reason, words
 ):
     job = Job(tmp_path, base, change)
-    summary = job.run(0)
+    summary = job.run(0, "--elo0 -300 --bot-output")
     assert "ITS STRENGTH WAS NOT TESTED" in summary and "NO BASELINE TO JUDGE BY" in summary
     assert words in summary
     found = job.stored()
@@ -150,7 +151,9 @@ def test_a_new_or_mended_bot_passes_on_its_check_with_a_loud_note(
 @pytest.mark.slow
 def test_a_new_bot_that_fails_its_check_fails(tmp_path):
     job = Job(tmp_path, {"README.md": ""}, project() | {"strategy.py": CRASHES})
-    assert "AssertionError: a bug" in job.run(1)
+    summary = job.run(1)
+    assert 'failed at "a deal from each dealer"' in summary and ": crash: " in summary
+    assert "AssertionError: a bug" in job.log and "a bug" not in summary
     assert (job.stored().verdict, job.stored().passed_check) == ("fail", False)
 
 
@@ -174,7 +177,7 @@ def test_a_new_bot_that_fails_its_check_fails(tmp_path):
     ids=["the baseline's build", "the candidate", "a package at the start", "a package in play"],
 )
 def test_other_failures_give_no_verdict_and_their_cause(tmp_path, base, change, words):
-    summary = Job(tmp_path, base, change).run(4)
+    summary = Job(tmp_path, base, change).run(4, "--elo0 -300 --bot-output")
     assert "NO VERDICT" in summary and words in summary
 
 
@@ -203,11 +206,18 @@ def test_one_stall_loses_a_match_but_not_the_gate_nor_its_rerun(tmp_path):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("strategy", "words"),
-    [(stalls(2), "timeout: no reply"), (CRASHES, "AssertionError: a bug")],
+    [(stalls(2), "timeout: no reply"), (CRASHES, "crash: it ended with exit status 1")],
     ids=["two stalls", "a crash"],
 )
 def test_other_faults_fail_the_gate_and_the_summary_has_their_match(tmp_path, strategy, words):
-    summary = Job(tmp_path, project(), {"strategy.py": strategy}).run(1, "--move-time 3s")
+    job = Job(tmp_path, project(), {"strategy.py": strategy})
+    summary = job.run(1, "--move-time 3s")
+    [upload] = [
+        s["with"] for s in job.workflow["jobs"]["gate"]["steps"] if s.get("if") == "failure()"
+    ]
+    run, junit = map(Path, upload["path"].replace("${{ runner.temp }}", str(job.temp)).split())
+    assert not any(b"a bug" in file.read_bytes() for file in (*run.iterdir(), junit))
+    assert words in twentynine("replay", run, 1).stdout
     assert "--max-faults allows 0" in summary and "of match 1, deal 1" in summary
     assert words in summary
 

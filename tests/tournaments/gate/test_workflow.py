@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 from importlib.metadata import PathDistribution
 from importlib.resources import files
 
@@ -105,3 +106,25 @@ def test_the_example_and_every_starters_workflow_pass_actionlint(tmp_path):
     paths = [files("twentynine.tournaments") / "examples/github-gate.yml", *tmp_path.glob("*.yml")]
     done = subprocess.run(["actionlint", *paths], capture_output=True, text=True)
     assert done.returncode == 0, done.stdout
+
+
+@needs_git
+def test_bots_in_one_repository_get_their_own_checks_even_if_they_share_a_name(tmp_path):
+    commit(tmp_path, {"README.md": ""})
+    folders, names = ["", "a/ace", "b/ace"], ["gate-ace", "gate-ace-2", "gate-ace-3"]
+    for folder, name in zip(folders, names, strict=True):
+        found = workflow_for(tmp_path / folder / "ladder.yaml", "ace", "python")
+        assert not found.path.exists() and "gate-mine" not in found.text
+        write(tmp_path, {found.path: found.text})
+        document = yaml.safe_load(found.text)
+        job = document["jobs"]["gate"]
+        assert document["name"] == job["name"] == name
+        given = [step["with"] for step in job["steps"][3:] if "with" in step]
+        assert [each.get("key", each.get("name"))[: len(name)] for each in given] == [name] * 3
+    assert workflow_for(tmp_path / "b/ace/ladder.yaml", "ace", "python") == found
+
+
+def test_it_has_the_authors_python(tmp_path):
+    document = yaml.safe_load(workflow_for(tmp_path / "ladder.yaml", "ace", "python").text)
+    version = document["jobs"]["gate"]["steps"][1]["with"]["python-version"]
+    assert version.split(".") == [str(number) for number in sys.version_info[:2]]
