@@ -214,11 +214,12 @@ class GateTally:
         most = self.settings.max_faults
         if most is not None and self.candidate_faults - self.forgiven > most:
             return "max_faults"
-        # To stop here may be to pass, so not while the pairs that count speak against that.
-        # A shard can't know whether they do.
-        is_suspect = self.settings.allow_broken_baseline and (self.shard or self.llr < 0)
+        # To stop here may be to pass untested, so not while most pairs count, nor while those
+        # that do speak against a pass. A shard can't know either.
+        can_tell = self.shard or self.llr < 0 or self.pairs > len(self.left_out)
+        goes_on = self.settings.allow_broken_baseline and can_tell
         dealt = self.indexes[self.played - 1] + 1
-        if len(self.left_out) > max(3, 0.02 * dealt) and not is_suspect:
+        if len(self.left_out) > max(3, 0.02 * dealt) and not goes_on:
             return "baseline_faults"
         if not self.shard and self.settings.test.verdict(self.llr) != "inconclusive":
             return "llr"

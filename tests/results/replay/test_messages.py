@@ -98,6 +98,7 @@ def test_the_lines_are_the_bytes_that_each_process_read(tmp_path, on_fault, ever
 @pytest.mark.slow
 def test_the_lines_of_a_shadow_table_are_the_bytes_that_its_processes_read(tmp_path):
     gate = ["gate", "ann", "bob", "--scoring", "duplicate", "--max-pairs", 8]
+    gate += ["--max-faults", "none"]
     run = recorded_run(tmp_path, 45, command=[*gate, "--on-inconclusive", "pass", "--config"])
     with Store.open(run) as store:
         ends = {tuple(table.end == "forfeit" for table in pair.tables) for pair in store.pairs()}

@@ -76,5 +76,10 @@ def test_a_baselines_faults_do_not_let_off_a_candidate_that_loses_the_other_pair
     assert tally_of(pairs(0)).stop == "baseline_faults"
 
 
+def test_a_baseline_that_faults_now_and_then_still_tests_the_candidate():
+    pairs = [pair(n, 4, BY_B) if n % 3 == 0 else pair(n, 2 if n < 30 else 0) for n in range(900)]
+    assert tally_of(pairs, allow_broken_baseline=True).verdict == "fail"
+
+
 def test_a_lone_crash_is_not_forgiven_as_a_lone_timeout_is():
     assert tally_of([pair(0, 2, BY_A)], max_faults=0, forgive_lone_timeout=True).verdict == "fail"
