@@ -37,7 +37,8 @@ def write_config(folder, python):
 def measure(config, preset, trials, seed):
     out = config.with_name(f"{preset}-{seed}")
     keywords = {"config": config, "rules": preset, "seed": seed, "out": out, **ENDLESS}
-    gate = run_gate("new", "old", scoring="duplicate", max_pairs=trials, **keywords)
+    keywords |= {"max_pairs": trials, "max_faults": "none"}
+    gate = run_gate("new", "old", scoring="duplicate", **keywords)
     bots = {bot.name: bot for bot in gate.bots()}
     wins = {row.name: row.wins for row in gate.standings()}
     return [
