@@ -4,6 +4,7 @@ import os
 import shutil
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, suppress
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from time import monotonic
@@ -43,6 +44,7 @@ class MergeKeywords(TypedDict, total=False):
     out: str | PathLike[str] | None
     fresh: bool
     junit: str | PathLike[str] | None
+    bot_output: bool
     progress: Callable[[Event], object] | None
 
 
@@ -53,20 +55,22 @@ def merge_runs(*runs: _Given | Iterable[_Given], **keywords: Unpack[MergeKeyword
     Without `out`, the new run's folder is temporary. Raises InputError unless they are of one plan.
     """
     began = monotonic()
+    junit = path_of("junit", keywords["junit"]) if keywords.get("junit") else None
+    bot_output = bool(keywords.get("bot_output"))
+    reports_on = partial(CiReports, junit, to_go_on=_TO_GO_ON, bot_output=bot_output)
+    reports = reports_on("merge") if junit else None
     with Runner(keywords, MergeKeywords) as runner, ExitStack() as stack:
-        junit = path_of("junit", keywords["junit"]) if keywords.get("junit") else None
-        reports = CiReports(junit, "merge") if junit else None
         try:
             sources = open_sources(_paths(runs), stack)
             if gate := sources[0].gate:
-                reports = CiReports(junit, f"{gate.candidate} against {gate.baseline}", _TO_GO_ON)
+                reports = reports_on(gate.candidate, gate.baseline)
             elif junit:
                 raise InputError(f"--junit is for a gate, and {sources[0].folder} holds a ladder")
             refuse_differences(sources)
             run = _merge(sources, runner)
         except (InputError, RunError) as error:
             if reports:
-                reports.error(str(error), monotonic() - began)
+                reports.error(error, monotonic() - began)
             raise
         if reports and isinstance(run, GateRun):
             reports.verdict(run.result, run.passed, monotonic() - began)
@@ -89,8 +93,10 @@ def _merge(sources: Sequence[Source], runner: Runner) -> Run:
     if os.path.exists(target) and any(target.samefile(source.store.path) for source in sources):
         raise InputError(f"--out can't be {folder}, which is one of the runs; choose a new folder")
     tally = merged_tally(pairs) if sources[0].gate else None
-    # Like any gate's folder, it holds no pair past the point at which the test stopped.
-    numbers = range(1, tally.played + 1) if tally and tally.stop else sorted(pairs.held)
+    # Like any gate's folder, it holds only the pairs that the verdict rests on.
+    numbers = sorted(pairs.held)
+    if tally and tally.stop:
+        numbers = [*range(1, tally.played + 1), *tally.late_pairs]
     with locked(folder):
         if not runner.fresh:
             _refuse_other_results(folder, pairs)
