@@ -47,6 +47,11 @@ run_argument = click.argument(
     "folder", metavar="RUN", type=PATH, callback=lambda _context, _, path: path and run_folder(path)
 )
 """RUN, a run's folder or the config that made it, passed as `folder`."""
+bot_output_option = click.option(
+    "--bot-output",
+    is_flag=True,
+    help="Include the bots' stderr, replies, and command and build lines, which may hold secrets.",
+)
 history_option = click.option(
     "--history", is_flag=True, help="Include retired versions and removed bots."
 )

@@ -1,22 +1,26 @@
-"""Taking the values of a bot's `env` and `options` out of text, since they may be tokens."""
+"""Finding a bot's secrets, and taking them out of what it prints."""
 
 import html
 import json
+import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from functools import lru_cache
 from itertools import accumulate
-from typing import Any
+from pathlib import Path
 from urllib.parse import quote, quote_plus
 
 from msgspec.structs import astuple
 
 from twentynine.protocol.faults import Evidence
+from twentynine.protocol.launch import Launch
 from twentynine.protocol.text import clean
 
 MARK = "…"
 SHORTEST = 8
-"""A value of fewer characters is no secret, and nor is a shorter piece of one."""
+"""A shorter value is a secret only if its name says so, and a shorter piece of one never is."""
 
 _SHORTEST_AT_A_CLIP = 3
 _FEW = 32
@@ -27,6 +31,24 @@ _BREAKS = re.compile(r"(\s+|\\+[nr]|\\+x00)")  # \x00 is how the evidence shows 
 _CLIP_MARKS = re.compile(r"…|\.\.\.")
 
 _SEED = re.compile(r"""(\bseed\\?["']?\s*[:=]\s*)(\d+)""")
+_STRING = r'"(?:[^"\\]|\\.)*"'
+_JSON_VALUE = re.compile(rf"(?:({_STRING})(\s*:\s*))?(-?\d[\d.eE+-]*)|{_STRING}")
+"""A number, with its key if it has one, or a string."""
+
+_SECRET_WORD = r"(?:key|token|secret|pass(?:word|wd|phrase)|[_-]pass|pwd|credentials?|auth|bearer)"
+_SECRET_NAME = re.compile(rf"(?i:{_SECRET_WORD}s?|authorization)(?![a-z])(?!(?<=[A-Z])[A-Z])")
+_ENDS_AS_A_SECRET = re.compile(rf"(?i){_SECRET_WORD}[_\d]*$")
+_ABOUT_A_SECRET = re.compile(r"(?i)[_-](?:path|file|dir|name|type|mode)$|^GIT_CONFIG_KEY")
+_SWITCH = re.compile(r"(?i)true|false|none|null|auto|default|(?:en|dis)abled")
+_URL_PASSWORD = re.compile(r"://[^\s/:@]*:([^\s/@]{4,})@")
+_SETTING = re.compile(
+    r"""(?<![\w-])([\w-]+(?= *[=:])|-[\w-]+(?=\s)|Bearer) *[=: \t] *"""
+    r"""(?=(["'].{,500}?["']|\S{1,500}))"""
+)
+"""A name and its value, as in `--key VALUE`, `key=VALUE` or `KEY = "VALUE"`."""
+_LIKE_A_KEY = re.compile(r"(?=\w[\w-]{15,200}$).*\d[A-Za-z]++\d++[A-Za-z].*")
+"""A long word in which digits and letters alternate."""
+_MOST_DOTENVS, _MOST_OF_A_DOTENV = 8, 2**14
 
 _Span = tuple[int, int]
 
@@ -41,29 +63,67 @@ class Mask:
     def __init__(self, secrets: Iterable[str]) -> None:
         self._wholes: set[str] = set()
         self._pieces: set[str] = set()
+        self._short: set[str] = set()  # masked only as words, since other words may hold them
         for secret in set(secrets):
             for spelling in _spellings(secret):
                 words = _BREAKS.split(spelling)[::2]
-                self._wholes.add("".join(words))
+                if len(whole := "".join(words)) >= SHORTEST:
+                    self._wholes.add(whole)
+                elif len(whole) > _SHORTEST_AT_A_CLIP:
+                    self._short.add(spelling)
                 if not _PATH.match(secret):
                     self._pieces.update(piece for word in words for piece in _pieces_of(word))
-        self._wholes = {whole for whole in self._wholes if len(whole) > _SHORTEST_AT_A_CLIP}
+        self._quads = {
+            quad
+            for text in (*self._wholes, *self._pieces)
+            for start in range(4)
+            for quad in _quads_of(text.encode(errors="replace")[start:])
+        }
         self._by_end: dict[str, list[str]] = defaultdict(list)
         for whole in self._wholes:
             for end in whole[:_SHORTEST_AT_A_CLIP], whole[-_SHORTEST_AT_A_CLIP:]:
                 self._by_end[end].append(whole)
 
-    @classmethod
-    def of(cls, env: Mapping[str, str], options: object = None) -> "Mask":
-        """The mask for a bot's `env` and `options`."""
-        return cls([*env_secrets(env), *option_secrets(options)])
+    @staticmethod
+    def of(launch: Launch, with_options: bool = True) -> "Mask":
+        """The mask for all the secrets that a bot is known to have."""
+        found: set[str] = set()
+        for bot in launch.members or (launch,):
+            found.update(_secrets_of(bot), option_secrets(bot.options) if with_options else ())
+        return _shared_mask(frozenset(found))
+
+    @staticmethod
+    def for_log(launch: Launch) -> "Mask":
+        """A log keeps the bot's `options` and the paths of its files, which its author needs."""
+        secrets, folder = _secrets_of(launch), launch.dir or "/"
+        paths = {each for each in secrets if os.path.exists(os.path.join(folder, each))}
+        return _shared_mask(frozenset(secrets - paths))
 
     def __bool__(self) -> bool:
-        return bool(self._wholes)
+        return bool(self._wholes or self._short)
+
+    def may_change(self, text: str) -> bool:
+        """A quick test, which is False for most texts that hold no secret."""
+        if any(secret in text for secret in self._short):
+            return True
+        if not self._wholes:
+            return False
+        if "…" in text or "..." in text:
+            return True
+        # Eight characters of a secret cover a whole one of the text's groups of four bytes.
+        joined = "".join(_BREAKS.split(text)[::2] if "\\" in text else text.split())
+        return not self._quads.isdisjoint(_quads_of(joined.encode(errors="replace")))
 
     def __call__(self, text: str) -> str:
-        if not self._wholes:
+        if not self.may_change(text):
             return text
+        text = self._without_long(text)
+        for secret in sorted(self._short, key=len, reverse=True):
+            start = r"(?:(?<![^\W_])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
+            text = re.sub(rf"{start}{re.escape(secret)}(?![^\W_])", MARK, text)
+        return text
+
+    def _without_long(self, text: str) -> str:
         parts = _BREAKS.split(text)
         spans = sorted(self._found_in("".join(parts[::2])))
         if not spans:
@@ -83,21 +143,10 @@ class Mask:
         return Evidence(*(text and self(text) for text in astuple(seen)))
 
     def info(self, info: bytes) -> bytes:
-        """A bot's `info`, as JSON, with its strings masked."""
-        text = info.decode()
-        if "\\" not in text and self(text) == text:
+        """A bot's `info`, as JSON, with its secrets masked."""
+        if b"\\" not in info and not self.may_change(info.decode(errors="replace")):
             return info
-        value = json.loads(text)
-        if (masked := self._within(value)) == value:
-            return info
-        return json.dumps(masked, separators=(",", ":"), ensure_ascii=False).encode()
-
-    def _within(self, value: Any) -> Any:
-        if isinstance(value, dict):
-            return {self(key): self._within(item) for key, item in value.items()}
-        if isinstance(value, list):
-            return [self._within(item) for item in value]
-        return self(value) if isinstance(value, str) else value
+        return masked_json(info, self, lambda _, number: number in self._wholes)
 
     def _found_in(self, text: str) -> Iterator[_Span]:
         """Where secrets stand in a text that has had its spaces and line breaks taken out."""
@@ -121,18 +170,76 @@ class Mask:
         return {whole for end in ends for whole in self._by_end[end]}
 
 
-def env_secrets(env: Mapping[str, str]) -> list[str]:
-    """The values that may be secret. All of `env` is text, so a number is told by its look."""
-    return [text for text in env.values() if len(text) >= SHORTEST and not _NUMBER.fullmatch(text)]
+_shared_mask = lru_cache(maxsize=64)(Mask)
 
 
-def option_secrets(options: object) -> list[str]:
+def masked_json(
+    data: bytes, mask: Callable[[str], str], is_secret: Callable[[str, str], bool]
+) -> bytes:
+    """JSON with its strings masked, and "…" for each number that `is_secret`, given its key.
+
+    All else stays as it was written, however deep it is nested.
+    """
+
+    def string(token: str) -> str:
+        text = json.loads(token) if "\\" in token else token[1:-1]
+        return token if (kept := mask(text)) == text else json.dumps(kept, ensure_ascii=False)
+
+    def value(found: re.Match[str]) -> str:
+        key, colon, number = found.groups("")
+        if not number:
+            return string(found[0])
+        return (key and string(key)) + colon + (f'"{MARK}"' if is_secret(key, number) else number)
+
+    return _JSON_VALUE.sub(value, data.decode(errors="replace")).encode(errors="backslashreplace")
+
+
+def _secrets_of(launch: Launch) -> set[str]:
+    """Those in a bot's `env`, its command and build lines, its `.env` files and the shell."""
+    inherited: Mapping[str, str] = os.environ
+    if launch.sandbox:  # the bot could learn a value that it lacks by seeing which guess is masked
+        passed = os.environ if launch.sandbox.build_network else {}
+        inherited = {name: passed[name] for name in passed if name.lower().endswith("_proxy")}
+    named = [*inherited.items(), *launch.env.items()]
+    texts = ["\t".join(launch.command), launch.build or "", *_dotenv_texts(launch)]
+    named += [(name, value.strip("\"'")) for t in texts for name, value in _SETTING.findall(t)]
+    found = {value for name, value in named if _is_secret(name, value)}
+    found.update(password for _, value in named for password in _URL_PASSWORD.findall(value))
+    found.update(filter(_LIKE_A_KEY.fullmatch, re.split(r"""[\s="']""", " ".join(texts))))
+    # All of `env` is text, so a number is told by its look.
+    long = (value for value in launch.env.values() if len(value) >= SHORTEST)
+    return found.union(value for value in long if not _NUMBER.fullmatch(value))
+
+
+def _dotenv_texts(launch: Launch) -> Iterator[str]:
+    for path in sorted(Path(launch.dir).glob("*.env*"))[:_MOST_DOTENVS] if launch.dir else ():
+        with suppress(OSError):
+            if path.is_file() and not (launch.sandbox and path.is_symlink()):
+                with path.open(encoding="utf-8", errors="replace") as file:
+                    yield file.read(_MOST_OF_A_DOTENV)
+
+
+def _is_secret(name: str, value: str) -> bool:
+    """Whether a name says that its value is secret, and the value is no switch, count or path."""
+    if not _SECRET_NAME.search(name) or _ABOUT_A_SECRET.search(name) or len(value) < 4:
+        return False
+    if _SWITCH.fullmatch(value) or value.startswith(("--", "$")):
+        return False
+    if _PATH.match(value) and (value.islower() or os.path.exists(os.path.expanduser(value))):
+        return False
+    is_plain = len(value) < SHORTEST or _NUMBER.fullmatch(value)
+    return not is_plain or bool(_ENDS_AS_A_SECRET.search(name))
+
+
+def option_secrets(options: object, name: str = "") -> list[str]:
     """The values that may be secret, however deep they are nested."""
     if isinstance(options, dict):
-        options = list(options.values())
+        return [each for key, item in options.items() for each in option_secrets(item, str(key))]
     if isinstance(options, list | tuple):
-        return [secret for item in options for secret in option_secrets(item)]
-    return [options] if isinstance(options, str) and len(options) >= SHORTEST else []
+        return [each for item in options for each in option_secrets(item, name)]
+    if isinstance(options, str) and (len(options) >= SHORTEST or _is_secret(name, options)):
+        return [options]
+    return []
 
 
 def without_seeds(text: str) -> str:
@@ -176,15 +283,20 @@ def _pieces_of(text: str, length: int = SHORTEST) -> list[str]:
     return [text[at : at + length] for at in range(len(text) - length + 1)]
 
 
+def _quads_of(data: bytes) -> Iterable[int]:
+    """The data in groups of four bytes, each as a number."""
+    return memoryview(data)[: len(data) // 4 * 4].cast("I")
+
+
 def _cut_by(clip: _Span, text: str, whole: str) -> Iterator[_Span]:
     """The start of a secret just before the mark of a clip, and its end just after."""
     start, end = clip
     head, tail = whole[:_SHORTEST_AT_A_CLIP], whole[-_SHORTEST_AT_A_CLIP:]
     at = max(0, start - len(whole)) - 1
     while (at := text.find(head, at + 1, start)) >= 0:
-        if whole.startswith(text[at:start]):
+        if whole[:-1].startswith(text[at:start]):
             yield at, end
     at = end - 1
     while (at := text.find(tail, at + 1, end + len(whole))) >= 0:
-        if whole.endswith(text[end : at + len(tail)]):
+        if whole[1:].endswith(text[end : at + len(tail)]):
             yield start, at + len(tail)

@@ -8,11 +8,13 @@ from typing import IO, get_args
 import click
 from msgspec import json
 
-from twentynine.cli.options import history_option, run_argument
+from twentynine.cli.options import bot_output_option, history_option, run_argument
 from twentynine.game.view import Phase
 from twentynine.protocol.errors import MissingExtra
 from twentynine.results.records.decisions import decisions
+from twentynine.results.report.privacy import Censor
 from twentynine.results.store.reader import Store
+from twentynine.tournaments.publish.records import published_records
 
 _SUFFIXES = (".jsonl", ".parquet")
 
@@ -23,9 +25,10 @@ _SUFFIXES = (".jsonl", ".parquet")
     "--bot",
     metavar="NAME",
     help="Only this bot's or team's matches, fit to hand to its author: with nothing that a "
-    "rival printed, and secrets masked.",
+    "rival printed.",
 )
 @history_option
+@bot_output_option
 @click.option("--views", is_flag=True, help="Print a line for each decision, as training data.")
 @click.option("--phase", type=click.Choice(get_args(Phase)), help="With --views, only this phase.")
 @click.option(
@@ -35,7 +38,13 @@ _SUFFIXES = (".jsonl", ".parquet")
     help="Write a .jsonl file, or with --views a .parquet file.",
 )
 def command(
-    folder: Path, history: bool, views: bool, bot: str | None, phase: Phase | None, out: Path | None
+    folder: Path,
+    history: bool,
+    bot_output: bool,
+    views: bool,
+    bot: str | None,
+    phase: Phase | None,
+    out: Path | None,
 ) -> None:
     """Print a run's match records as JSON Lines, in order of match number.
 
@@ -48,12 +57,11 @@ def command(
     if not views and (phase or suffix == ".parquet"):
         raise click.UsageError(f"{'--phase' if phase else 'A Parquet file'} needs --views.")
     with Store.open(folder) as store:
-        records = store.records(history)
-        if bot is not None:
-            from twentynine.tournaments.publish.records import own_records  # slow to import
-
-            records = own_records(store, bot, history)
-        chosen = (each for record in records for each in decisions(record, bot, phase))
+        censor = Censor(store, bot_output)
+        records = published_records(store, censor, bot, history)
+        chosen = (
+            each for record in records for each in decisions(record, censor.named(bot), phase)
+        )
         with _output(out) as file:
             if suffix == ".parquet":
                 try:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from twentynine.cli.options import PATH, Parsed, history_option
+from twentynine.cli.options import PATH, Parsed, bot_output_option, history_option
 from twentynine.cli.output.console import note
 from twentynine.cli.output.progress import with_progress
 from twentynine.results.report.selection import DEFAULT_REPLAYS, REPLAYS_EACH, Wanted, replay_count
@@ -50,10 +50,11 @@ from twentynine.results.report.selection import DEFAULT_REPLAYS, REPLAYS_EACH, W
     help="Write a folder here for each entrant: its page, records and log, with nothing that a "
     "rival printed. For the public page too, add --out.",
 )
+@bot_output_option
 @click.option(
     "--no-bot-output",
     is_flag=True,
-    help="Leave all that the bots printed off the public page: stderr, replies and info.",
+    help="Leave the bots' info off the public page too.",
 )
 @click.option(
     "--watch",
@@ -68,6 +69,7 @@ def command(
     bots: tuple[str, ...],
     history: bool,
     per_entrant: str | None,
+    bot_output: bool,
     no_bot_output: bool,
     watch: bool,
 ) -> None:
@@ -79,7 +81,7 @@ def command(
     from twentynine.tournaments.run.versions import changes_since
 
     wanted = Wanted(replays, matches, bots)
-    publisher = Publisher(run, out, per_entrant, wanted, history, not no_bot_output)
+    publisher = Publisher(run, out, per_entrant, wanted, history, bot_output, no_bot_output)
     places = "\n".join(map(str, publisher.places))
     if watch:
         publisher.watch(lambda: click.echo(places))

@@ -82,7 +82,7 @@ class BotProcess:
         self._exchange.take_notices()  # they were meant for the program that ran before
         self._first_id_after_match = None
         clock = Stopwatch(self.limits.startup_ms)
-        self.log = BotLog(self.log.path, self.log.label, self._launch.copy)
+        self.log = BotLog(self.log.path, self.log.label, self._launch)
         self.child = child = start_child(self._launch, self._launch.argv(), self.log)
         self._exchange.to_bot, self._exchange.from_bot = child.stdin, child.stdout
         memory = self.limits.memory_bytes

@@ -23,7 +23,7 @@ def build(launch: Launch, logs: Path | None) -> None:
     """
     if not launch.build:
         return
-    log = BotLog(logs and log_path(logs, launch.name), "build", launch.copy)
+    log = BotLog(logs and log_path(logs, launch.name), "build", launch)
     # Some compilers report their errors on stdout.
     child = start_child(launch, ["/bin/sh", "-c", f"exec 1>&2; {launch.build}"], log, building=True)
     limit_ms = launch.limits.build_ms

@@ -153,5 +153,5 @@ class UntimedWait:
             )
             if not launch.bridge:
                 cause = _silence_cause(listener, self._wanted_id, _SLOW_UNTIMED)
-                text += f"\n  likely cause: {Mask.of(launch.env, launch.options)(cause)}"
+                text += f"\n  likely cause: {Mask.of(launch)(cause)}"
             warn(text)

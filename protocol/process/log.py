@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from twentynine.protocol.launch import Launch
+from twentynine.protocol.masking import Mask
 from twentynine.protocol.text import clean, file_stem
 
 MAX_LOG = 32 * 2**20
@@ -48,11 +50,13 @@ def append_text(path: Path, data: bytes) -> bool:
 class BotLog:
     """Writes one process's output to its bot's log, with `label` at the head of each line.
 
-    Paths into the bot's `copy` become those of its author's files.
+    Given the bot's `launch`, it masks the bot's secrets in the file, and paths into the bot's copy
+    become those of its author's files.
     """
 
-    def __init__(self, path: Path | None, label: str, copy: str = "") -> None:
-        self._copy = os.fsencode(copy)
+    def __init__(self, path: Path | None, label: str, launch: Launch | None = None) -> None:
+        self._copy = os.fsencode(launch.copy if launch else "")
+        self._mask = Mask.for_log(launch) if launch and path else None
         self.path = path
         self.label = label
         self._writable = path is not None
@@ -86,6 +90,7 @@ class BotLog:
     def _append(self, label: str, lines: bytes) -> None:
         if not lines or not self._writable or self.path is None:
             return
-        lines = lines.replace(self._copy, b"")
-        text = f"[{label}] " + clean(lines).replace("\n", f"\n[{label}] ") + "\n"
+        text = clean(lines.replace(self._copy, b""))
+        text = self._mask(text) if self._mask else text
+        text = f"[{label}] " + text.replace("\n", f"\n[{label}] ") + "\n"
         self._writable = append_text(self.path, text.encode())

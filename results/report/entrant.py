@@ -10,13 +10,12 @@ from msgspec import json
 from twentynine.game.spelling import suggest
 from twentynine.protocol.errors import InputError
 from twentynine.results.report.overview import MOST_EXAMPLES, MatchOverview
-from twentynine.results.report.page import common_facts
-from twentynine.results.report.privacy import Censor, log_files, own_log, own_record, without_rivals
+from twentynine.results.report.page import as_published, common_facts
+from twentynine.results.report.privacy import Censor, log_files, own_log
 from twentynine.results.report.profiles import profiles
 from twentynine.results.report.rendering import template
 from twentynine.results.report.replays import packed_pair
 from twentynine.results.report.selection import REPLAYS_EACH, Highlights, Wanted, select
-from twentynine.results.report.wording import name_parts
 from twentynine.results.stats.standings import standings
 from twentynine.results.store.models import Entrant, MatchSummary
 from twentynine.results.store.reader import Store
@@ -30,18 +29,18 @@ class EntrantFiles:
     """Makes the files for each of `names`: the entrants, and those who were left out.
 
     A bot's figures and log go to the entrant of its name, or else to its only team. A bot that
-    plays only in teams, and in several, gets files of its own. `withheld` are the bots whose logs
-    can't be censored.
+    plays only in teams, and in several, gets files of its own. `has_logs` says whether the
+    logs may be given.
     """
 
     def __init__(
-        self, store: Store, history: bool, censor: Censor, logs: Path, withheld: Collection[str]
+        self, store: Store, history: bool, censor: Censor, logs: Path, has_logs: bool
     ) -> None:
         self._store, self._history, self._censor = store, history, censor
-        self._logs, self._withheld = logs, withheld
+        self._logs, self._has_logs = logs, has_logs
         stats, overview = store.bot_stats(history), MatchOverview(store, history)
         self._found = found = standings(store, history, stats)
-        self._facts: dict[str, Any] = common_facts(store, found) | {"censor": censor}
+        self._facts: dict[str, Any] = common_facts(store, censor, found)
         entrants = store.entrants(history)
         self._excluded = {each.name: each for each in store.info().excluded}
         self._bots = {name: [name] for name in self._excluded} | _bots_by_owner(entrants)
@@ -63,9 +62,9 @@ class EntrantFiles:
         return sorted({owners[name] for name in names})
 
     def records(self, name: str) -> Iterator[bytes]:
-        """The lines of `export --bot`."""
+        """The lines of `export --bot`, with the evidence of its own faults."""
         for record in self._store.records_of(self._matches[name]):
-            yield json.encode(own_record(record, name, self._censor)) + b"\n"
+            yield json.encode(self._censor.record(record, name)) + b"\n"
 
     def bots_with_logs(self, name: str) -> list[str]:
         return [bot for bot in self._bots[name] if log_files(self._logs, bot)]
@@ -73,11 +72,10 @@ class EntrantFiles:
     def log(self, name: str) -> str:
         """What its bots printed, censored. It is empty if they printed nothing."""
         pieces = []
-        for bot in self.bots_with_logs(name):
-            if not self._is_withheld(bot):
-                if bot != name:
-                    pieces.append(f"== {bot} ==\n")
-                pieces += own_log(self._logs, bot, self._censor)
+        for bot in self.bots_with_logs(name) if self._has_logs else ():
+            if bot != name:
+                pieces.append(f"== {bot} ==\n")
+            pieces += own_log(self._logs, bot, self._censor)
         return "".join(pieces)
 
     def page(self, name: str, log: str, replays: float | None) -> str:
@@ -86,31 +84,26 @@ class EntrantFiles:
 
         def pack(pair: int) -> tuple[str, int]:
             halves = store.records_of(map(store.summary, (2 * pair - 1, 2 * pair)))
-            return packed_pair((without_rivals(each, name) for each in halves), censor)
+            return packed_pair(censor.record(each, name) for each in halves)
 
         wanted = Wanted(REPLAYS_EACH if replays is None else replays)
         met = {each for pairing in overview.pairings.values() for each in pairing.names}
         own = [each for each in self._profiles if each.bot.name in self._bots[name]]
         met |= {name, *self._bots[name], *(team.name for each in own for team in each.teams)}
         labels = {key: label for key, label in self._facts["labels"].items() if key[0] in met}
-        parts = name_parts(labels.values())
-        return template("entrant.html").render(
-            self._facts,
-            own_name=name,
-            rows=[row for row in found.standings if row.name == name],
-            exclusion=self._excluded.get(name),
-            profiles=own,
-            labels=labels,
-            name_parts=parts,
-            match_list=overview.match_list(labels) | {"name_parts": parts},
-            selection=select(store, overview, found, wanted, 0, pack, Highlights((), "")),
-            log=log[-_LOG_ON_THE_PAGE:],
-            log_is_cut=len(log) > _LOG_ON_THE_PAGE,
-            log_is_withheld=any(map(self._is_withheld, self.bots_with_logs(name))),
-        )
-
-    def _is_withheld(self, bot: str) -> bool:
-        return bot in self._withheld or not self._censor.quotes_bots
+        facts = self._facts | {
+            "own_name": name,
+            "rows": [row for row in found.standings if row.name == name],
+            "exclusion": self._excluded.get(name),
+            "profiles": own,
+            "labels": labels,
+            "match_list": overview.match_list(labels),
+            "selection": select(store, overview, found, wanted, 0, pack, Highlights((), "")),
+            "log": log[-_LOG_ON_THE_PAGE:],
+            "log_is_cut": len(log) > _LOG_ON_THE_PAGE,
+            "log_is_withheld": not self._has_logs and self.bots_with_logs(name),
+        }
+        return template("entrant.html").render(as_published(facts, censor))
 
 
 def _bots_by_owner(entrants: Iterable[Entrant]) -> dict[str, list[str]]:

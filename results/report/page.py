@@ -59,31 +59,29 @@ class Edition(Struct, frozen=True):
 
 def report(
     store: Store,
+    censor: Censor,
     wanted: Wanted,
     history: bool = False,
-    bot_output: bool = True,
     edition: Edition | None = None,
 ) -> Page:
-    """Write a run's report. With `history`, it includes retired versions and removed bots.
-
-    Without `bot_output`, nothing that a bot printed is on the page.
-    """
+    """Write a run's report. With `history`, it includes retired versions and removed bots."""
     stats = store.bot_stats(history)
     found, overview = standings(store, history, stats), MatchOverview(store, history)
-    censor = Censor(store, quotes_bots=bot_output)
     page = template("report.html")
-    facts = _facts(store, found, overview, stats) | {"censor": censor, "edition": edition}
+    facts = _facts(store, censor, found, overview, stats) | {"edition": edition}
     comparison = stored_comparison(store, "RUN")
     facts |= {"comparison": comparison, "tuning": stored_tuning(store, "RUN")}
+    facts = as_published(facts, censor)
     highlights = costliest_deals(comparison) if comparison else last_ties(store, overview)
 
     @cache
     def pack(pair: int) -> tuple[str, int]:
-        return packed_pair(store.records_of(map(store.summary, (2 * pair - 1, 2 * pair))), censor)
+        halves = store.records_of(map(store.summary, (2 * pair - 1, 2 * pair)))
+        return packed_pair(map(censor.record, halves))
 
     def written(room: int) -> tuple[str, Selection]:
         selection = select(store, overview, found, wanted, room, pack, highlights)
-        return page.render(facts, selection=selection), selection
+        return page.render(facts, selection=censor.named(selection)), selection
 
     html, selection = written(REPLAY_BYTES)
     if wanted.replays is None and len(html.encode()) > PAGE_BYTES:
@@ -92,19 +90,27 @@ def report(
     return Page(html, found.matches_played, overview.matches_each * len(selection.replays))
 
 
-def common_facts(store: Store, found: Standings) -> dict[str, Any]:
+def as_published(facts: dict[str, Any], censor: Censor) -> dict[str, Any]:
+    """A page's values under the bots' public names, with the parts of those that are long."""
+    facts = censor.named(facts)
+    parts = {"name_parts": name_parts(facts["labels"].values())}
+    return facts | parts | {"match_list": facts["match_list"] | parts}
+
+
+def common_facts(store: Store, censor: Censor, found: Standings) -> dict[str, Any]:
     """The values that an entrant's page shows, as the public one does.
 
     The stored config is left out, since it holds paths and may hold tokens. So is a secret seed.
     """
     info = store.info()
     return {
+        "censor": censor,
         "standings": found,
         "labels": version_labels(found),
         "has_teams": any(row.bots[0] != row.name for row in found.standings),
         "sharing_rank": Counter((row.group, row.rank) for row in found.standings if row.rank),
         "fault_kinds": FAULT_KINDS,
-        "info": structs.replace(info, config={}, seed="" if info.secret_seed else info.seed),
+        "info": structs.replace(info, config={}, seed="" if censor.hides_seed else info.seed),
         "rules": structs.asdict(info.rules),
         "release": version("twentynine"),
         "edition": None,
@@ -112,7 +118,11 @@ def common_facts(store: Store, found: Standings) -> dict[str, Any]:
 
 
 def _facts(
-    store: Store, found: Standings, overview: MatchOverview, stats: Mapping[Key, BotStats]
+    store: Store,
+    censor: Censor,
+    found: Standings,
+    overview: MatchOverview,
+    stats: Mapping[Key, BotStats],
 ) -> dict[str, Any]:
     """The values that the public page shows."""
     info, labels, gate = store.info(), version_labels(found), stored_gate(store)
@@ -121,8 +131,7 @@ def _facts(
     retired = any(not entrant.current for entrant in everyone)
     past = standings(store, history=True) if retired and not found.history else found
     preset, changes = nearest_preset(info.rules)
-    parts = name_parts(labels.values())
-    return common_facts(store, found) | {
+    return common_facts(store, censor, found) | {
         "entrants": entrants,
         "removed": sorted({e.name for e in everyone} - {e.name for e in entrants}),
         "groups": group_plots(found),
@@ -134,8 +143,7 @@ def _facts(
         "progress": rating_charts(found, overview, info.anchor and info.anchor[1], labels),
         "gate": gate and gate_panel(gate),
         "profiles": profiles(found, entrants, stats, overview),
-        "match_list": overview.match_list(labels) | {"name_parts": parts},
-        "name_parts": parts,
+        "match_list": overview.match_list(labels),
         "preset": preset,
         "changed_switches": changes,
     }

@@ -1,32 +1,41 @@
-"""Keeping the organiser's secrets, and rivals' output, out of the bots' text that is published."""
+"""What is left out of a run, and what is masked, in all that is published of it."""
 
-import json
 import os
 import re
 import sys
 from array import array
 from collections.abc import Iterable, Iterator
-from functools import cached_property
-from itertools import groupby, islice
+from functools import cached_property, lru_cache
+from itertools import chain, groupby, islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING
 
-import numpy as np
 import platformdirs
 from msgspec import Raw
 from msgspec.structs import astuple, replace
-from numpy.typing import NDArray
 
 from twentynine.game.shuffle import MAX_SEED, request_seeds
 from twentynine.protocol import package
 from twentynine.protocol.faults import Evidence
-from twentynine.protocol.masking import MARK, Mask, option_secrets, without_seeds
+from twentynine.protocol.masking import (
+    MARK,
+    SHORTEST,
+    Mask,
+    masked_json,
+    option_secrets,
+    without_seeds,
+)
 from twentynine.protocol.notes import warn
 from twentynine.protocol.process.log import log_path
 from twentynine.protocol.text import clean
-from twentynine.results.records.model import MatchRecord, seats_of
+from twentynine.results.records.model import DealRecord, Fault, MatchRecord, seats_of
+from twentynine.results.report.names import PublicNames
 from twentynine.results.store.models import Exclusion
 from twentynine.results.store.reader import Store
+
+if TYPE_CHECKING:
+    from numpy import uint32
+    from numpy.typing import NDArray
 
 MOST_PAIRS = 5000
 """In a larger run the seeds would fill memory, so every number of their usual size counts."""
@@ -38,9 +47,8 @@ _PRIVATE_COPY = r"/submissions/[^/\s]+/[0-9a-f]{16}/tree"
 WITHHELD = "(withheld)"
 """What stands in place of a text that may quote a bot."""
 _LABEL = re.compile(r"(?:\[[^\]]*\] )?")
-_STRING = r'"(?:[^"\\]|\\.)*"'
-_JSON_VALUE = re.compile(rf"(?:({_STRING})(\s*:\s*))?(-?\d[\d.eE+-]*)|{_STRING}")
-"""A number, with its key if it has one, or a string."""
+_PLACE_IN_A_FILE = re.compile(r"[^:]+\.\w+:\d+(?=:)")
+_ONLY_DIGITS = bytes(byte if chr(byte) in "0123456789" else ord(" ") for byte in range(256))
 _LINES_AT_A_TIME = 2000
 
 
@@ -65,11 +73,13 @@ class RequestSeeds:
         seeds = self._sorted
         if seeds is None:
             return number >= 10**6
-        at = seeds.searchsorted(np.uint32(number))
+        at = seeds.searchsorted(seeds.dtype.type(number))
         return bool(at < len(seeds) and seeds[at] == number)
 
     @cached_property
-    def _sorted(self) -> NDArray[np.uint32] | None:
+    def _sorted(self) -> "NDArray[uint32] | None":
+        import numpy as np  # slow to import
+
         store = self._store
         if not store or sum(sum(each.counts) for each in store.pairings(history=True)) > MOST_PAIRS:
             return None
@@ -84,36 +94,37 @@ class RequestSeeds:
         return found
 
 
-class Quote(NamedTuple):
-    """A bot's text under a label. A log is shown scrolled to its end."""
-
-    label: str
-    text: str
-    is_log: bool = False
-
-
 class Censor:
-    """Replaces secrets in a text with "…": `options`, local folders, and a secret run's seeds.
+    """Decides what is published of a run's bots. Pages and `export` all go through it.
 
-    `env_values` are masked too, for logs, which are stored unmasked. Unless it `quotes_bots`, it
-    withholds each text whole. It never quotes those of a run that was recorded without masking.
+    Masking hides only the secrets that are known. So whatever may quote a bot's stderr, replies,
+    command or build is withheld, unless `bot_output` asks for it. Files `for_authors`, each
+    of whom is given only its own bot's text, keep that text. `info` stays if `shows_info`.
+    In what stays, `options`, local folders and the seeds of a secret run become "…".
     """
 
     def __init__(
-        self, store: Store, env_values: Iterable[str] = (), quotes_bots: bool = True
+        self,
+        store: Store,
+        bot_output: bool = False,
+        shows_info: bool = True,
+        for_authors: bool = False,
     ) -> None:
-        self._info = info = store.info()
-        self.quotes_bots = quotes_bots and info.env_masked
-        if quotes_bots and not info.env_masked:
+        self._store, info = store, store.info()
+        self.quotes_bots = bot_output or (for_authors and info.env_masked)
+        self.shows_info = shows_info and (bot_output or info.env_masked)
+        if shows_info and not self.shows_info:
             warn(
                 "an older twentynine recorded this run without masking the values in `env`, so "
-                "what its bots printed is withheld. `twentynine matches --reports` shows it"
+                "what its bots printed is withheld. --bot-output includes it"
             )
+        self.named = PublicNames(None if bot_output else store)
         self._seeds = RequestSeeds(store)
         options = [bot.options for each in store.entrants(history=True) for bot in each.bots]
         options += [bot.get("options") for bot in info.config.get("bots", ())]  # some never started
-        seeds = [info.seed] if info.secret_seed else []
-        self._mask = Mask([*option_secrets(options), *env_values, *seeds])
+        self._mask = Mask(option_secrets(options))
+        self._in_string = lru_cache(maxsize=1024)(self._masked_string)  # `info` repeats itself
+        self._pair_key = lru_cache(maxsize=1)(self._find_pair_key)
         config = info.config
         folders = [
             os.path.expanduser("~"),
@@ -133,73 +144,129 @@ class Censor:
             rf"(?:(?<![\w.])|(?<=\\n))(?:{longest_first})(?![\w-])(?:{_PRIVATE_COPY})?"
         )
 
+    @cached_property
+    def hides_seed(self) -> bool:
+        """Whether the seed was drawn, or fixes the cards of matches that may yet be played."""
+        return self._store.info().secret_seed or not _is_over(self._store)
+
     def __call__(self, text: str) -> str:
+        """A text that may quote a bot, masked or else withheld."""
         return self._folders.sub(MARK, self.without_secrets(text))
 
     def without_secrets(self, text: str) -> str:
         """The text censored, but for the folders, which a bot's own author needs."""
         if not self.quotes_bots:
             return WITHHELD
-        text = self._mask(clean(text))
-        return self._seeds.mask(text) if self._info.secret_seed else text
+        text = self._without_known(clean(text))
+        return self._seeds.mask(text) if self.hides_seed else text
 
     def reason(self, exclusion: Exclusion) -> str:
-        """Why someone was left out, censored. That of a bot that failed may quote it."""
-        if exclusion.report and not self.quotes_bots:
-            return "it didn't build or start"
-        return self._folders.sub(MARK, self._mask(clean(exclusion.reason)))
-
-    def evidence(self, evidence: Evidence) -> list[Quote]:
-        """The parts of a fault's evidence that aren't empty, censored."""
+        """Why someone was left out. A fault may quote the bot, and a config's error its command."""
         if not self.quotes_bots:
-            return []
-        parts = [
-            ("Likely cause", evidence.cause, False),
-            ("Process", evidence.exit, False),
-            ("Stderr", evidence.stderr, True),
-            ("Reply", evidence.reply, False),
-            ("Request", evidence.request, False),
+            if exclusion.report:
+                return "it didn't build or start"
+            if place := _PLACE_IN_A_FILE.match(exclusion.reason):
+                return f"there is a mistake at {self._masked_string(place[0])}"
+        return self._masked_string(exclusion.reason)
+
+    def fault(self, fault: Fault, match: int) -> Fault:
+        """The fault masked, or else with only its kind, its place and the command that shows it."""
+        if self.quotes_bots:
+            seen = Evidence(*(text and self(text) for text in astuple(fault.evidence)))
+            return replace(fault, detail=self(fault.detail), evidence=seen)
+        detail = f"{WITHHELD} twentynine replay RUN {match} --deal {fault.deal}"
+        return replace(fault, detail=detail, evidence=Evidence())
+
+    def record(self, record: MatchRecord, name: str | None = None) -> MatchRecord:
+        """The record as it is published. For the bot or team `name`, its rivals say nothing."""
+        own = seats_of(name, record.seats, record.teams)
+        faults = [
+            self.fault(fault, record.match)
+            if fault.seat in own
+            else replace(fault, detail=WITHHELD, evidence=Evidence())
+            for fault in record.faults
         ]
-        return [Quote(label, self(text), is_log) for label, text, is_log in parts if text]
+        deals = [
+            self._deal(deal, number, record.match, own) if deal.info else deal
+            for number, deal in enumerate(record.deals, 1)
+        ]
+        teams, seats, versions = self.named((record.teams, record.seats, record.versions))
+        return replace(
+            record, teams=teams, seats=seats, versions=versions, deals=deals, faults=faults
+        )
+
+    def _deal(self, deal: DealRecord, number: int, match: int, own: list[int]) -> DealRecord:
+        """The deal with `info` only from these seats, masked.
+
+        Only this deal's request seeds are sought. Among a whole run's, a count would often be
+        taken for one by chance.
+        """
+        kept = deal.info if self.shows_info else []
+        if len(own) < 4:
+            kept = [(turn, info) for turn, info in kept if deal.actions[turn][0] in own]
+        data = b",".join([info for _, info in kept])
+        text, seeds = data.decode(errors="replace"), set[str]()
+        numbers = {int(each) for each in data.translate(_ONLY_DIGITS).split() if 4 < len(each) < 11}
+        if numbers and self.hides_seed:
+            drawn = request_seeds(self._pair_key(match), number)
+            seeds = set(map(str, numbers.intersection(chain(*drawn))))
+
+        def string(text: str) -> str:
+            text = self._in_string(text)
+            return _LONG_NUMBER.sub(lambda n: MARK if n[0] in seeds else n[0], text)
+
+        def is_seed(key: str, value: str) -> bool:
+            return value in seeds or (key == '"seed"' and self.hides_seed)
+
+        if seeds or self._may_change(text):
+            kept = [(turn, Raw(masked_json(bytes(info), string, is_seed))) for turn, info in kept]
+        return replace(deal, info=kept)
+
+    def _may_change(self, text: str) -> bool:
+        """A quick test of a deal's `info`, as JSON."""
+        seed = self._store.info().seed
+        if "\\" in text or "seed" in text or (len(seed) >= SHORTEST and seed in text):
+            return True
+        if self._mask.may_change(text):
+            return True
+        return "/" in text and bool(self._folders.search(text))
+
+    def _find_pair_key(self, match: int) -> bytes:
+        store, summary = self._store, self._store.summary(match)
+        return store.info().pair_key(*store.pairing(summary.pairing).sides, summary.index)
+
+    def _masked_string(self, text: str) -> str:
+        cleaned = clean(text)
+        masked = self._folders.sub(MARK, self._without_known(cleaned))
+        masked = without_seeds(masked) if self.hides_seed else masked
+        return text if masked == cleaned else masked
+
+    def _without_known(self, text: str) -> str:
+        seed = self._store.info().seed
+        if len(seed) >= SHORTEST and seed in text and self.hides_seed:
+            text = text.replace(seed, MARK)
+        return self._mask(text)
 
 
-def without_rivals(record: MatchRecord, name: str | None) -> MatchRecord:
-    """The record with `info` only from this bot's or team's seats, or from none.
+def _is_over(store: Store) -> bool:
+    """Whether no match is left to play.
 
-    A fault of another seat keeps its kind and its place, but not its detail or evidence.
+    A contest is never known to be over: a stage may be added, or a new submission accepted.
     """
-    own = [] if name is None else seats_of(name, record.seats, record.teams)
-    deals = [
-        replace(
-            deal, info=[(turn, info) for turn, info in deal.info if deal.actions[turn][0] in own]
-        )
-        for deal in record.deals
-    ]
-    faults = [
-        fault if fault.seat in own else replace(fault, detail=WITHHELD, evidence=Evidence())
-        for fault in record.faults
-    ]
-    return replace(record, deals=deals, faults=faults)
+    from twentynine.results.stats.gate_tally import stored_gate  # NumPy is slow to import
+    from twentynine.results.stats.standings import matches_left
+    from twentynine.results.stats.tuning import replay_tuning
 
-
-def own_record(record: MatchRecord, name: str, censor: Censor) -> MatchRecord:
-    """The record with nothing that a rival printed, and with the rest censored."""
-    if not censor.quotes_bots:
-        return without_rivals(record, None)
-    record = without_rivals(record, name)
-    deals = [
-        replace(deal, info=[(turn, _censored_info(info, censor)) for turn, info in deal.info])
-        for deal in record.deals
-    ]
-    faults = [
-        replace(
-            fault,
-            detail=censor(fault.detail),
-            evidence=Evidence(*(text and censor(text) for text in astuple(fault.evidence))),
-        )
-        for fault in record.faults
-    ]
-    return replace(record, deals=deals, faults=faults)
+    info, pairings = store.info(), store.pairings()
+    is_contest = info.sandbox or info.config.get("stages") or info.config.get("submissions")
+    if is_contest or info.shard or info.excluded:
+        return False
+    if info.gate is not None:
+        gate = stored_gate(store)
+        return bool(gate and gate.stop and gate.stop != "max_pairs")
+    if info.tuning:
+        return not replay_tuning(store).left
+    return bool(pairings) and not matches_left(store, pairings, store.contest())
 
 
 def log_files(logs: Path, bot: str) -> list[Path]:
@@ -221,23 +288,3 @@ def _censored_lines(lines: Iterable[str], censor: Censor) -> Iterator[str]:
         while batch := [line[len(label) :] for line in islice(alike, _LINES_AT_A_TIME)]:
             text = censor("".join(batch).removesuffix("\n"))
             yield censor(label) + text.replace("\n", "\n" + label) + "\n"
-
-
-def _censored_info(info: Raw, censor: Censor) -> Raw:
-    """A bot's `info`, still as JSON. A number that is masked becomes a string."""
-
-    def string(token: str) -> str:
-        text = json.loads(token)
-        return token if (kept := censor(text)) == text else json.dumps(kept, ensure_ascii=False)
-
-    def value(found: re.Match[str]) -> str:
-        key, colon, number = found.groups("")
-        if not number:
-            return string(found[0])
-        named = (key and string(key)) + colon  # a number may be masked for its key, as a seed is
-        return named + (number if censor(named + number).endswith(number) else f'"{MARK}"')
-
-    text = bytes(info).decode(errors="replace")
-    if "\\" not in text and censor(text) == text:
-        return info
-    return Raw(_JSON_VALUE.sub(value, text).encode())

@@ -56,6 +56,7 @@ def _environment() -> Environment:
         "number": "{:,}".format,
         "packed": lambda value: packed(json.encode(value, enc_hook=str)),
         "percent": wording.percent,
+        "quotes": wording.quotes,
         "signed": wording.signed,
         "values": values_text,
     }

@@ -15,11 +15,11 @@ from twentynine.game.cards import POINTS
 from twentynine.game.deal import Deal
 from twentynine.game.rules import Rules
 from twentynine.game.view import View
+from twentynine.protocol.text import clean
 from twentynine.results.records.model import Fault, MatchRecord, ShadowRecord
 from twentynine.results.replay.walk import StoredTurn, WalkedDeal, walk_deals
-from twentynine.results.report.privacy import Censor, Quote
 from twentynine.results.report.rendering import packed
-from twentynine.results.report.wording import duration, signed
+from twentynine.results.report.wording import Quote, duration, quotes, signed
 from twentynine.results.text.narration import describe_result, face, said
 
 Shown = dict[str, Any]
@@ -29,22 +29,22 @@ _STAGES = {"bid": "auction", "trump": "trump", "single_hand": "calls", "double":
 """By phase. A deal's other stages are each trick, by its number, and "result"."""
 
 
-def packed_pair(halves: Iterable[MatchRecord], censor: Censor) -> tuple[str, int]:
-    """The packed replays of a pair, and the bytes that they count for."""
-    data = json.encode([replay(record, censor) for record in halves])
+def packed_pair(halves: Iterable[MatchRecord]) -> tuple[str, int]:
+    """The packed replays of a pair's censored records, and the bytes that they count for."""
+    data = json.encode([replay(record) for record in halves])
     text = packed(data)
     # Long, repetitive `info` packs to nothing, but still takes time to go through.
     return text, max(len(text), len(data) // 16)
 
 
-def replay(record: MatchRecord, censor: Censor) -> Shown:
+def replay(record: MatchRecord) -> Shown:
     """A match as the data that the page's card table shows."""
     return {
         "seats": record.seats,
         "winner": record.winner,
         "shadow": isinstance(record, ShadowRecord),
         "ending": _ending(record),
-        "deals": [_deal(deal, censor) for deal in walk_deals(record)],
+        "deals": [_deal(deal) for deal in walk_deals(record)],
     }
 
 
@@ -60,11 +60,11 @@ def _ending(record: MatchRecord) -> str:
     return f"wins {score}"
 
 
-def _deal(deal: WalkedDeal, censor: Censor) -> Shown:
+def _deal(deal: WalkedDeal) -> Shown:
     steps: list[Shown] = []
     eldest = deal.state.turn
     shown: Shown = {}
-    for step, table in _steps(deal, censor):
+    for step, table in _steps(deal):
         step["table"] = changed = {k: v for k, v in table.items() if shown.get(k, ...) != v}
         shown |= changed
         steps.append(step)
@@ -79,7 +79,7 @@ def _deal(deal: WalkedDeal, censor: Censor) -> Shown:
     }
 
 
-def _steps(deal: WalkedDeal, censor: Censor) -> Iterator[tuple[Shown, Shown]]:
+def _steps(deal: WalkedDeal) -> Iterator[tuple[Shown, Shown]]:
     """Each step of a deal, with the parts of the table that it may have changed."""
     state = deal.state
     score = state.live_views[0].score
@@ -87,14 +87,14 @@ def _steps(deal: WalkedDeal, censor: Censor) -> Iterator[tuple[Shown, Shown]]:
         {"seat": state.dealer, "say": "deals"},
         {"stage": "auction", **_cards(state, None), **_calls(state), **_score(score, state.rules)},
     )
-    yield from _faults(deal, censor)
+    yield from _faults(deal)
     had_seventh = False
     for turn in deal.turns_made():
-        step, table = _step(turn, state, censor)
+        step, table = _step(turn, state)
         if not had_seventh and (told := _seventh_card(state)):
             step["seventh"], had_seventh = told, True
         yield step, table
-        yield from _faults(deal, censor)
+        yield from _faults(deal)
     if result := deal.record.result:
         view = state.live_views[0]
         team, say = None, describe_result(view, result)
@@ -105,7 +105,7 @@ def _steps(deal: WalkedDeal, censor: Censor) -> Iterator[tuple[Shown, Shown]]:
         yield {"team": team, "say": say}, {"stage": "result", **_score(after, state.rules)}
 
 
-def _step(turn: StoredTurn, state: Deal, censor: Censor) -> tuple[Shown, Shown]:
+def _step(turn: StoredTurn, state: Deal) -> tuple[Shown, Shown]:
     """One turn's step and the table after it. `state` has the turn made."""
     after = state.live_views[turn.seat]
     step: Shown = {"seat": turn.seat, "say": said(turn.phase, turn.action, after)}
@@ -122,8 +122,8 @@ def _step(turn: StoredTurn, state: Deal, censor: Censor) -> tuple[Shown, Shown]:
     else:
         step["how"] = duration(turn.think_us)
         step["legal"] = _choice(turn)
-    if turn.info and censor.quotes_bots:
-        step["info"] = censor(_info(turn.info))
+    if turn.info:
+        step["info"] = clean(_info(turn.info))
 
     table = _cards(state, turn)
     if turn.phase != "play" or turn.action == "reveal":
@@ -161,22 +161,22 @@ def _seventh_card(state: Deal) -> tuple[int, str] | None:
     return None
 
 
-def _faults(deal: WalkedDeal, censor: Censor) -> Iterator[tuple[Shown, Shown]]:
+def _faults(deal: WalkedDeal) -> Iterator[tuple[Shown, Shown]]:
     """The steps of the faults that came where the deal now stands."""
     for fault in deal.faults:
         place = len(deal.record.actions) if fault.turn is None else fault.turn
         if place == len(deal.state.actions):
             forfeits = not deal.record.result and fault is deal.faults[-1]
-            yield _fault(fault, forfeits, censor), _awaiting(deal.state)
+            yield _fault(fault, forfeits), _awaiting(deal.state)
 
 
-def _fault(fault: Fault, forfeits: bool, censor: Censor) -> Shown:
+def _fault(fault: Fault, forfeits: bool) -> Shown:
     """A fault's step. Others learn only of a forfeit, as even being asked can give cards away."""
     return {
         "seat": fault.seat,
         "say": f"faults: {fault.kind}" + (", and forfeits the match" if forfeits else ""),
         "overheard": "forfeits the match" if forfeits else "",
-        "fault": [Quote("What happened", censor(fault.detail)), *censor.evidence(fault.evidence)],
+        "fault": [Quote("What happened", fault.detail), *quotes(fault.evidence)],
     }
 
 

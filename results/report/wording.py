@@ -1,10 +1,12 @@
-"""Numbers, times, limits and long names as the report writes them."""
+"""Numbers, times, limits, evidence and long names as the report writes them."""
 
 import unicodedata
 from collections.abc import Iterable
 from itertools import groupby
 from operator import itemgetter
+from typing import NamedTuple
 
+from twentynine.protocol.faults import Evidence
 from twentynine.protocol.launch import Limits
 
 _ALWAYS_FITS = 8
@@ -59,6 +61,26 @@ def limits_text(limits: Limits) -> dict[str, str]:
         "exit_time": time(limits.exit_ms),
         "memory": "none" if memory is None else f"{memory / 2**20:,g} MB",
     }
+
+
+class Quote(NamedTuple):
+    """A bot's text under a label. A log is shown scrolled to its end."""
+
+    label: str
+    text: str
+    is_log: bool = False
+
+
+def quotes(evidence: Evidence) -> list[Quote]:
+    """The parts of a fault's evidence that aren't empty."""
+    parts = [
+        ("Likely cause", evidence.cause, False),
+        ("Process", evidence.exit, False),
+        ("Stderr", evidence.stderr, True),
+        ("Reply", evidence.reply, False),
+        ("Request", evidence.request, False),
+    ]
+    return [Quote(label, text, is_log) for label, text, is_log in parts if text]
 
 
 def name_parts(names: Iterable[str]) -> dict[str, list[str]]:

@@ -176,7 +176,9 @@ class RunInfo(Struct, frozen=True):
     releases: tuple[str, ...] = ()
     """The releases of twentynine that have refereed in this run."""
     env_masked: bool = False
-    """Whether `env` values were masked as it was recorded. If not, no bot's text is published."""
+    """Whether `env` values were masked as it was recorded. If not, `info` is not published."""
+    logs_masked: bool = False
+    """Whether secrets were masked as its logs were written. If not, no entrant is sent its log."""
     shard: Shard | None = None
     """The part of the plan that the latest invocation played, if not all."""
     merged: bool = False

@@ -59,7 +59,7 @@ def entrant(name, version="0123456789abcdef"):
 
 def run_info(rules=STANDARD, **more):
     info = RunInfo("Big ladder", "ladder", rules, "29", False, "forfeit", Limits(), False)
-    return replace(info, **{"env_masked": True} | more)
+    return replace(info, **{"env_masked": True, "logs_masked": True} | more)
 
 
 def play_pair(acts, rules, key, on_fault="forfeit"):

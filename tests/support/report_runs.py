@@ -9,6 +9,7 @@ from support.big_store import STANDARD, entrant, numbered, play_pair, run_info
 from twentynine.bots import random_bot
 from twentynine.bots.greedy.bot import Greedy
 from twentynine.results.report.page import report
+from twentynine.results.report.privacy import Censor
 from twentynine.results.report.selection import Wanted
 from twentynine.results.store.reader import Store
 from twentynine.results.store.writer import StoreWriter
@@ -46,9 +47,9 @@ def add_pairs(folder, acts, pairings, pairs=1, rules=STANDARD, versions=None, **
     return folder
 
 
-def page_of(folder, history=False, **wanted):
+def page_of(folder, history=False, bot_output=False, **wanted):
     with Store.open(folder) as store:
-        return report(store, Wanted(**wanted), history).html
+        return report(store, Censor(store, bot_output), Wanted(**wanted), history).html
 
 
 def replays_in(page):
@@ -58,3 +59,9 @@ def replays_in(page):
         for pair, text in re.findall(r'data-pair="(\d+)">([^<]*)<', page)
         for half, match in enumerate(json.loads(zlib.decompress(b64decode(text))))
     }
+
+
+def unpacked_blocks(page):
+    """The text of all that a page has packed."""
+    blocks = re.findall(r'<script type="text/plain"[^>]*>([^<]*)<', page)
+    return "".join(zlib.decompress(b64decode(block)).decode() for block in blocks)

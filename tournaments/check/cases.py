@@ -125,7 +125,7 @@ def check_cases(launch_for: Callable[[Rules], Launch], cases: Sequence[Case]) ->
     A fault fails its case. If the bot can't be built or started, the cases still to come fail too.
     """
     launch = launch_for(cases[0].deal.rules)
-    mask = Mask.of(launch.env, launch.options)
+    mask = Mask.of(launch)
     groups: dict[tuple[Rules, int], list[Case]] = {}
     for case in cases:
         groups.setdefault((case.deal.rules, case.deal.turn), []).append(case)

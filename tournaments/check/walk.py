@@ -131,7 +131,7 @@ class _Walk:
         """Record a step: its replies' times, and the fault if one ends it."""
         self.result.steps.append(step := Step(self._rules_name, name))
         before = len(trial.answers) if trial else 0
-        mask = Mask.of(self._launch.env, self._launch.options)
+        mask = Mask.of(self._launch)
         try:
             yield step
         except BotFault as fault:

@@ -79,7 +79,7 @@ class FunctionSeat:
             return
         limits = self.limits
         self._notices.clear()
-        self._log = _printed.log = BotLog(self._log.path, self._log.label)
+        self._log = _printed.log = BotLog(self._log.path, self._log.label, self._launch)
         self._watchdog.expect(self.name, limits.startup_ms)
         try:
             self._watchdog.call(self.name, limits.startup_ms, self._unpack, self._packed)

@@ -45,7 +45,7 @@ def censored(cause: str | None, folder: Path) -> str | None:
     if not cause:
         return None
     with Store.open(folder) as store:
-        return without_seeds(Censor(store).without_secrets(cause))
+        return without_seeds(Censor(store, for_authors=True).without_secrets(cause))
 
 
 def _append_summary(markdown: str) -> None:

@@ -1,1 +1,1 @@
-"""Writing a run's pages. It is here, above `results/`, as masking needs the config."""
+"""Writing a run's pages and records to files."""

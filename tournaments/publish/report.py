@@ -9,7 +9,7 @@ from pathlib import Path
 
 from twentynine.protocol.errors import InputError, Interrupted, RunError
 from twentynine.protocol.notes import Note, inform, listening, warn
-from twentynine.protocol.text import clip, counted, file_stem
+from twentynine.protocol.text import counted, file_stem
 from twentynine.results.location import LOGS, run_folder
 from twentynine.results.report.entrant import LOG, PAGE, RECORDS, EntrantFiles
 from twentynine.results.report.page import Edition, report
@@ -18,7 +18,6 @@ from twentynine.results.report.selection import Wanted, replay_count
 from twentynine.results.run import Run
 from twentynine.results.store.reader import Store, is_blank
 from twentynine.results.store.schema import FILE_NAME
-from twentynine.tournaments.publish.env_values import env_values
 from twentynine.tournaments.publish.files import entrant_folders, page_file, replace_file
 
 FOLDER_LIST = "entrant-folders.txt"
@@ -43,15 +42,18 @@ class Publisher:
         wanted: Wanted,
         history: bool,
         bot_output: bool,
+        no_bot_output: bool,
     ) -> None:
+        if bot_output and no_bot_output:
+            raise InputError("--bot-output doesn't go with --no-bot-output; give only one of them")
         self.folder = run_folder(run)
-        self._config = run if run.is_file() and run.name != FILE_NAME else None
         self._per_entrant = Path(per_entrant) if per_entrant else None
-        self._wanted, self._history, self._bot_output = wanted, history, bot_output
+        self._wanted, self._history = wanted, history
+        self._bot_output, self._shows_info = bot_output, not no_bot_output
         self._page: Path | None = None
         # Beside `per_entrant`, the public page needs a flag of its own. Otherwise a page that was
-        # written without the bots' output would be replaced by one with it.
-        if out or not per_entrant or not bot_output or wanted.matches:
+        # written without the bots' `info` would be replaced by one with it.
+        if out or not per_entrant or no_bot_output or wanted.matches:
             self._page = page_file(os.fspath(out or self.folder / "report.html"))
         self.places = [each for each in (self._page, self._per_entrant) if each]
 
@@ -108,45 +110,35 @@ class Publisher:
         replace_file(beacon, [b"window.latestEdition = %d;\n" % number])
 
     def _write_page(self, store: Store, file: Path, edition: Edition | None) -> None:
-        made = report(store, self._wanted, self._history, self._bot_output, edition)
+        censor = Censor(store, self._bot_output, self._shows_info)
+        made = report(store, censor, self._wanted, self._history, edition)
         data = made.html.encode()
         replace_file(file, [data])
         listed = counted(made.matches, "match", "matches")
         inform(f"{listed}, {made.replays:,} with a replay, in {len(data) / 1e6:.1f} MB")
 
     def _write_entrants(self, store: Store, parent: Path, track: _Track) -> None:
-        env = env_values(store, self._config)
-        censor = Censor(store, env.secrets)
-        files = EntrantFiles(store, self._history, censor, self.folder / LOGS, env.unknown)
-        folders = entrant_folders(parent, files.names)
+        censor = Censor(store, self._bot_output, for_authors=True)
+        has_logs = self._bot_output or store.info().logs_masked
+        files = EntrantFiles(store, self._history, censor, self.folder / LOGS, has_logs)
+        folders = entrant_folders(parent, censor.named(files.names))
         names = files.owners_of(self._wanted.bots) or files.names
         for name in track(names):
-            folder, log = folders[name], files.log(name)
+            folder, log = folders[censor.named(name)], files.log(name)
             replace_file(folder / RECORDS, files.records(name), "--per-entrant")
             replace_file(folder / LOG, [log.encode()], "--per-entrant")
             page = files.page(name, log, self._wanted.replays)
             replace_file(folder / PAGE, [page.encode()], "--per-entrant")
         listing = "".join(
-            f"{file_stem(name)}\t{name}\n" for name in files.names if folders[name].exists()
+            f"{file_stem(name)}\t{name}\n" for name in folders if folders[name].exists()
         )
         replace_file(parent / FOLDER_LIST, [listing.encode()], "--per-entrant")
         inform(f"{counted(len(names), 'entrant')}, each with a page, its records and its log")
-        logged = {bot for name in names for bot in files.bots_with_logs(name)}
-        _warn_of_logs(sorted(logged & env.unknown), sorted(logged & env.changed))
-
-
-def _warn_of_logs(unknown: list[str], changed: list[str]) -> None:
-    if unknown:
-        warn(
-            f"the logs of {clip(', '.join(unknown), 200)} are withheld: the config no longer has "
-            "the settings that they played with, so `env` values can't be masked. Give the config "
-            "as it was, as RUN"
-        )
-    if changed:
-        warn(
-            f"{clip(', '.join(changed), 200)} had other settings before. If an earlier `env` "
-            "value was printed, it is in the log unmasked: read that before you send it"
-        )
+        if not has_logs and any(map(files.bots_with_logs, names)):
+            warn(
+                "an older twentynine began this run's logs without masking secrets, so they are "
+                f"withheld. Read those in {self.folder / LOGS}; --bot-output includes them"
+            )
 
 
 def write_report(
@@ -154,6 +146,7 @@ def write_report(
     *,
     out: _Place | None = None,
     per_entrant: _Place | None = None,
+    bot_output: bool = False,
     no_bot_output: bool = False,
     replays: int | str | None = None,
     match: Iterable[int] = (),
@@ -172,7 +165,7 @@ def write_report(
         raise InputError(f"--replays: {error}") from None
     wanted = Wanted(count, tuple(match), (bot,) if isinstance(bot, str) else tuple(bot))
     path = run.folder if isinstance(run, Run) else Path(run)
-    publisher = Publisher(path, out, per_entrant, wanted, history, not no_bot_output)
+    publisher = Publisher(path, out, per_entrant, wanted, history, bot_output, no_bot_output)
     with listening(progress):
         if watch:
             publisher.watch()

@@ -47,6 +47,7 @@ def run_info(config: Config, gate: dict[str, Any] | None, runner: Runner) -> Run
         config=map_texts(printable, plain),  # a path may not be UTF-8
         releases=tuple(dict.fromkeys(releases)),
         env_masked=stored.env_masked if stored else True,
+        logs_masked=stored.logs_masked if stored else True,
         shard=config.shard,
         shard_folders=stored.shard_folders if stored else (),
         scoring=config.scoring,

@@ -11,7 +11,7 @@ from twentynine.game.match import ShadowMatch
 from twentynine.game.rules import Rules
 from twentynine.protocol.faults import BotFault, describe_fault
 from twentynine.protocol.launch import Launch
-from twentynine.protocol.masking import Mask, env_secrets, option_secrets
+from twentynine.protocol.masking import Mask
 from twentynine.protocol.process.bot import BotProcess, retire
 from twentynine.protocol.seat import BotSeat
 from twentynine.results.records.model import MatchColumns
@@ -44,10 +44,8 @@ class BotMasks:
     """
 
     def __init__(self, launch: Launch) -> None:
-        bots = launch.members or (launch,)
-        in_env = [secret for bot in bots for secret in env_secrets(bot.env)]
-        self.in_faults = Mask(in_env + option_secrets([bot.options for bot in bots]))
-        self.in_info = Mask(in_env)
+        self.in_faults = Mask.of(launch)
+        self.in_info = Mask.of(launch, with_options=False)
 
 
 class _Match(NamedTuple):
@@ -81,7 +79,7 @@ class Table:
         try:
             return self._build(task) if isinstance(task, Build) else self._greet(task)
         except BotFault as fault:
-            mask = BotMasks(task.launch).in_faults
+            mask = Mask.of(task.launch)
             return Refused(mask(str(fault)), mask(fault.in_brief()))
 
     def clear(self, keep: tuple[str, ...] = ()) -> None:

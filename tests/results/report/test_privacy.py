@@ -60,7 +60,7 @@ def leaks(text, secrets=(KEY, TOKEN)):
 
 def test_env_and_options_reach_neither_the_page_nor_warnings(tmp_path, notes):
     run = run_ladder(write_ladder(tmp_path, [leaky(tmp_path), "greedy"], **ONE))
-    page = published(page_of(run.folder))
+    page = published(page_of(run.folder, bot_output=True))
     assert not leaks(page + str(run.warnings)) and not notes
     assert '"options":{"style":"bold","token":"…"}' in page and "123456789" in page
     assert {fault.kind for fault in faults_of(run)} == {"illegal", "crash"}
@@ -138,7 +138,7 @@ def test_a_functions_options_are_masked(tmp_path):
         {"builtin": "greedy"},
     ]
     run = run_ladder({"bots": bots}, out=tmp_path, workers=1, **QUICK)
-    text = published(page_of(tmp_path)) + str(run.warnings)
+    text = published(page_of(tmp_path, bot_output=True)) + str(run.warnings)
     assert "ValueError" in text and not leaks(text)
 
 
@@ -146,7 +146,7 @@ def test_a_functions_options_are_masked(tmp_path):
 def test_a_bridged_bots_env_is_masked(tmp_path):
     bot = tiny("contest_server", "reads_port", "tells", protocol="smartbots", env={"API_KEY": KEY})
     run = run_ladder(write_ladder(tmp_path, [bot, "greedy"], **ONE), move_time="20s")
-    text = published(page_of(run.folder)) + str(run.warnings)
+    text = published(page_of(run.folder, bot_output=True)) + str(run.warnings)
     assert "RuntimeError: …" in text and not leaks(text)
 
 
@@ -169,11 +169,12 @@ def test_no_text_of_a_run_recorded_without_masking_is_published(tmp_path):
     folder = add_pairs(tmp_path / "run", acts, ["ab"], 1, Rules(max_deals=2), env_masked=False)
     (folder / "logs").mkdir()
     (folder / "logs/a.log").write_text(f"[seat 0] {KEY}\n")
-    assert leaks(twentynine("export", folder).stdout)
+    assert leaks(twentynine("export", folder, "--bot-output").stdout)
     out = tmp_path / "out"
     done = twentynine("report", folder, "--out", out / "page.html", "--per-entrant", out)
     assert "what its bots printed is withheld" in done.stderr
     texts = [published(file.read_text()) for file in out.rglob("*") if file.is_file()]
+    texts.append(twentynine("export", folder).stdout)
     texts += [twentynine("export", folder, "--bot", "a").stdout, censored(KEY, folder)]
     assert not leaks("".join(texts)) and "271828" not in "".join(texts)
     assert "crash" in texts[-2]
@@ -207,17 +208,20 @@ def test_a_seed_is_masked_by_its_value_even_matches_later(tmp_path, monkeypatch,
     def tells(turn):
         seen.append(turn.seed)
         if turn.view.deal == 2:
-            raise BotFault("crash", "it ended", Evidence(stderr=f"line 41: first was {seen[0]}"))
+            raise BotFault(
+                "crash", "it ended", Evidence(stderr=f"line 41: first was {seen[0]}, of 987654321")
+            )
         return greedy(turn), b'{"rng":%d,"nodes":123456789,"p":0.12345678}' % turn.seed
 
     acts = {"a": tells, "b": greedy}
-    page = published(page_of(add_pairs(tmp_path, acts, ["ab"], 2, secret_seed=True, seed="s" * 32)))
+    add_pairs(tmp_path, acts, ["ab"], 2, secret_seed=True, seed="s" * 32)
+    page = published(page_of(tmp_path, bot_output=True))
     assert not set(map(str, seen)) & set(re.findall(r"\d+", page))
-    assert "line 41: first was …" in page and "0.12345678" in page
-    assert ("123456789" in page) == (most_pairs > 2)
+    assert "line 41: first was …" in page and "0.12345678" in page and "123456789" in page
+    assert ("987654321" in page) == (most_pairs > 2)
 
 
 def test_a_submissions_private_copy_does_not_give_the_machine_away(tmp_path):
     traceback = f'File "{cache_path()}/submissions/host/0123456789abcdef/tree/asha/bot.py", line 4'
     with Store.open(add_pairs(tmp_path, {"asha": greedy}, [])) as store:
-        assert Censor(store)(traceback) == 'File "…/asha/bot.py", line 4'
+        assert Censor(store, bot_output=True)(traceback) == 'File "…/asha/bot.py", line 4'

@@ -19,8 +19,8 @@ from twentynine.results.text.narration import face
 def replayed(folder, acts, rules, **info):
     add_pairs(folder, dict(zip("ab", acts, strict=True)), ["ab"], rules=rules, **info)
     with Store.open(folder) as store:
-        censor = Censor(store)
-        return [(r, json.decode(json.encode(replay(r, censor)))) for r in store.records()]
+        censor = Censor(store, bot_output=True)
+        return [(r, json.decode(json.encode(replay(censor.record(r))))) for r in store.records()]
 
 
 def frames(deal):

@@ -6,6 +6,7 @@ from support.changes import FLAWS
 from support.library import first_legal
 from support.report_runs import page_of
 from twentynine.results.report.page import report
+from twentynine.results.report.privacy import Censor
 from twentynine.results.report.selection import Wanted
 from twentynine.results.store.reader import Store
 from twentynine.tournaments import run_comparison, run_gate
@@ -19,7 +20,7 @@ def gate():
 
 def test_shadows_are_not_counted_as_matches(gate):
     with Store.open(gate.folder) as store:
-        page, one = report(store, Wanted()), report(store, Wanted(replays=1))
+        page, one = (report(store, Censor(store), Wanted(replays)) for replays in (None, 1))
     assert (page.matches, page.replays, one.replays) == (3, 3, 1)
     assert "Every match has a replay." in page.html
 

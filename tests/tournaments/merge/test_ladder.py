@@ -246,4 +246,4 @@ def test_the_merged_report_shows_no_shards_folders_or_secrets(tmp_path):
     assert b"s3cret" not in b"".join(contents(tmp_path / "all").values())
     with Store.open(tmp_path / "all") as store:
         stderr = store.record(3).faults[0].evidence.stderr
-        assert "home2" in stderr and "home2" not in Censor(store)(stderr)
+        assert "home2" in stderr and "home2" not in Censor(store, bot_output=True)(stderr)

@@ -1,14 +1,14 @@
 """`report --per-entrant` and `--no-bot-output`."""
 
 import json
-import shutil
+import re
 from html import unescape
 
 import pytest
 
 from support.bots import own
 from support.command import twentynine, write_ladder
-from support.entrants import MARKS, secrets_in, secrets_of, speakers_in
+from support.entrants import MARKS, secrets_in, speakers_in
 from support.report_runs import add_pairs, greedy, replays_in
 from twentynine.tournaments import InputError, run_ladder, write_report
 
@@ -55,9 +55,13 @@ def test_one_that_was_left_out_is_told_why(contest, folders):
 
 
 def test_the_public_page_can_go_without_all_that_bots_printed(contest, tmp_path):
+    (full,) = write_report(contest, out=tmp_path / "full.html", bot_output=True)
+    assert all(f"{mark}-groans" in unpacked(full) for mark in MARKS.values())
+    assert not secrets_in(unpacked(full), contest)
     (plain,) = write_report(contest, out=tmp_path / "plain.html")
-    assert speakers_in(unpacked(plain)) >= set(MARKS.values())
-    assert not secrets_in(unpacked(plain), contest)
+    assert "aaa-thinks" in unpacked(plain) and not re.search("-groans|-replies", unpacked(plain))
+    with pytest.raises(InputError, match="give only one"):
+        write_report(contest, bot_output=True, no_bot_output=True)
     (bare,) = write_report(contest, out=tmp_path / "bare.html", no_bot_output=True)
     assert not speakers_in(unpacked(bare)) and len(replays_in(bare.read_text())) == 6
     assert all(each in unpacked(bare) for each in ("illegal", "broken", "<after> the deadline"))
@@ -102,25 +106,26 @@ def test_one_entrants_folder_can_be_written_alone(contest, tmp_path):
 
 
 @slow
-def test_a_log_whose_secret_is_no_longer_known_is_withheld(contest, tmp_path):
-    copy = shutil.copytree(contest.parent, tmp_path / "copy") / contest.name
-    copy.write_text(copy.read_text().replace(secrets_of("aaa")[0], "sk-a-newer-key"))
-    notes = []
-    write_report(copy, per_entrant=tmp_path / "out", bot="asha", progress=notes.append)
-    assert "the logs of asha are withheld" in str(notes)
-    assert secrets_of("aaa")[0] not in all_of(tmp_path / "out" / "asha")
-
-
-@slow
-def test_the_log_of_a_removed_bot_is_withheld(tmp_path):
-    code = "import os, sys, good\nprint(os.environ['KEY'], file=sys.stderr)\ngood.play()"
+def test_a_log_is_given_without_its_secret_though_the_config_no_longer_has_that(tmp_path):
+    code = "import os, sys, good\nprint('got', os.environ['WORD'], file=sys.stderr)\ngood.play()"
     bot = own(tmp_path, "gone", code)
-    bot["env"]["KEY"] = "sk-Zq81xVb0Lm27"
-    for first in bot, "random":
+    keys = [bot | {"env": bot["env"] | {"WORD": f"sk-Zq81{age}Vb0Lm27"}} for age in ("old", "new")]
+    for first in *keys, "random":
         run = run_ladder(write_ladder(tmp_path, [first, "greedy"], rules={"max_deals": 1}))
     write_report(run, per_entrant=tmp_path / "out", history=True)
-    assert "A log is withheld" in all_of(tmp_path / "out" / "gone")
+    assert "got …" in (tmp_path / "out/gone/log.txt").read_text()
     assert "sk-Zq81" not in all_of(tmp_path / "out" / "gone")
+
+
+def test_a_log_that_was_written_unmasked_is_withheld_unless_it_is_asked_for(tmp_path):
+    run, notes = add_pairs(tmp_path / "run", {"ann": greedy}, [], logs_masked=False), []
+    (run / "logs").mkdir()
+    (run / "logs/ann.log").write_text("[seat 0] sk-Zq81xVb0Lm27\n")
+    write_report(run, per_entrant=tmp_path / "out", progress=notes.append)
+    assert "A log is withheld" in all_of(tmp_path / "out/ann") and "--bot-output" in str(notes)
+    assert "sk-Zq81" not in all_of(tmp_path / "out/ann")
+    write_report(run, per_entrant=tmp_path / "out", bot_output=True)
+    assert "sk-Zq81" in all_of(tmp_path / "out/ann")
 
 
 @slow

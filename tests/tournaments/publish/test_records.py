@@ -9,12 +9,13 @@ from support.command import records, twentynine
 from support.entrants import secrets_in, speakers_in
 from support.report_runs import add_pairs, greedy
 from twentynine.game.rules import Rules
+from twentynine.results.report.privacy import Censor
 from twentynine.results.store.reader import Store
-from twentynine.tournaments.publish.records import own_records
+from twentynine.tournaments.publish.records import published_records
 
 
 def test_it_has_the_bots_matches_with_no_word_of_a_rival_and_no_secret(contest, tmp_path):
-    printed = twentynine("export", contest, "--bot", "রহিম").stdout
+    printed = twentynine("export", contest, "--bot", "রহিম", "--bot-output").stdout
     own = [json.loads(line) for line in printed.splitlines()]
     assert len(own) == 4 and all("রহিম" in each["teams"] for each in own)
     assert speakers_in(printed) == {"rrr"} and not secrets_in(printed, contest)
@@ -52,4 +53,4 @@ def test_masked_info_is_still_the_json_that_was_sent(tmp_path, sent, kept):
     acts = {"ann": lambda turn: (greedy(turn), sent.encode()), "bob": greedy}
     add_pairs(tmp_path, acts, [("ann", "bob")], rules=Rules(max_deals=1), secret_seed=True)
     with Store.open(tmp_path) as store:
-        assert kept in encode(next(own_records(store, "ann", False))).decode()
+        assert kept in encode(next(published_records(store, Censor(store), "ann", False))).decode()
