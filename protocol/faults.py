@@ -1,5 +1,6 @@
 """What a bot can do wrong, and the evidence that is kept."""
 
+import re
 from typing import Literal
 
 from msgspec import Struct
@@ -10,6 +11,7 @@ FAULTS_TO_FORFEIT = 3
 """Under `substitute`, a seat forfeits the match once it has made this many faults in it."""
 AT_HELLO = "at start, "
 """The words that open the detail of a fault at `hello`, for people to read."""
+_QUOTES_NOTHING = re.compile(r"no reply within .*|it ended with (exit status \d+|signal \w+)")
 
 
 class Evidence(Struct, frozen=True, omit_defaults=True):
@@ -22,6 +24,8 @@ class Evidence(Struct, frozen=True, omit_defaults=True):
     exit: str | None = None
     """How the process ended, such as "exit status 1" or "signal SIGSEGV"; None if it had not."""
     stderr: str | None = None
+    replay: str | None = None
+    """Where the rest is withheld, as in what is published, the command that shows it."""
 
 
 class BotFault(Exception):
@@ -52,6 +56,14 @@ class BotFault(Exception):
         seen = self.evidence
         ending = f" ({seen.exit})" if seen.exit and seen.exit not in self.detail else ""
         return self.detail + ending + (f"; likely cause: {seen.cause}" if seen.cause else "")
+
+
+def public_detail(detail: str) -> str:
+    """A fault's detail, unless it may quote the bot's output, its command or its build line."""
+    when = AT_HELLO if detail.startswith(AT_HELLO) else ""
+    if detail.startswith("its build"):
+        return "its build failed"
+    return detail if _QUOTES_NOTHING.fullmatch(detail.removeprefix(when)) else f"{when}(withheld)"
 
 
 def describe_fault(kind: FaultKind, detail: str, evidence: Evidence) -> str:

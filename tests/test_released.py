@@ -113,8 +113,9 @@ def test_its_ladder_reads_the_same_resumes_and_plays_the_same(old, release, tmp_
     rules = {"preset": "advanced", "max_deals": 5}
     ladder = write_ladder(tmp_path, bots, teams=teams, rules=rules, on_fault="substitute")
     old("run", ladder)
+    exported = twentynine("export", ladder, "--bot-output").stdout
+    assert exported == old("export", ladder)
     for words in (
-        ("export",),
         ("standings",),
         ("matches", "--reports"),
         *(("replay", match) for match in (1, 6, 12)),

@@ -16,7 +16,7 @@ from msgspec.structs import astuple, replace
 
 from twentynine.game.shuffle import MAX_SEED, request_seeds
 from twentynine.protocol import package
-from twentynine.protocol.faults import Evidence
+from twentynine.protocol.faults import Evidence, public_detail
 from twentynine.protocol.masking import (
     MARK,
     SHORTEST,
@@ -170,12 +170,12 @@ class Censor:
         return self._masked_string(exclusion.reason)
 
     def fault(self, fault: Fault, match: int) -> Fault:
-        """The fault masked, or else with only its kind, its place and the command that shows it."""
+        """The fault masked, or else with the command that shows it in place of the bot's text."""
         if self.quotes_bots:
             seen = Evidence(*(text and self(text) for text in astuple(fault.evidence)))
             return replace(fault, detail=self(fault.detail), evidence=seen)
-        detail = f"{WITHHELD} twentynine replay RUN {match} --deal {fault.deal}"
-        return replace(fault, detail=detail, evidence=Evidence())
+        command = f"twentynine replay RUN {match} --deal {fault.deal}"
+        return replace(fault, detail=public_detail(fault.detail), evidence=Evidence(replay=command))
 
     def record(self, record: MatchRecord, name: str | None = None) -> MatchRecord:
         """The record as it is published. For the bot or team `name`, its rivals say nothing."""
@@ -190,7 +190,8 @@ class Censor:
             self._deal(deal, number, record.match, own) if deal.info else deal
             for number, deal in enumerate(record.deals, 1)
         ]
-        teams, seats, versions = self.named((record.teams, record.seats, record.versions))
+        with_names = record.teams, record.seats, record.versions, faults
+        teams, seats, versions, faults = self.named(with_names)
         return replace(
             record, teams=teams, seats=seats, versions=versions, deals=deals, faults=faults
         )

@@ -79,6 +79,7 @@ def quotes(evidence: Evidence) -> list[Quote]:
         ("Stderr", evidence.stderr, True),
         ("Reply", evidence.reply, False),
         ("Request", evidence.request, False),
+        ("The evidence", evidence.replay, False),
     ]
     return [Quote(label, text, is_log) for label, text, is_log in parts if text]
 

@@ -22,7 +22,7 @@ def visit(browser):
     def open_report(folder, address="", **options):
         file = folder / "report.html"
         if not file.exists():
-            file.write_text(page_of(folder))
+            file.write_text(page_of(folder, bot_output=True))
 
         def note_request(request):
             if re.split("[#?]", request.url)[0] not in (

@@ -196,10 +196,13 @@ def test_a_secret_seed_and_the_organisers_folders_stay_out(tmp_path, secret):
 
     config = {
         "path": "/srv/my contest/ladder.yaml",
-        "bots": [{"dir": "/srv/my contest/ann", "env": {"TOKEN": ""}, "command": ["/opt/x"]}],
+        "bots": [
+            {"name": "a", "dir": "/srv/my contest/ann", "env": {"TOKEN": ""}, "command": ["/opt/x"]}
+        ],
     }
     acts = {"a": leaky, "b": greedy}
-    page = page_of(add_pairs(tmp_path, acts, ["ab"], seed=SEED, secret_seed=secret, config=config))
+    add_pairs(tmp_path, acts, ["ab"], seed=SEED, secret_seed=secret, config=config)
+    page = page_of(tmp_path, bot_output=True)
     for text in (unescape(page), str(replays_in(page))):
         assert (SEED in text, "987654321" in text) == (not secret, not secret)
         assert 'File "…/bot.py"' in text

@@ -99,8 +99,8 @@ def test_an_exported_fault_names_the_command_that_shows_its_evidence(run, tmp_pa
     twentynine("export", run, "--history", "--out", tmp_path / "all.jsonl")
     twentynine("verify", tmp_path / "all.jsonl")
     fault = records(run)[0]["faults"][0]
-    assert (fault["kind"], fault["deal"], fault["evidence"]) == ("illegal", 2, {})
-    words = fault["detail"].partition("twentynine ")[2].replace("RUN", str(run)).split()
+    assert (fault["kind"], fault["deal"], fault["detail"]) == ("illegal", 2, "(withheld)")
+    words = fault["evidence"]["replay"].replace("RUN", str(run)).split()[1:]
     assert UNKNOWN in twentynine(*words).stdout
 
 
