@@ -108,10 +108,11 @@ class Mask:
             return True
         if not self._wholes:
             return False
-        if "…" in text or "..." in text:
+        joined = "".join(_BREAKS.split(text)[::2] if "\\" in text else text.split())
+        is_clipped = "…" in joined or "..." in joined
+        if is_clipped and any(end in joined for end in self._by_end):
             return True
         # Eight characters of a secret cover a whole one of the text's groups of four bytes.
-        joined = "".join(_BREAKS.split(text)[::2] if "\\" in text else text.split())
         return not self._quads.isdisjoint(_quads_of(joined.encode(errors="replace")))
 
     def __call__(self, text: str) -> str:

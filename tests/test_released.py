@@ -103,7 +103,7 @@ def plays(run):
     """The records, less their times, their faults' evidence and the names of versions."""
     return [
         match | {"versions": None, "faults": [f | {"evidence": None} for f in match["faults"]]}
-        for match in untimed(run)
+        for match in untimed(run, "--bot-output")
     ]
 
 
@@ -127,7 +127,7 @@ def test_its_ladder_reads_the_same_resumes_and_plays_the_same(old, release, tmp_
         words = command, ladder, "--format", "json"
         assert has_all_of(json.loads(twentynine(*words).stdout), json.loads(old(*words)))
     before = list(map(json.loads, old("export", ladder, "--views").splitlines()))
-    assert has_all_of(records(ladder, "--views"), before)
+    assert has_all_of(records(ladder, "--views", "--bot-output"), before)
     twentynine("run", ladder, "--out", tmp_path / "new")
     assert plays(tmp_path / "new") == plays(ladder)
     # The first release stored no hashes of files, so only its house bot is known again.
