@@ -10,6 +10,7 @@ from pathlib import Path
 from random import Random
 
 import pytest
+from msgspec.json import encode
 
 from support.command import COMMAND, records, standings, twentynine, write_ladder
 from support.matches import columns_of
@@ -59,7 +60,7 @@ def test_a_format_1_store_gains_the_calls_of_its_forfeited_deals(old_run):
 def test_a_released_ladder_opens_whole(tmp_path, fixture):
     old_run = shutil.copytree(DATA / fixture, tmp_path / "old")
     expected = [json.loads(line) for line in (old_run / "records.jsonl").read_text().splitlines()]
-    assert holds(records(old_run, "--history"), expected)
+    assert holds(records(old_run, "--history", "--bot-output"), expected)
     assert any(record["faults"] for record in expected)
     assert any("info" in deal for record in expected for deal in record["deals"])
     current = records(old_run)
@@ -73,10 +74,11 @@ def test_a_released_ladder_opens_whole(tmp_path, fixture):
 def test_a_released_duplicate_gate_opens_whole(tmp_path):
     gate = shutil.copytree(DATA / "store-format-2/gate", tmp_path / "gate")
     expected = [json.loads(line) for line in (gate / "records.jsonl").read_text().splitlines()]
-    assert len(expected) == 6 and holds(records(gate, "--history"), expected)
     verdict = json.loads((gate / "verdict.json").read_text())
     with Store.open(gate) as store:
         found = stored_gate(store)
+        stored = json.loads(encode(list(store.records(history=True))))  # export masks its seeds
+    assert len(expected) == 6 and holds(stored, expected)
     assert (found.verdict, found.pairs) == (verdict["verdict"], verdict["pairs"])
     assert found.llr == pytest.approx(verdict["llr"], abs=1e-3)
     assert found.shadow_faults == 1
