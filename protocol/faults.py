@@ -24,6 +24,8 @@ class Evidence(Struct, frozen=True, omit_defaults=True):
     exit: str | None = None
     """How the process ended, such as "exit status 1" or "signal SIGSEGV"; None if it had not."""
     stderr: str | None = None
+    replay: str | None = None
+    """Where the rest is withheld, as in what is published, the command that shows it."""
 
 
 class BotFault(Exception):

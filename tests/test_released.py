@@ -106,7 +106,7 @@ def plays(run):
     """The records, less their times, their faults' evidence and the names of versions."""
     return [
         match | {"versions": None, "faults": [f | {"evidence": None} for f in match["faults"]]}
-        for match in untimed(run)
+        for match in untimed(run, "--bot-output")
     ]
 
 
@@ -116,8 +116,9 @@ def test_its_ladder_reads_the_same_resumes_and_plays_the_same(old, release, tmp_
     rules = {"preset": "advanced", "max_deals": 5}
     ladder = write_ladder(tmp_path, bots, teams=teams, rules=rules, on_fault="substitute")
     old("run", ladder)
+    exported = twentynine("export", ladder, "--bot-output").stdout
+    assert exported == old("export", ladder)
     for words in (
-        ("export",),
         ("standings",),
         ("matches", "--reports"),
         *(("replay", match) for match in (1, 6, 12)),
@@ -129,7 +130,7 @@ def test_its_ladder_reads_the_same_resumes_and_plays_the_same(old, release, tmp_
         words = command, ladder, "--format", "json"
         assert has_all_of(json.loads(twentynine(*words).stdout), json.loads(old(*words)))
     before = list(map(json.loads, old("export", ladder, "--views").splitlines()))
-    assert has_all_of(records(ladder, "--views"), before)
+    assert has_all_of(records(ladder, "--views", "--bot-output"), before)
     twentynine("run", ladder, "--out", tmp_path / "new")
     assert plays(tmp_path / "new") == plays(ladder)
     # The first release stored no hashes of files, so only its house bot is known again.
