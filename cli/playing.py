@@ -22,6 +22,7 @@ from twentynine.protocol.errors import Interrupted
 from twentynine.protocol.text import counted
 from twentynine.results import Run
 from twentynine.results.location import LOGS
+from twentynine.results.report.names import PublicNames
 from twentynine.results.stats.comparison import stored_comparison
 from twentynine.results.stats.tuning import stored_tuning
 from twentynine.results.store.reader import Store, is_blank
@@ -41,6 +42,7 @@ from twentynine.tournaments import (
     TuningProgress,
     Workload,
 )
+from twentynine.tournaments.gate.ci import public_result
 from twentynine.tournaments.run.folder import new_folder
 
 _Result = TypeVar("_Result")
@@ -203,17 +205,19 @@ def play_ladder(
 def _results(folder: Path, format: str) -> str:
     """What a comparison or a tuning has found so far, or else the standings."""
     with Store.open(folder) as store:
+        named = PublicNames(store if format == "markdown" else None)
         if comparison := stored_comparison(store, str(folder)):
-            return render_comparison(comparison, format)
+            return render_comparison(named(comparison), format)
         if tuning := stored_tuning(store, str(folder)):
-            return render_tuning(tuning, format)
+            return render_tuning(named(tuning), format)
     return Run(folder).table(format)
 
 
-def print_verdict(gate: GateRun, format: str) -> int:
+def print_verdict(gate: GateRun, format: str, bot_output: bool) -> int:
     """Print a gate's verdict, and return its exit status."""
+    result = public_result(gate.result, bot_output) if format == "markdown" else gate.result
     try:
-        click.echo(render_result(gate.result, format))
+        click.echo(render_result(result, format))
     except BrokenPipeError:  # a reader that has gone must not turn a failure into exit 0
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     if gate.passed or gate.shard:

@@ -35,7 +35,10 @@ _STRING = r'"(?:[^"\\]|\\.)*"'
 _JSON_VALUE = re.compile(rf"(?:({_STRING})(\s*:\s*))?(-?\d[\d.eE+-]*)|{_STRING}")
 """A number, with its key if it has one, or a string."""
 
-_SECRET_WORD = r"(?:key|token|secret|pass(?:word|wd|phrase)|[_-]pass|pwd|credentials?|auth|bearer)"
+_SECRET_WORD = (
+    r"(?:key|token|secret|pass(?:word|wd|phrase)|[_-]pass|pwd|credentials?|auth|bearer"
+    r"|(?<![a-z])pin)"
+)
 _SECRET_NAME = re.compile(rf"(?i:{_SECRET_WORD}s?|authorization)(?![a-z])(?!(?<=[A-Z])[A-Z])")
 _ENDS_AS_A_SECRET = re.compile(rf"(?i){_SECRET_WORD}[_\d]*$")
 _ABOUT_A_SECRET = re.compile(r"(?i)[_-](?:path|file|dir|name|type|mode)$|^GIT_CONFIG_KEY")
@@ -220,9 +223,13 @@ def _dotenv_texts(launch: Launch) -> Iterator[str]:
                     yield file.read(_MOST_OF_A_DOTENV)
 
 
+def is_secret_name(name: str) -> bool:
+    return bool(_SECRET_NAME.search(name)) and not _ABOUT_A_SECRET.search(name)
+
+
 def _is_secret(name: str, value: str) -> bool:
     """Whether a name says that its value is secret, and the value is no switch, count or path."""
-    if not _SECRET_NAME.search(name) or _ABOUT_A_SECRET.search(name) or len(value) < 4:
+    if not is_secret_name(name) or len(value) < 4:
         return False
     if _SWITCH.fullmatch(value) or value.startswith(("--", "$")):
         return False

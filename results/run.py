@@ -71,14 +71,21 @@ class Run:
     def table(self, format: str = "table", history: bool = False, top: int | None = None) -> str:
         """The standings as text: a plain `table`, or `markdown`, `html`, `csv` or `json`.
 
-        With `top`, only that many entrants are shown.
+        With `top`, only that many entrants are shown. Markdown is made to be pasted, so it has
+        no more of a command or a build than a report has.
         """
+        from twentynine.results.report.privacy import Censor
+        from twentynine.results.stats.standings import standings
         from twentynine.results.text.standings import render_standings
 
         _check_choice("format", format, ("table", "markdown", "html", "csv", "json"))
         if top is not None and (not isinstance(top, int) or top < 1):
             raise InputError(f"top can't be {top!r:.60}; give a whole number from 1")
-        return render_standings(self._standings(history), format, top)
+        with Store.open(self.folder) as store:
+            found = standings(store, history)
+            if format == "markdown":
+                found = Censor(store, shows_info=False).standings(found)
+        return render_standings(found, format, top)
 
     def matches(
         self,

@@ -124,7 +124,7 @@ def command(
         print_estimate(gate)
         return
     _say_finished(session, folder)
-    status = print_verdict(gate, format)
+    status = print_verdict(gate, format, bool(flags.get("bot_output")))
     if gate.stopped_by == "max_time":
         note(f"\n{session.how_to_resume()}")
     elif gate.stopped_by == "max_pairs" and not gate.shard:

@@ -15,6 +15,7 @@ from twentynine.cli.options import COUNT_OR_ALL, format_option, history_option, 
 from twentynine.cli.output.console import note
 from twentynine.protocol.faults import FaultKind
 from twentynine.protocol.text import counted
+from twentynine.results.report.names import PublicNames
 from twentynine.results.store.listing import RESULTS, Listed, ListedShadow, check_name, find_matches
 from twentynine.results.store.reader import Store
 from twentynine.results.text.formats import Cell, render_table
@@ -78,7 +79,7 @@ def command(
         if not for_people:
             (_print_json if format == "json" else _print_csv)(wanted)
             return
-        shown = list(wanted)
+        shown = PublicNames(store if format == "markdown" else None)(list(wanted))
         total = len(shown) + sum(1 for _ in found)
     if not shown:
         note("No match fits." if bots or result or fault or reports else "No match is played yet.")

@@ -34,7 +34,7 @@ def command(runs: tuple[Path, ...], format: str, **flags: Any) -> None:
     run = merge_runs(runs, progress=_show, **flags)
     note("")
     if isinstance(run, GateRun):
-        sys.exit(print_verdict(run, format))
+        sys.exit(print_verdict(run, format, flags["bot_output"]))
     click.echo(run.table(format))
 
 

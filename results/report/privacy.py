@@ -37,6 +37,8 @@ if TYPE_CHECKING:
     from numpy import uint32
     from numpy.typing import NDArray
 
+    from twentynine.results.stats.standings import Standings
+
 MOST_PAIRS = 5000
 """In a larger run the seeds would fill memory, so every number of their usual size counts."""
 
@@ -168,6 +170,11 @@ class Censor:
             if place := _PLACE_IN_A_FILE.match(exclusion.reason):
                 return f"there is a mistake at {self._masked_string(place[0])}"
         return self._masked_string(exclusion.reason)
+
+    def standings(self, found: "Standings") -> "Standings":
+        reasons = {each.name: self.reason(each) for each in self._store.info().excluded}
+        excluded = [replace(each, reason=reasons[each.name]) for each in found.excluded]
+        return self.named(replace(found, excluded=excluded))
 
     def fault(self, fault: Fault, match: int) -> Fault:
         """The fault masked, or else with the command that shows it in place of the bot's text."""

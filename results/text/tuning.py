@@ -5,7 +5,7 @@ from typing import Any
 
 import yaml
 
-from twentynine.protocol.masking import MARK
+from twentynine.protocol.masking import MARK, is_secret_name
 from twentynine.protocol.text import counted
 from twentynine.results.stats.tuner import LeftOut
 from twentynine.results.stats.tuning import TunedParameter, TuningResult
@@ -23,7 +23,6 @@ from twentynine.results.text.match import replay_command
 _MOST_FAULTY = 5
 _CSV_KEYS = ("name", "low", "high", "start", "value", "on_bound", "idle")
 _BASELINES = {"today": "today's {}", "given": "{} with --option", "start": "its start"}
-_SECRET_NAME = re.compile("key|token|secret|pass|pin|auth|cred", re.IGNORECASE)
 
 
 class _Dumper(yaml.SafeDumper):
@@ -75,7 +74,7 @@ def options_yaml(found: TuningResult, masked: bool = True) -> str:
 def _masked(value: Any) -> Any:
     """The value without its texts, or anything whose name says that it is secret."""
     if isinstance(value, dict):
-        return {key: MARK if _SECRET_NAME.search(key) else _masked(value[key]) for key in value}
+        return {key: MARK if is_secret_name(key) else _masked(value[key]) for key in value}
     if isinstance(value, list):
         return list(map(_masked, value))
     return MARK if isinstance(value, str) else value

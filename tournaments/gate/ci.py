@@ -40,13 +40,7 @@ class CiReports:
         self._to_go_on = to_go_on
 
     def verdict(self, found: GateResult, passed: bool, seconds: float) -> None:
-        redactor = self.redactor
-        found = replace(
-            found,
-            summary=redactor.without_commands(found.summary),
-            notes=list(map(redactor.without_commands, found.notes)),
-            cause=_with_replay(redactor.faults(found.cause or ""), found.out),
-        )
+        found = public_result(found, self.redactor.bot_output)
         text = render_result(found, "table")
         test = JUnitTest(self._title, seconds, None if passed else "failure", found.summary, text)
         self._junit.write([test._replace(problem="skipped") if found.shard else test])
@@ -64,6 +58,17 @@ class CiReports:
         self._junit.write_error(headline, cause, seconds)
         block = as_block(cause, "markdown")
         _append_summary(f"**NO VERDICT:** {literal(headline, 'markdown')}\n\n{block}".rstrip())
+
+
+def public_result(found: GateResult, bot_output: bool) -> GateResult:
+    """The result without command lines or a bot's output, unless `bot_output` asks for them."""
+    redactor = Redactor(bot_output, {found.candidate: "candidate", found.baseline: "baseline"})
+    return replace(
+        found,
+        summary=redactor.without_commands(found.summary),
+        notes=list(map(redactor.without_commands, found.notes)),
+        cause=_with_replay(redactor.faults(found.cause or ""), found.out),
+    )
 
 
 def _with_replay(cause: str, folder: Path | str) -> str:

@@ -114,6 +114,26 @@ def test_bot_output_and_an_entrants_folder_have_the_evidence_less_known_secrets(
     assert f"false {UNKNOWN}" in whole((tmp_path / "broken/index.html").read_text())
 
 
+@slow
+def test_standings_in_markdown_have_no_build_line(run):
+    assert UNKNOWN in twentynine("standings", run).stdout
+    pasted = twentynine("standings", run, "--format", "markdown").stdout
+    assert "didn't build or start" in pasted and "file" not in pasted
+
+
+@slow
+@pytest.mark.parametrize("play", ["match --matches 2", "gate --max-pairs 2", "compare --pairs 2"])
+def test_a_result_in_markdown_has_no_arguments_or_stderr(tmp_path, monkeypatch, play):
+    hello = "input()\nprint('{\"id\": 1}', flush=True)\n"
+    entry = own(tmp_path, "mine", hello + "input()\nraise SystemExit('groans')")
+    monkeypatch.chdir(tmp_path / "mine")
+    play = [*play.split(), f"{entry['command']} hush", "greedy", "--out", tmp_path / "run"]
+    for command in play, ["matches", tmp_path / "run"]:
+        assert "hush" in twentynine(*command, status=None).stdout
+        pasted = twentynine(*command, "--format", "markdown", status=None).stdout
+        assert "|" in pasted and not found_in(pasted, ["hush", "groans"])
+
+
 def test_a_broken_submissions_command_is_not_quoted(tmp_path):
     reasons = (
         Exclusion("ann", "bot.yaml:1: write: sh -c 'bot pw7Qx'"),
