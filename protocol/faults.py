@@ -63,6 +63,8 @@ def public_detail(detail: str) -> str:
     when = AT_HELLO if detail.startswith(AT_HELLO) else ""
     if detail.startswith("its build"):
         return "its build failed"
+    if detail.startswith("can't run "):
+        return "its program can't be run"
     return detail if _QUOTES_NOTHING.fullmatch(detail.removeprefix(when)) else f"{when}(withheld)"
 
 

@@ -10,6 +10,7 @@ from contextlib import suppress
 from functools import lru_cache
 from itertools import accumulate
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote, quote_plus
 
 from msgspec.structs import astuple
@@ -37,13 +38,15 @@ _JSON_VALUE = re.compile(rf"(?:({_STRING})(\s*:\s*))?(-?\d[\d.eE+-]*)|{_STRING}"
 
 _SECRET_WORD = (
     r"(?:key|token|secret|pass(?:word|wd|phrase)|[_-]pass|pwd|credentials?|auth|bearer"
-    r"|(?<![a-z])pin)"
+    r"|cookie|(?<![a-z])(?:pin|pat|pw))"
 )
 _SECRET_NAME = re.compile(rf"(?i:{_SECRET_WORD}s?|authorization)(?![a-z])(?!(?<=[A-Z])[A-Z])")
 _ENDS_AS_A_SECRET = re.compile(rf"(?i){_SECRET_WORD}[_\d]*$")
 _ABOUT_A_SECRET = re.compile(r"(?i)[_-](?:path|file|dir|name|type|mode)$|^GIT_CONFIG_KEY")
 _SWITCH = re.compile(r"(?i)true|false|none|null|auto|default|(?:en|dis)abled")
-_URL_PASSWORD = re.compile(r"://[^\s/:@]*:([^\s/@]{4,})@")
+_URL_PASSWORD = re.compile(r"://(?:[^\s/:@]*:|(?=[^\s/:@]{16,}@))([^\s/@]{4,})@")
+"""A password, or a token in the user's place."""
+_SCHEME = re.compile(r"^\w+:\\*/\\*/")
 _SETTING = re.compile(
     r"""(?<![\w-])([\w-]+(?= *[=:])|-[\w-]+(?=\s)|Bearer) *[=: \t] *"""
     r"""(?=(["'].{,500}?["']|\S{1,500}))"""
@@ -75,7 +78,8 @@ class Mask:
                 elif len(whole) > _SHORTEST_AT_A_CLIP:
                     self._short.add(spelling)
                 if not _PATH.match(secret):
-                    self._pieces.update(piece for word in words for piece in _pieces_of(word))
+                    for word in words:
+                        self._pieces.update(_pieces_of(_SCHEME.sub("", word)))
         self._quads = {
             quad
             for text in (*self._wholes, *self._pieces)
@@ -150,7 +154,10 @@ class Mask:
         """A bot's `info`, as JSON, with its secrets masked."""
         if b"\\" not in info and not self.may_change(info.decode(errors="replace")):
             return info
-        return masked_json(info, self, lambda _, number: number in self._wholes)
+        return masked_json(info, self, lambda _, number: number in self)
+
+    def __contains__(self, text: str) -> bool:
+        return text in self._wholes or text in self._short
 
     def _found_in(self, text: str) -> Iterator[_Span]:
         """Where secrets stand in a text that has had its spaces and line breaks taken out."""
@@ -247,7 +254,16 @@ def option_secrets(options: object, name: str = "") -> list[str]:
         return [each for item in options for each in option_secrets(item, name)]
     if isinstance(options, str) and (len(options) >= SHORTEST or _is_secret(name, options)):
         return [options]
-    return []
+    return [str(options)] if type(options) is int and _is_secret(name, str(options)) else []
+
+
+def masked_options(options: Any, name: str = "") -> Any:
+    """The options with "…" for each of the `option_secrets`."""
+    if isinstance(options, dict):
+        return {key: masked_options(item, str(key)) for key, item in options.items()}
+    if isinstance(options, list | tuple):
+        return [masked_options(item, name) for item in options]
+    return MARK if option_secrets(options, name) else options
 
 
 def without_seeds(text: str) -> str:

@@ -19,7 +19,7 @@ from twentynine.protocol.errors import RunError
 from twentynine.protocol.faults import BotFault, Evidence
 from twentynine.protocol.launch import Launch
 from twentynine.protocol.notes import warn
-from twentynine.protocol.process.family import Family
+from twentynine.protocol.process.family import MARK_VARIABLE, Family
 from twentynine.protocol.process.log import BotLog
 from twentynine.protocol.text import clip
 
@@ -44,6 +44,7 @@ class Child:
         self.launch = launch
         self.log = log
         self._building = building
+        self._mark = os.urandom(8).hex()
         self._process = process = self._start(launch, argv)
         assert process.stdin and process.stdout and process.stderr
         self._pipes = (process.stdin, process.stdout, process.stderr)
@@ -59,13 +60,14 @@ class Child:
         self._stdin_broke = self.stdout_closed = False
         self.over_memory: int | None = None
         """The resident bytes for which it was killed."""
-        self.family = Family(process.pid)
+        self.family = Family(process.pid, self._mark)
         self._ended = threading.Event()
 
     def _start(self, launch: Launch, argv: list[str]) -> "subprocess.Popen[bytes]":
         if launch.sandbox is not None:
             raise ValueError(f"{launch.name} must run in the sandbox: use start_child")
-        return spawn(launch.name, argv, launch.dir, launch.environment())
+        env = launch.environment() | {MARK_VARIABLE: self._mark}
+        return spawn(launch.name, argv, launch.dir, env)
 
     def pause(self) -> None:
         """Stop the program while it isn't its turn. Only a `PausedChild` does."""
@@ -212,9 +214,7 @@ class PausedChild(Child):
         return super().status(wait_seconds)
 
     def signal(self, number: int) -> None:
-        for group in self.family.groups():
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(group, number)
+        self.family.signal(number)
 
 
 def describe_status(status: int) -> str:

@@ -2,16 +2,20 @@
 
 import os
 from contextlib import suppress
+from functools import lru_cache
 
 import psutil
 
+MARK_VARIABLE = "TWENTYNINE_PROCESS"
+"""It has a value of its own for each bot's process, which all that the bot starts inherit."""
+
 
 class Family:
-    """A process, its descendants, and orphans that are still in its process group."""
+    """A process and its process group. Given its `mark`, also those that have left the group."""
 
-    def __init__(self, pid: int, may_leave_group: bool = True) -> None:
+    def __init__(self, pid: int, mark: str | None = None) -> None:
         self._pid = pid
-        self._may_leave_group = may_leave_group
+        self._mark = mark
         self._all_pids: list[int] = []
         self._members: list[psutil.Process] = []
 
@@ -19,7 +23,7 @@ class Family:
         pids = psutil.pids()
         if pids != self._all_pids:  # the search is slow, and needless while nothing starts or ends
             found = self._group(pids)
-            if self._may_leave_group:
+            if self._mark:
                 with suppress(psutil.Error):
                     found.update(psutil.Process(self._pid).children(recursive=True))
             self._all_pids, self._members = pids, list(found)
@@ -40,18 +44,29 @@ class Family:
                 total += sum(member.cpu_times()[:4])
         return total
 
-    def groups(self) -> set[int]:
-        """The members' process groups."""
-        found = {self._pid}
-        for member in self.members() if self._may_leave_group else ():
+    def signal(self, number: int) -> None:
+        """Send a signal to the members' process groups."""
+        groups = {self._pid}
+        for member in self.members() if self._mark else ():
             with suppress(OSError):
-                found.add(os.getpgid(member.pid))
-        return found - {os.getpgrp()}
+                groups.add(os.getpgid(member.pid))
+        for group in groups - {os.getpgrp()}:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(group, number)
 
     def _group(self, pids: list[int]) -> set[psutil.Process]:
-        found = set()
+        found, marks = set(), _marks(tuple(pids)) if self._mark else {}
         for pid in pids:
             with suppress(OSError, psutil.Error):
-                if os.getpgid(pid) == self._pid:
+                if os.getpgid(pid) == self._pid or marks.get(pid, "") == self._mark:
                     found.add(psutil.Process(pid))
         return found
+
+
+@lru_cache(maxsize=1)  # a table's families are searched one after another
+def _marks(pids: tuple[int, ...]) -> dict[int, str]:
+    found = {}
+    for pid in pids:
+        with suppress(OSError, psutil.Error):
+            found[pid] = psutil.Process(pid).environ().get(MARK_VARIABLE, "")
+    return found

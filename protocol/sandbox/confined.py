@@ -119,7 +119,7 @@ class ConfinedFamily(Family):
     """While the program is alone, its members are known with no search of the machine's."""
 
     def __init__(self, pid: int) -> None:
-        super().__init__(pid, may_leave_group=False)
+        super().__init__(pid)
         self.program: int | None = None
         """Its pid outside, once it has been found."""
         self._when_alone: list[psutil.Process] | None = None

@@ -223,11 +223,11 @@ class Censor:
             text = self._in_string(text)
             return _LONG_NUMBER.sub(lambda n: MARK if n[0] in seeds else n[0], text)
 
-        def is_seed(key: str, value: str) -> bool:
-            return value in seeds or (key == '"seed"' and self.hides_seed)
+        def is_secret(key: str, value: str) -> bool:
+            return value in seeds or value in self._mask or (key == '"seed"' and self.hides_seed)
 
         if seeds or self._may_change(text):
-            kept = [(turn, Raw(masked_json(bytes(info), string, is_seed))) for turn, info in kept]
+            kept = [(turn, Raw(masked_json(bytes(info), string, is_secret))) for turn, info in kept]
         return replace(deal, info=kept)
 
     def _may_change(self, text: str) -> bool:

@@ -98,7 +98,9 @@ def stored_tuning(store: Store, out: str) -> TuningResult | None:
         return None
     tuner = replay_tuning(store).tuner
     terms, gain, path = tuner.terms, tuner.gain.for_json(), tuner.search.path
-    improved = terms.today is not None and (gain.low or 0) > 0
+    own = [each for each in tuner.faulty.values() if each.options == tuner.values]
+    has_faulted = any((each.faults, each.kind) != (1, "timeout") for each in own)  # as in a gate
+    improved = terms.today is not None and (gain.low or 0) > 0 and not has_faulted
     return TuningResult(
         bot=terms.bot,
         against=terms.against,

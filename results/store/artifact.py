@@ -3,17 +3,20 @@
 import sqlite3
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 from msgspec import json
 from msgspec.structs import replace
 
 from twentynine.protocol.faults import Evidence, public_detail
+from twentynine.protocol.masking import Mask, masked_options, option_secrets
+from twentynine.results.store.codec import CODEC, pack, unpack
 from twentynine.results.store.models import MatchSummary, RunInfo, StoredFault
 from twentynine.results.store.schema import connect_reader, plain_errors, temporary_copy
 
 
 def write_artifact(store: Path, out: Path, info: RunInfo | None) -> None:
-    """Copy a store to the new file `out`. Given `info`, the copy has that, and no bot's output."""
+    """Copy a store to the new file `out`. Given `info`, the copy has that, and nothing secret."""
     out.parent.mkdir(exist_ok=True)
     with (
         plain_errors(out),
@@ -34,13 +37,35 @@ def _withhold(db: sqlite3.Connection, info: RunInfo) -> None:
         shadow = json.decode(text, type=MatchSummary)
         return json.encode(replace(shadow, faults=_public(shadow.faults))).decode()
 
+    def in_entrant(text: str) -> str:
+        return json.encode(list(map(_without_secret_options, json.decode(text)))).decode()
+
+    def in_deals(codec: int, blob: bytes) -> bytes:
+        matches = unpack(codec, blob)
+        for infos in (infos for match in matches for infos in match.info):
+            infos[:] = [(turn, mask.info(said)) for turn, said in infos]
+        return pack(matches)
+
+    seated = [
+        bot for (bots,) in db.execute("SELECT bots FROM entrants") for bot in json.decode(bots)
+    ]
+    if mask := Mask(option_secrets([bot["options"] for bot in seated])):
+        db.create_function("in_entrant", 1, in_entrant)
+        db.create_function("in_deals", 2, in_deals)
+        db.execute("UPDATE entrants SET bots = in_entrant(bots)")
+        db.execute("UPDATE deals SET blob = in_deals(codec, blob), codec = ?", [CODEC])
     db.create_function("in_match", 1, in_match)
     db.create_function("in_shadow", 1, in_shadow)
     db.execute("UPDATE matches SET faults = in_match(faults) WHERE faults IS NOT NULL")
     db.execute("UPDATE trials SET shadow = in_shadow(shadow)")
-    bots = [bot | {"command": [], "build": None, "dir": None} for bot in info.config["bots"]]
+    blank: dict[str, Any] = {"command": [], "build": None, "dir": None}
+    bots = [_without_secret_options(bot) | blank for bot in info.config["bots"]]
     info = replace(info, config=info.config | {"bots": bots})
     db.execute("UPDATE run SET info = ?", [json.encode(info).decode()])
+
+
+def _without_secret_options(bot: dict[str, Any]) -> dict[str, Any]:
+    return bot | {"options": masked_options(bot["options"])}
 
 
 def _public(faults: list[StoredFault]) -> list[StoredFault]:

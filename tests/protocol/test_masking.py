@@ -105,6 +105,9 @@ def test_a_whole_fields_secrets_are_each_masked_as_if_alone():
         "PGPASSWORD",
         "MY_CREDENTIALS",
         "DB_PASS",
+        "DB_PW",
+        "GH_PAT",
+        "SESSION_COOKIE",
         "npm_authToken",
     ],
 )
@@ -119,6 +122,8 @@ def test_an_inherited_variable_is_masked_if_its_name_says_so(monkeypatch, name):
         ("USE_TOKEN", "1"),
         ("HAS_SECRET", "true"),
         ("MAX_TOKENS", "4096"),
+        ("NODE_PATH", "lib/modules"),
+        ("SPIN_COUNT", "every-so-often"),
         ("KEYBOARD", "dvorak-programmer"),
         ("GIT_AUTHOR_EMAIL", "ann@example.org"),
         ("GIT_CONFIG_KEY_0", "safe.directory"),
@@ -129,6 +134,17 @@ def test_an_inherited_variable_is_masked_if_its_name_says_so(monkeypatch, name):
 def test_a_switch_a_count_or_a_path_is_no_secret_whatever_its_name(monkeypatch, name, value):
     monkeypatch.setenv(name, value)
     assert mask_of()(f"got {value}") == f"got {value}"
+
+
+def test_a_token_in_a_urls_user_is_masked_and_other_urls_stay(monkeypatch):
+    monkeypatch.setenv("REMOTE", f"https://{KEY}@example.org/a")
+    monkeypatch.setenv("TOKEN_URL", "https://tokens.test/new")
+    assert mask_of()(f"https://{KEY}@example.org") == "https://…@example.org"
+
+
+def test_a_number_is_masked_if_its_name_says_that_it_is_secret():
+    mask = mask_of(env={"PIN": "4821"}, options={"api_key": 918273645546, "max_tokens": 4096})
+    assert mask.info(b"[4821, 918273645546, 4096]").decode() == '["…", "…", 4096]'
 
 
 def test_the_password_in_an_inherited_url_is_masked(monkeypatch):

@@ -16,6 +16,7 @@ from twentynine.results.text.gate import GateResult, as_block, render_result
 from twentynine.results.text.match import replay_command
 from twentynine.tournaments.junit import JUnitFile, JUnitTest, Redactor
 
+_WITHHELD = "The fault's evidence is in the command's plain output; --bot-output adds it here."
 _TO_GO_ON = 'If this job caches the run, "Re-run jobs" goes on where it stopped.'
 
 
@@ -63,10 +64,11 @@ class CiReports:
 def public_result(found: GateResult, bot_output: bool) -> GateResult:
     """The result without command lines or a bot's output, unless `bot_output` asks for them."""
     redactor = Redactor(bot_output, {found.candidate: "candidate", found.baseline: "baseline"})
+    notes = [*found.notes, _WITHHELD] if found.cause and not bot_output else found.notes
     return replace(
         found,
         summary=redactor.without_commands(found.summary),
-        notes=list(map(redactor.without_commands, found.notes)),
+        notes=list(map(redactor.without_commands, notes)),
         cause=_with_replay(redactor.faults(found.cause or ""), found.out),
     )
 

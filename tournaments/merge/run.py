@@ -127,7 +127,7 @@ def _write(
     store.plan([(first.entrants[a], first.entrants[b]) for a, b in pairs.names], pairs.each)
     if first.draw:
         store.keep_draw(first.draw)
-    for name in first.bots:
+    for name in {bot.name for each in first.store.entrants(history=True) for bot in each.bots}:
         if version := first.version(name):
             store.keep_version(name, version)
     store.commit()

@@ -1,13 +1,13 @@
 """The runs that are to be merged, open for reading."""
 
 from collections.abc import Iterable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import msgspec
 
 from twentynine.protocol.errors import InputError
-from twentynine.results.location import LOCK, run_folder, store_of
+from twentynine.results.location import LOCK, RUN_PARTS, run_folder, store_of
 from twentynine.results.stats.gate_tally import GateSettings
 from twentynine.results.store.models import Pairing, Shard, StoredVersion
 from twentynine.results.store.reader import Store
@@ -53,8 +53,11 @@ class Source:
         return shard.count % own.count == 0 and (shard.number - own.number) % own.count == 0
 
     def version(self, bot: str) -> StoredVersion | None:
-        version = self.bots[bot].version
-        return next((each for each in self.store.versions(bot) if each.version == version), None)
+        """The version that a bot plays at, or last played at."""
+        versions = self.store.versions(bot)
+        if bot in self.bots:
+            versions = [each for each in versions if each.version == self.bots[bot].version]
+        return next(iter(versions), None)
 
 
 def open_sources(paths: Iterable[Path], stack: ExitStack) -> list[Source]:
@@ -64,6 +67,11 @@ def open_sources(paths: Iterable[Path], stack: ExitStack) -> list[Source]:
         raise InputError("there are no runs to merge; give the folders of the shards")
     if parted := list(filter(lacks_its_log, distinct)):
         raise InputError("\n".join(map(incomplete, parted)))
+    for store in filter(_has_stale_log, distinct):
+        raise InputError(
+            f"{store}-wal is left from an earlier copy, and would hide the later pairs of "
+            f"{store.name}, whose run has ended since. Delete it"
+        )
     places = (store.parent if store.name == FILE_NAME else store for store in distinct)
     return sorted((Source(p, stack.enter_context(Store.open(p))) for p in places), key=_place)
 
@@ -73,15 +81,20 @@ def _stores_at(path: Path) -> list[Path]:
     if store := store_of(path):
         return [store]
     if path.is_dir() and not ((path / LOCK).exists() and (path / FILE_NAME).exists()):
-        found = [store for file in sorted(path.glob("*")) if (store := store_of(file))]
-        if path / FILE_NAME not in found:
-            found += sorted(path.glob(f"*/{FILE_NAME}"))
-        if found:
+        below = (file for file in path.glob("*/*") if file.parent.name not in RUN_PARTS)
+        if found := list(filter(None, map(store_of, sorted([*path.glob("*"), *below])))):
             return found
     store = run_folder(path) / FILE_NAME
     if path.is_file() and not store.exists():
         raise InputError(f"{path} is neither a run's store, nor a config that has been run")
     return [store]
+
+
+def _has_stale_log(store: Path) -> bool:
+    """Whether a write-ahead log lies beside a store whose header says that it has none."""
+    with suppress(OSError), store.open("rb") as file:
+        return file.read(19)[18:] == b"\1" and Path(f"{store}-wal").stat().st_size > 0
+    return False
 
 
 def _place(source: Source) -> tuple[Shard, str, Path]:

@@ -194,8 +194,8 @@ class Admission:
         return digest_of([copy.tree, CopyState.of(copy.tree).key, touched, build_ms, tools])
 
     def unchanged_submissions(self) -> set[str]:
-        """The names of the sandboxed submissions in the standings, or none if any has changed."""
-        if self._runner.scheduler or not self._config.sandbox:
+        """The names of the submissions in the standings, or none if any has changed."""
+        if self._runner.scheduler:
             return set()
         copies = {n: copy for n, copy in self._runner.copies.items() if copy.frozen.bot.submission}
         entrants = self._runner.store.entrants()

@@ -19,7 +19,7 @@ from twentynine.tournaments.run.versions import History
 
 
 def accepted_files(runner: Runner, config: Config) -> dict[str, Frozen]:
-    """The files of each submission that has entered before, by name.
+    """The files of each submission that was compared with the results, by name.
 
     Raises InputError for changes that aren't accepted. No copy has been touched by then.
     """
@@ -33,30 +33,44 @@ def accepted_files(runner: Runner, config: Config) -> dict[str, Frozen]:
 
     frozen, changes, others = {}, {}, Others(config, runner.folder)
     entered = {bot.name for each in store.entrants(history=True) for bot in each.bots}
-    for name in sorted(entered.intersection(bots)):
+    # A merge keeps the versions of those who were left out, but not their entries.
+    entered.update(filter(store.versions, bots))
+    standing = {each.name for each in store.entrants()}
+    gone = _gone(store, standing, config)
+    for name in sorted(bots if gone else entered.intersection(bots)):
         try:
             frozen[name] = freeze(bots[name], others, None, runner.check_stop)
         except Uncopyable as why:
             broken[name] = str(why)
             continue
-        if files := _changed_files(frozen[name], store):
+        if name not in entered:  # the same bot under a new name would get a second draw
+            changes[name] = f"it is new, and {listed(gone)} left at the same time"
+        elif files := _changed_files(frozen[name], store):
             changes[name] = listed(files)
     # Leaving the standings would retire its results, as a new version does.
-    for name in broken.keys() & {each.name for each in store.entrants()}:
+    for name in broken.keys() & standing:
         changes[name] = f"it is now broken ({broken[name]})"
 
     waiting = {} if runner.accept_all else changes.keys() - runner.accept
     if waiting or (changes and config.shard):
         raise InputError(_refusal(config, changes, waiting or changes))
     history = History(store)
+    accepted = "Would accept" if runner.dry_run else "Accepted"
     for name in sorted(changes):
-        inform(f"Accepted the change to {name}: {changes[name]}")
+        inform(f"{accepted} the change to {name}: {changes[name]}")
         if name in frozen:
             version = history.identify(frozen[name], None)[0]
             if all(each.version != version.version for each in store.versions(name)):
                 version = replace(version, salt=secrets.token_hex(16))
             store.keep_version(name, version)
     return frozen
+
+
+def _gone(store: StoreWriter, standing: set[str], config: Config) -> list[str]:
+    """The submissions that are in the standings, and whose folders are no longer there."""
+    known = {bot.name for bot in config.bots} | {each.name for each in config.excluded}
+    before = {bot["name"] for bot in store.info().config.get("bots", ()) if bot.get("submission")}
+    return sorted(before & standing - known)
 
 
 def _changed_files(frozen: Frozen, store: StoreWriter) -> list[str]:
@@ -77,7 +91,7 @@ def _refusal(config: Config, changes: dict[str, str], waiting: Collection[str]) 
             "the contest has results, and these submissions have changed since:",
             *(f"  {name}: {changes[name]}" for name in sorted(waiting)),
             "Nothing was played, and the results stand. To turn a change down, put the earlier "
-            "files back, or `disqualify` the entrant. To retire the entrant's results and let the "
-            f"new version play on new deals, {how}",
+            "files back. To retire the entrant's results, `disqualify` it; or to let the new "
+            f"version play on new deals, {how}",
         ]
     )

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from signal import SIGKILL
 from time import monotonic, process_time, sleep
 from weakref import WeakKeyDictionary
 
@@ -78,6 +79,9 @@ class OffTurnWatch:
             )
         if found:
             self._seen |= found
+            for child, _ in running:
+                if child.launch.name in found:  # a helper that has left its group would compute on
+                    child.family.signal(SIGKILL)
             raise ComputesOffTurn
 
     def _measure(self, running: Iterable[tuple[Child, int]]) -> dict[str, float]:

@@ -23,7 +23,7 @@ LEAKS = {
     "action": (IN_PLAY + f"good.say(id=request['id'], action='{KEY}')", {}, "deal 1: illegal"),
     "start": (f"raise SystemExit('{KEY}')", {}, "mine: crash: at start"),
     "build": ("", {"build": f"true\nfalse {KEY}"}, "mine: crash: its build failed"),
-    "program": ("", {"command": f"./{KEY}"}, "mine: crash"),
+    "program": ("", {"command": f"./{KEY}"}, "mine: crash: its program can't be run"),
     "config": ("", {"command": f"bot 'a' {KEY} | cat"}, "ladder.yaml:"),
 }
 
@@ -113,6 +113,19 @@ def test_artifacts_replay_and_merge_as_their_runs_do(tmp_path, published):
     twentynine("report", runs[1], "--out", "page.html")
     merge_runs(shards, junit="gate.xml", bot_output=True)
     assert KEY in published()
+
+
+@pytest.mark.slow
+def test_an_artifact_masks_secret_options_in_entries_and_in_info(tmp_path, published):
+    code = "import good, json\nsaid = json.loads(input())['options']\ngood.say(id=1)\n"
+    code += "for request in good.requests(): good.answer(request, info=said)"
+    bots = [own(tmp_path, name, code, options={"api_key": KEY + name}) for name in ("a", "b", "c")]
+    config = write_ladder(tmp_path, bots, rules={"max_deals": 1})
+    option = {"depth": 3, "token": 918273645546}
+    run_gate("a", "b", config=config, out="run", artifact=True, max_pairs=1, both_option=option)
+    shown = published() + twentynine("replay", "run/artifact", 1, "--deal", 1).stdout
+    assert '"depth":3' in shown and KEY not in shown and "918273645546" not in shown
+    assert KEY in twentynine("replay", "run", 1, "--deal", 1).stdout
 
 
 @pytest.mark.slow

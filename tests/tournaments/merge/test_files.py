@@ -58,6 +58,27 @@ def test_renamed_stores_merge_by_name_or_by_their_folder(shards, tmp_path, calle
         merge_runs(tmp_path / "Thumbs.db")
 
 
+@pytest.mark.parametrize("places", [("a/results.db", "b/two.db"), ("results.db", "2/results.db")])
+def test_a_folder_stands_for_the_stores_in_it_and_just_below(shards, tmp_path, places):
+    for shard, place in zip(shards, places, strict=True):
+        (tmp_path / place).parent.mkdir(exist_ok=True)
+        shutil.copy(shard / "results.db", tmp_path / place)
+    assert len(merge_runs(tmp_path).matches()) == 4
+
+
+@pytest.mark.slow
+def test_a_log_that_is_left_from_an_earlier_copy_is_refused(tmp_path):
+    shard, sent = tmp_path / "shard", tmp_path / "sent"
+    subprocess.run([sys.executable, "-c", KILLED_BEFORE_CLOSING, shard], check=True)
+    shutil.copytree(shard, sent)
+    run_ladder(LADDER, shard="1/2", matches=12, out=shard, move_time="20s", workers=1)
+    shutil.copytree(shard, sent, dirs_exist_ok=True)
+    with pytest.raises(InputError, match=r"results\.db-wal is left from an earlier copy"):
+        merge_runs(sent)
+    (sent / "results.db-wal").unlink()
+    assert len(merge_runs(sent).matches()) == 6
+
+
 def test_a_reader_names_the_renamed_store_in_a_folder(shards, tmp_path):
     shutil.copy(shards[0] / "results.db", tmp_path / "one.db")
     with pytest.raises(InputError, match=r"has one\.db, but a run's store is results\.db"):

@@ -6,9 +6,9 @@ import pytest
 
 from support.command import twentynine
 from support.sandbox import needs_bubblewrap
-from support.submissions import STAMPED, builds_of, contest, submit, versions
+from support.submissions import PLAY, STAMPED, builds_of, contest, submit, versions
 from twentynine.results import open_run
-from twentynine.tournaments import InputError, run_ladder
+from twentynine.tournaments import InputError, merge_runs, run_ladder
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("own_cache")]
 BOTH_WAYS = pytest.mark.parametrize("sandbox", [False, pytest.param(True, marks=needs_bubblewrap)])
@@ -101,6 +101,40 @@ def test_late_and_mended_entrants_have_no_results_to_lose_and_just_play(tmp_path
     submit(tmp_path, "bob")
     submit(tmp_path, "cy")
     assert versions(run_ladder(ladder)).keys() == {"ann", "bob", "cy", "random"}
+
+
+def test_a_renamed_entry_waits_and_a_withdrawal_does_not(tmp_path):
+    submit(tmp_path, "bob")
+    folder = submit(tmp_path, "ann")
+    before = versions(run := run_ladder(ladder := contest(tmp_path, sandbox=False)))
+    renamed = folder.rename(folder.with_name("ann (1)"))
+    with pytest.raises(InputError, match=r"(?s)ann \(1\): it is new, and ann left.*'ann \(1\)'"):
+        run_ladder(ladder)
+    assert versions(run) == before
+    assert "Would accept" in twentynine("run", ladder, "--accept-all", "--dry-run").stderr
+    assert versions(run_ladder(ladder, accept="ann (1)")).keys() == {"ann (1)", "bob", "random"}
+    renamed.rename(tmp_path / "withdrawn")
+    assert versions(run_ladder(ladder)).keys() == {"bob", "random"}
+
+
+def test_a_merge_remembers_an_entrant_that_was_left_out(tmp_path):
+    submit(tmp_path, "bob")
+    folder = submit(tmp_path, "ann")
+    run_ladder(contest(tmp_path, sandbox=False))
+    run = run_ladder(contest(tmp_path, sandbox=False, disqualify={"ann": "late"}))
+    merged = merge_runs(run, out=tmp_path / "merged")
+    (folder / "README.md").touch()
+    with pytest.raises(InputError, match="ann: README"):
+        run_ladder(contest(tmp_path, sandbox=False), out=merged.folder)
+
+
+def test_a_finished_contest_keeps_an_entrant_that_would_no_longer_start(tmp_path):
+    submit(tmp_path, "bob")
+    submit(tmp_path, "ann", f"open({str(needed := tmp_path / 'needed')!r})\n{PLAY}")
+    needed.touch()
+    before = versions(run_ladder(ladder := contest(tmp_path, sandbox=False)))
+    needed.unlink()
+    assert "ann" in before and versions(run_ladder(ladder)) == before
 
 
 def test_shards_accept_only_in_their_merged_run_and_a_slip_in_a_name_is_refused(tmp_path):

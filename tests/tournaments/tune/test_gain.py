@@ -113,6 +113,19 @@ def test_todays_rare_fault_is_left_out_and_the_rest_counts():
     assert f"in {60 - left.trials} trials on fresh deals" in repr(run)
 
 
+@pytest.mark.slow
+def test_tuned_values_that_crash_now_and_then_are_not_recommended():
+    def flaky(turn):
+        assert turn.options["most"] == 26 or turn.seed % 1500
+        return bidder(turn)
+
+    run = tune(
+        flaky, {"most": 26}, param="most=16:20", option="most=18", against="random", confirm=60
+    )
+    assert run.low > 0 and not run.improved
+    assert "faulted with the tuned values too" in repr(run) and "options:" not in repr(run)
+
+
 def test_a_substituted_move_wins_nothing():
     def overbids(turn):
         assert turn.phase != "bid" or turn.options["most"] == 16  # the substitute passes

@@ -75,6 +75,7 @@ def test_a_burner_is_named_and_a_bot_that_thinks_on_its_turn_is_not(
         ("threading.Thread(target=scribble, daemon=True).start()", {}),
         ("os.fork() or scribble()", {"on_fault": "abort", "workers": 2}),
         ("os.fork() or (os.setsid(), scribble())", {"on_fault": "substitute", "restart": "match"}),
+        ("os.fork() or (os.setpgrp(), os.fork() and os._exit(0), scribble())", {}),
     ],
 )
 def test_no_timeout_that_a_burner_caused_is_stored(tmp_path, habit, settings):
