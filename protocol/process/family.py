@@ -1,6 +1,7 @@
 """A bot and its children, and what they use together."""
 
 import os
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 
@@ -8,6 +9,9 @@ import psutil
 
 MARK_VARIABLE = "TWENTYNINE_PROCESS"
 """It has a value of its own for each bot's process, which all that the bot starts inherit."""
+
+_Origins = dict[int, tuple[int, str | None]]
+"""Each process's parent and mark."""
 
 
 class Family:
@@ -22,11 +26,7 @@ class Family:
     def members(self) -> list[psutil.Process]:
         pids = psutil.pids()
         if pids != self._all_pids:  # the search is slow, and needless while nothing starts or ends
-            found = self._group(pids)
-            if self._mark:
-                with suppress(psutil.Error):
-                    found.update(psutil.Process(self._pid).children(recursive=True))
-            self._all_pids, self._members = pids, list(found)
+            self._all_pids, self._members = pids, list(self._find(pids))
         return self._members
 
     def resident_bytes(self) -> int:
@@ -54,19 +54,30 @@ class Family:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(group, number)
 
-    def _group(self, pids: list[int]) -> set[psutil.Process]:
-        found, marks = set(), _marks(tuple(pids)) if self._mark else {}
+    def _find(self, pids: list[int]) -> Iterator[psutil.Process]:
+        origins = _origins(tuple(pids)) if self._mark else {}
         for pid in pids:
             with suppress(OSError, psutil.Error):
-                if os.getpgid(pid) == self._pid or marks.get(pid, "") == self._mark:
-                    found.add(psutil.Process(pid))
-        return found
+                if os.getpgid(pid) == self._pid or self._is_kin(pid, origins):
+                    yield psutil.Process(pid)
+
+    def _is_kin(self, pid: int, origins: _Origins) -> bool:
+        """Whether the process, or an ancestor of it, is the bot or has its mark."""
+        for _ in origins:
+            if pid not in origins:
+                break
+            parent, mark = origins[pid]
+            if pid == self._pid or mark == self._mark:
+                return True
+            pid = parent
+        return False
 
 
 @lru_cache(maxsize=1)  # a table's families are searched one after another
-def _marks(pids: tuple[int, ...]) -> dict[int, str]:
+def _origins(pids: tuple[int, ...]) -> _Origins:
     found = {}
     for pid in pids:
         with suppress(OSError, psutil.Error):
-            found[pid] = psutil.Process(pid).environ().get(MARK_VARIABLE, "")
+            known = psutil.Process(pid).as_dict(["ppid", "environ"])
+            found[pid] = known["ppid"], (known["environ"] or {}).get(MARK_VARIABLE)
     return found

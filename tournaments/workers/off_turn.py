@@ -31,17 +31,20 @@ class ComputesOffTurn(Exception):
 class OffTurnWatch:
     """Compares each process's CPU time with what its turns could account for, between matches.
 
-    It measures now and then, and after every match with a timeout. So a timeout that another bot
-    caused never leaves the worker. Half of a bot's processes sit each match out, so computing off
-    the turn shows even in a bot that also thinks for long.
+    Now and then it takes a sample, which spans one match unless matches are quick. Half of a bot's
+    processes sit that match out, so computing off the turn shows even in a bot that thinks for
+    long. It also measures after every match with a timeout, and again after a rest in which it is
+    nobody's turn. So a timeout that another bot caused never leaves the worker.
     """
 
     def __init__(self) -> None:
-        self._due = monotonic() + _WINDOW_SECONDS
+        self._due = self._next_sample = monotonic() + _WINDOW_SECONDS
         self._last: WeakKeyDictionary[Child, tuple[float, int]] = WeakKeyDictionary()
         """Each process's CPU seconds and microseconds on turn, when last measured."""
+        self._is_sampling = False
         self._off_turn: defaultdict[str, float] = defaultdict(float)
         self._at_its_tables: defaultdict[str, float] = defaultdict(float)
+        """These two are the sums of the samples."""
         self._seen: set[str] = set()
 
     def paused_if_seen(self, launch: Launch) -> Launch:
@@ -60,15 +63,16 @@ class OffTurnWatch:
             for bot in processes_in(seated)
             if bot.child and not isinstance(bot.child, PausedChild)
         ]
-        enough = float("inf")
+        enough, measured = float("inf"), self._measure(running)
         if timed_out and running:
             limits_ms = [ms for each in timed_out for ms in (each.move_ms, each.deal_ms) if ms]
-            limit = min([1000, *limits_ms]) / 1000
-            sleep(max(0, _WINDOW_SECONDS - limit))
-            enough = _SHARE * max(limit, _WINDOW_SECONDS)
+            enough = _SHARE * max(min([1000, *limits_ms]) / 1000, _WINDOW_SECONDS)
+            sleep(max(_WINDOW_SECONDS, 2 * enough))
+            for name, seconds in self._measure(running).items():
+                measured[name] += seconds
         found = {
             name
-            for name, seconds in self._measure(running).items()
+            for name, seconds in measured.items()
             if seconds >= enough
             or self._off_turn[name] >= max(_LEAST_SECONDS, _SHARE * self._at_its_tables[name])
         }
@@ -95,8 +99,12 @@ class OffTurnWatch:
             allowed = cores * (on_turn_us - on_turn_before) / 1e6
             found[child.launch.name] += max(0, seconds - allowed)  # a variant has its origin's name
             total += seconds
-        for name, seconds in found.items():
+        for name, seconds in found.items() if self._is_sampling else ():
             self._off_turn[name] += seconds
             self._at_its_tables[name] += total
-        self._due = monotonic() + max(_WINDOW_SECONDS, _REST * (process_time() - began))
+        if self._is_sampling:
+            self._due, self._is_sampling = self._next_sample, False
+        else:
+            self._next_sample = monotonic() + _REST * (process_time() - began)
+            self._due, self._is_sampling = monotonic() + _WINDOW_SECONDS, True
         return found

@@ -34,6 +34,7 @@ def scribble():
         trail.write(b".")
 """
 STARVED = (
+    "time.sleep(0.03); "  # a pause takes effect only once the burner's main thread gets a core
     "size = trail.seek(0, 2); time.sleep(0.03); "
     "'legal' in message and trail.seek(0, 2) > size and time.sleep(99)"
 )
@@ -86,6 +87,12 @@ def test_no_timeout_that_a_burner_caused_is_stored(tmp_path, habit, settings):
     assert paused_in(twentynine("run", ladder).stderr) == ["burner"]
     victim = standings(ladder)["victim"]
     assert (victim["matches"], victim["faults"]) == (4, 0)
+
+
+def test_a_burner_that_takes_nearly_all_of_a_match_on_its_turns_is_seen_too(tmp_path):
+    bots = [bot(tmp_path, "burner", IN_A_THREAD, "spin(0.03)"), "greedy"]
+    ladder = write_ladder(tmp_path, bots, rules={"max_deals": 1}, matches=4, workers=1)
+    assert paused_in(twentynine("run", ladder).stderr) == ["burner"]
 
 
 def test_a_bots_own_timeouts_stand_and_its_opponent_is_not_paused(tmp_path):
