@@ -181,7 +181,7 @@ def test_its_gate_resumes_to_the_same_verdict(old, release, tmp_path):
     verdict["notes"] = [note.replace(*reworded) for note in verdict["notes"]]
     stored = old("export", "runs/gate", "--history", cwd=tmp_path)
     assert has_all_of(json.loads(twentynine(*gate, cwd=tmp_path).stdout), verdict)
-    now = twentynine("export", "runs/gate", "--history", cwd=tmp_path).stdout
+    now = twentynine("export", "runs/gate", "--history", "--bot-output", cwd=tmp_path).stdout
     assert now == stored if release == LATEST else now.startswith(stored)
 
 
@@ -195,7 +195,8 @@ def test_the_latest_releases_tuning_opens_and_is_not_called_a_gain_over_today(la
     old = json.loads(latest(*words, cwd=tmp_path))
     with Store.open(tmp_path / "run") as store:
         found = stored_tuning(store, "run")
-    assert (found.finished, found.options, found.over) == (True, old["options"], "start")
+    assert (found.finished, found.tuned, found.over) == (True, old["options"], "start")
+    assert found.options == {"fixed": 1, **old["options"]}
     assert to_builtins(found.parameters[0].path) == [*map(tuple, old["parameters"][0]["path"])]
     assert [(each.stage, each.bot) for each in found.left_out] == [("confirmation", "flaky")]
     page = page_of(tmp_path / "run")
