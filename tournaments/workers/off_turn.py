@@ -20,7 +20,11 @@ _WINDOW_SECONDS = 0.2
 _REST = 200
 """The watch rests this many times as long as a measurement took, to cost play next to nothing."""
 _SHARE = 0.2
-"""Of a table's CPU time, or of a time limit. Java's compiler threads take about 0.05."""
+"""What is allowed off the turn, of a bot's time on it, and of a time limit."""
+_TABLE_SHARE = 1 / 3
+"""Of a table's CPU time. A quick Java bot's compiler threads take up to 0.2, a burner over 0.4."""
+_WARM_UP_SECONDS = 0.1
+"""A new process is allowed this much more, for compiler threads such as Java's and Node's."""
 _LEAST_SECONDS = 0.25
 
 
@@ -74,7 +78,7 @@ class OffTurnWatch:
             name
             for name, seconds in measured.items()
             if seconds >= enough
-            or self._off_turn[name] >= max(_LEAST_SECONDS, _SHARE * self._at_its_tables[name])
+            or self._off_turn[name] >= max(_LEAST_SECONDS, _TABLE_SHARE * self._at_its_tables[name])
         }
         for name in sorted(found):
             warn(
@@ -93,10 +97,11 @@ class OffTurnWatch:
         began, cores, total = process_time(), len(allowed_cores()), 0.0
         found: defaultdict[str, float] = defaultdict(float)
         for child, on_turn_us in running:
+            allowed = 0.0 if child in self._last else _WARM_UP_SECONDS
             cpu_before, on_turn_before = self._last.get(child, (0.0, 0))
             self._last[child] = child.family.cpu_seconds(), on_turn_us
-            seconds = self._last[child][0] - cpu_before
-            allowed = cores * (on_turn_us - on_turn_before) / 1e6
+            seconds = max(0, self._last[child][0] - cpu_before)  # an orphan's time ends with it
+            allowed += (cores + _SHARE) * (on_turn_us - on_turn_before) / 1e6
             found[child.launch.name] += max(0, seconds - allowed)  # a variant has its origin's name
             total += seconds
         for name, seconds in found.items() if self._is_sampling else ():
