@@ -132,10 +132,9 @@ class Run:
             return standings(store, history)
 
     def _records(self, bot: str | None, history: bool) -> Iterator[MatchRecord]:
-        with Store.open(self.folder) as store:
-            bots = _checked_names(store, bot, history)
-            numbers = [each.match for each in find_matches(store, bots, history=history)]
-        return _read_one_by_one(self.folder, numbers)
+        store = Store.open(self.folder)
+        found = find_matches(store, _checked_names(store, bot, history), history=history)
+        return (store.record(each.match) for each in found)
 
 
 def open_run(path: str | PathLike[str]) -> Run:
@@ -144,12 +143,6 @@ def open_run(path: str | PathLike[str]) -> Run:
     with listening(lambda note: run.warnings.append(note.text)):
         Store.open(folder).close()
     return run
-
-
-def _read_one_by_one(folder: Path, numbers: list[int]) -> Iterator[MatchRecord]:
-    """An iterator that is left half read must not keep the next run from writing."""
-    with Store.open(folder, snapshot=False) as store:
-        yield from store.records_of(map(store.summary, numbers))
 
 
 def _row(fields: Struct, **changed: object) -> Row:

@@ -63,7 +63,7 @@ class EntrantFiles:
 
     def records(self, name: str) -> Iterator[bytes]:
         """The lines of `export --bot`, with the evidence of its own faults."""
-        for record in self._store.records_of(self._matches[name]):
+        for record in map(self._store.record_of, self._matches[name]):
             yield json.encode(self._censor.record(record, name)) + b"\n"
 
     def bots_with_logs(self, name: str) -> list[str]:
@@ -83,7 +83,7 @@ class EntrantFiles:
         overview = MatchOverview(store, self._history, self._matches[name])
 
         def pack(pair: int) -> tuple[str, int]:
-            halves = store.records_of(map(store.summary, (2 * pair - 1, 2 * pair)))
+            halves = map(store.record, (2 * pair - 1, 2 * pair))
             return packed_pair(censor.record(each, name) for each in halves)
 
         wanted = Wanted(REPLAYS_EACH if replays is None else replays)

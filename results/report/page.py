@@ -76,7 +76,7 @@ def report(
 
     @cache
     def pack(pair: int) -> tuple[str, int]:
-        halves = store.records_of(map(store.summary, (2 * pair - 1, 2 * pair)))
+        halves = map(store.record, (2 * pair - 1, 2 * pair))
         return packed_pair(map(censor.record, halves))
 
     def written(room: int) -> tuple[str, Selection]:

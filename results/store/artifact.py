@@ -12,7 +12,7 @@ from twentynine.protocol.faults import Evidence, public_detail
 from twentynine.protocol.masking import Mask, masked_options, option_secrets
 from twentynine.results.store.codec import CODEC, pack, unpack
 from twentynine.results.store.models import MatchSummary, RunInfo, StoredFault
-from twentynine.results.store.schema import connect_reader, plain_errors, temporary_copy
+from twentynine.results.store.schema import connect, plain_errors, reading_address
 
 
 def write_artifact(store: Path, out: Path, info: RunInfo | None) -> None:
@@ -20,9 +20,10 @@ def write_artifact(store: Path, out: Path, info: RunInfo | None) -> None:
     out.parent.mkdir(exist_ok=True)
     with (
         plain_errors(out),
-        closing(connect_reader(store, snapshot=True)) as original,
-        closing(temporary_copy(original)) as copy,
+        closing(connect(reading_address(store))) as original,
+        closing(connect("")) as copy,  # a temporary one
     ):
+        original.backup(copy)
         if info:
             _withhold(copy, info)
         # Unlike a backup, this leaves out the free pages, which hold what was overwritten.

@@ -1,8 +1,8 @@
 """The number of the store's format, and bringing a file up to it.
 
 To change the tables or the JSON in them, add a step to `_STEPS`; a released step never changes. The
-writer migrates the file itself, and a reader a temporary copy, so no other code knows an older
-format. A step therefore uses SQL, and never the `Store`.
+writer migrates the file itself, and a reader its snapshot, so no other code knows an older format.
+A step therefore uses SQL, and never the `Store`. It may read `deals`, but not change that table.
 """
 
 import sqlite3
@@ -163,14 +163,12 @@ STORE_FORMAT = len(_STEPS)
 """The format that this release writes. A file keeps its own in SQLite's `user_version`."""
 
 
-def stored_format(db: sqlite3.Connection, path: Path) -> int:
+def stored_format(db: sqlite3.Connection, path: Path, schema: str = "main") -> int:
     """The file's format, which is 0 if it is blank. Refuses a file that this release can't read."""
-    application, version, tables = db.execute(
-        "SELECT *, (SELECT count(*) FROM sqlite_master)"
-        " FROM pragma_application_id, pragma_user_version"
-    ).fetchone()
-    if not tables:
+    if not db.execute(f"SELECT count(*) FROM {schema}.sqlite_master").fetchone()[0]:
         return 0
+    (application,) = db.execute(f"PRAGMA {schema}.application_id").fetchone()
+    (version,) = db.execute(f"PRAGMA {schema}.user_version").fetchone()
     if application != APPLICATION_ID:
         raise ForeignStore(f"{path} is not a twentynine store; choose another folder with --out")
     if version > STORE_FORMAT:

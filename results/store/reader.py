@@ -1,8 +1,9 @@
 """Reading a run's store: the one source of every figure."""
 
 import sqlite3
+import weakref
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -15,7 +16,7 @@ from twentynine.protocol.notes import warn
 from twentynine.results.records.model import FORMAT, MatchColumns, MatchRecord, ShadowRecord
 from twentynine.results.stats.bot_stats import BotStats
 from twentynine.results.store.codec import unpack
-from twentynine.results.store.migrations import STORE_FORMAT, migrate, stored_format
+from twentynine.results.store.migrations import stored_format
 from twentynine.results.store.models import (
     BotVersion,
     Entrant,
@@ -31,13 +32,14 @@ from twentynine.results.store.models import (
 )
 from twentynine.results.store.schema import (
     FILE_NAME,
-    connect_reader,
+    connect,
     damaged,
     incomplete,
     lacks_its_log,
     plain_errors,
-    temporary_copy,
+    reading_address,
 )
+from twentynine.results.store.snapshot import Blob, StoredDeals, take_snapshot
 from twentynine.results.store.stages import Draw, StoredContest
 
 _Decoded = TypeVar("_Decoded")
@@ -61,19 +63,22 @@ class Store:
     They leave out trials' shadow tables too, which come with `pairs`, or when asked for by number.
     """
 
-    def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
+    def __init__(
+        self, path: Path, connection: sqlite3.Connection, deals: StoredDeals | None = None
+    ) -> None:
         self.path = path
         self._db = connection
         self._db.row_factory = sqlite3.Row
+        self._deals = deals
         self._seatings: dict[int, Pairing] = {}
         self._info: RunInfo | None = None
+        self._unpacked: tuple[int, list[MatchColumns]] = 0, []
 
     @classmethod
-    def open(cls, folder: Path, snapshot: bool = True) -> "Store":
+    def open(cls, folder: Path) -> "Store":
         """The run in a folder, or in a store's file, as it stands now, even while it goes on.
 
-        A `snapshot` makes all that is read agree, but holds up a new run until it is closed. A
-        file in an older format is read from a migrated copy, which is always a snapshot.
+        It is a snapshot, which holds nothing of the file. Workers may inherit or unpickle it.
         """
         path = folder if folder.is_file() else folder / FILE_NAME
         nothing = InputError(f"no results in {folder}: nothing has been run there yet")
@@ -81,25 +86,19 @@ class Store:
             if other := next(folder.glob("*.db"), None):
                 raise InputError(f"{folder} has {other.name}, but a run's store is {FILE_NAME}")
             raise nothing
-        if is_parted := lacks_its_log(path):
-            nothing = InputError(incomplete(path))
+        is_parted = lacks_its_log(path)
         with plain_errors(path):
-            connection = connect_reader(path, snapshot)
-            try:
-                found = stored_format(connection, path)
-                if found == 0:
-                    raise nothing
-                if found < STORE_FORMAT:
-                    with closing(connection):
-                        connection = temporary_copy(connection)
-                    # Without a snapshot, a run may have migrated the file just before the copy.
-                    migrate(connection, stored_format(connection, path))
-            except BaseException:
-                connection.close()
-                raise
+            snapshot = take_snapshot(path)
+        if not snapshot:
+            raise InputError(incomplete(path)) if is_parted else nothing
         if is_parted:
             warn(incomplete(path))
-        return cls(path, connection)
+        store = cls(path, *snapshot)
+        weakref.finalize(store, store._db.close)  # so an iterator may be left half read
+        return store
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickled, (self.path, self._db.serialize(), self._deals)
 
     def __enter__(self) -> Self:
         return self
@@ -256,21 +255,16 @@ class Store:
 
     def records(self, history: bool = False) -> Iterator[MatchRecord]:
         """Every match's record, in order of match number."""
-        return self.records_of(self.summaries(history))
-
-    def records_of(self, summaries: Iterable[MatchSummary]) -> Iterator[MatchRecord]:
-        """These matches' records, holding one pair in memory at a time."""
-        pair, halves = 0, []
-        for summary in summaries:
-            if summary.pair != pair:
-                pair, halves = summary.pair, self.columns(summary.pair)
-            yield self._record(summary, halves)
+        return map(self.record_of, self.summaries(history))
 
     def record(self, match: int) -> MatchRecord:
-        summary = self.summary(match)
-        return self._record(summary, self.columns(summary.pair))
+        return self.record_of(self.summary(match))
 
-    def _record(self, summary: MatchSummary, halves: list[MatchColumns]) -> MatchRecord:
+    def record_of(self, summary: MatchSummary) -> MatchRecord:
+        """The match's record. Its pair's deals are kept, for the match that follows."""
+        if self._unpacked[0] != summary.pair:
+            self._unpacked = summary.pair, self.columns(summary.pair)
+        halves = self._unpacked[1]
         teams = summary.teams(self.pairing(summary.pairing))
         bots = seated(teams)
         record = MatchRecord(
@@ -292,14 +286,20 @@ class Store:
         changes = halves[summary.match % 2].changes()
         return ShadowRecord(**asdict(record), real=summary.mirror, real_changes=changes)
 
+    def blob(self, pair: int) -> Blob:
+        """The deals of a pair, as they are stored."""
+        query = "SELECT codec, blob FROM deals WHERE pair = ?"
+        found = self._deals.get(pair) if self._deals else next(self._rows(query, pair), None)
+        if not found:
+            raise damaged(self.path, f"the deals of pair {pair} are missing")
+        return found
+
     def columns(self, pair: int) -> list[MatchColumns]:
         """The deals of a pair's two matches."""
-        for codec, blob in self._rows("SELECT codec, blob FROM deals WHERE pair = ?", pair):
-            try:
-                return unpack(codec, blob)
-            except ValueError as error:
-                raise InputError(f"can't read pair {pair} in {self.path}: {error}") from None
-        raise damaged(self.path, f"the deals of pair {pair} are missing")
+        try:
+            return unpack(*self.blob(pair))
+        except ValueError as error:
+            raise InputError(f"can't read pair {pair} in {self.path}: {error}") from None
 
     def _entrants_by_id(self) -> dict[int, Entrant]:
         decode = json.Decoder(tuple[BotVersion, BotVersion]).decode
@@ -329,10 +329,16 @@ def is_blank(folder: Path) -> bool:
     with (
         suppress(InputError, RunError),
         plain_errors(path),
-        closing(connect_reader(path, snapshot=False)) as connection,
+        closing(connect(reading_address(path))) as connection,
     ):
         return stored_format(connection, path) == 0
     return False
+
+
+def _unpickled(path: Path, tables: bytes, deals: StoredDeals) -> Store:
+    connection = connect(":memory:")
+    connection.deserialize(tables)
+    return Store(path, connection, deals)
 
 
 def _summary(row: sqlite3.Row) -> MatchSummary:

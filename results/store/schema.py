@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from time import monotonic, sleep
 
 import msgspec
 
@@ -17,8 +18,8 @@ APPLICATION_ID = 0x32395457
 WAIT_SECONDS = 30
 """How long a connection waits for another's lock."""
 
-_MOST_BYTES_IN_MEMORY = 64 * 2**20
-"""A copy of a larger store goes to the temporary folder."""
+_SWITCH_SECONDS = 5
+"""How long a change of journal waits for readers, of which ours need a moment."""
 
 # A rollback journal is safe on a disk too, so a file system that isn't named here gets one.
 _LOCAL = "apfs bcachefs btrfs ext2 ext3 ext4 f2fs hfs overlay ramfs tmpfs xfs zfs"
@@ -111,7 +112,12 @@ def plain_errors(path: Path) -> Iterator[None]:
                 f"can't write {path}: {error}. If the disk is full, free some space and run the "
                 "same command again; what was stored is whole"
             ) from None
-        if name.startswith(("SQLITE_CANTOPEN", "SQLITE_READONLY", "SQLITE_BUSY", "SQLITE_PERM")):
+        if name.startswith("SQLITE_BUSY"):
+            raise RunError(
+                f"another program is reading or writing {path}, such as a database browser or a "
+                "paused command. End it, and try again"
+            ) from None
+        if name.startswith(("SQLITE_CANTOPEN", "SQLITE_READONLY", "SQLITE_PERM")):
             raise RunError(f"can't use {path}: {error}") from None
         raise damaged(path, error) from None
 
@@ -120,23 +126,37 @@ def begin_journal(db: sqlite3.Connection, path: Path) -> None:
     """Give the writer's connection the journal that is safe where the store lies.
 
     SQLite's write-ahead log lets a run write while others read. It needs memory that they all
-    share, so it doesn't work over a network. There the store has a rollback journal, under which a
-    reader holds up the writer.
+    share, so it doesn't work over a network. There the store has a rollback journal, under which
+    the writer waits for each of a reader's short transactions.
     """
     if _file_system(path) in _LOCAL.split():
-        db.execute("PRAGMA journal_mode = WAL")
+        _switch_journal(db, "WAL")
         db.execute("PRAGMA synchronous = NORMAL")
         db.execute(f"PRAGMA application_id = {APPLICATION_ID}")  # a write, for `lacks_its_log`
     else:
         # This mode leaves the journal's file in place, which tells readers that a run is on.
-        db.execute("PRAGMA journal_mode = TRUNCATE")
+        _switch_journal(db, "TRUNCATE")
         db.execute("PRAGMA cache_spill = OFF")  # or a large draft would lock them out
 
 
 def end_journal(db: sqlite3.Connection) -> None:
     """Leave the store as one file, which opens from a read-only folder too."""
-    db.execute("PRAGMA busy_timeout = 300")
-    db.execute("PRAGMA journal_mode = DELETE")
+    _switch_journal(db, "DELETE")
+
+
+def _switch_journal(db: sqlite3.Connection, mode: str) -> None:
+    """This needs the file to itself. It tries often and briefly, so that readers aren't held up."""
+    deadline = monotonic() + _SWITCH_SECONDS
+    db.execute("PRAGMA busy_timeout = 20")
+    while True:
+        try:
+            db.execute(f"PRAGMA journal_mode = {mode}")
+            break
+        except sqlite3.OperationalError as error:
+            if not error.sqlite_errorname.startswith("SQLITE_BUSY") or monotonic() > deadline:
+                raise
+        sleep(0.005)
+    db.execute(f"PRAGMA busy_timeout = {WAIT_SECONDS * 1000}")
 
 
 def lacks_its_log(path: Path) -> bool:
@@ -151,7 +171,7 @@ def lacks_its_log(path: Path) -> bool:
             return False
     # Reading the header ourselves would drop this process's locks on the file. So ask without
     # locks: SQLite then refuses a file that has a log, and makes nothing beside it.
-    with suppress(sqlite3.Error), closing(_connect(f"{path.as_uri()}?mode=ro&nolock=1")) as db:
+    with suppress(sqlite3.Error), closing(connect(f"{path.as_uri()}?mode=ro&nolock=1")) as db:
         try:
             db.execute("PRAGMA user_version")
         except sqlite3.OperationalError as error:
@@ -167,44 +187,17 @@ def incomplete(path: Path) -> str:
     )
 
 
-def connect_reader(path: Path, snapshot: bool) -> sqlite3.Connection:
-    """A connection for reading. With `snapshot`, it sees the store as it stands now.
-
-    Beside a rollback journal the snapshot is a temporary copy, so that the run needn't wait.
-    """
+def reading_address(path: Path) -> str:
+    """The URI by which a reader opens the store."""
     path = path.resolve()
     if lacks_its_log(path):  # or SQLite would make an empty one, or fail in a read-only folder
-        with closing(_connect(f"{path.as_uri()}?immutable=1")) as db:
-            return temporary_copy(db)
+        return f"{path.as_uri()}?immutable=1"
     has_journal = path.with_name(f"{path.name}-journal").exists()
     # Only with leave to write can SQLite undo a commit that a killed run left half done.
-    db = _connect(f"{path.as_uri()}?mode={'rw' if has_journal else 'ro'}")
-    if not snapshot:
-        return db
-    db.execute("BEGIN")
-    if not has_journal:
-        return db
-    with closing(db):
-        return temporary_copy(db)
+    return f"{path.as_uri()}?mode={'rw' if has_journal else 'ro'}"
 
 
-def temporary_copy(db: sqlite3.Connection) -> sqlite3.Connection:
-    """Copy the store as this connection sees it. The copy is gone once it is closed."""
-    if not db.in_transaction:
-        db.execute("BEGIN")
-    # This query takes the lock, for which `backup` would wait forever.
-    query = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
-    (size,) = db.execute(query).fetchone()
-    copy = _connect(":memory:" if size <= _MOST_BYTES_IN_MEMORY else "")
-    try:
-        db.backup(copy)
-    except BaseException:
-        copy.close()
-        raise
-    return copy
-
-
-def _connect(address: str) -> sqlite3.Connection:
+def connect(address: str) -> sqlite3.Connection:
     return sqlite3.connect(
         address, timeout=WAIT_SECONDS, uri=True, isolation_level=None, check_same_thread=False
     )

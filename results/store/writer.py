@@ -2,12 +2,13 @@
 
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
 from msgspec import json
 
+from twentynine.protocol.errors import InputError, RunError
+from twentynine.protocol.notes import warn
 from twentynine.results.stats.bot_stats import BotStats
 from twentynine.results.store.codec import CODEC
 from twentynine.results.store.migrations import migrate, stored_format
@@ -56,15 +57,21 @@ class StoreWriter(Store):
         return writer
 
     def close(self) -> None:
-        # A reader or a full disk can keep the journal in place, and the two are whole together.
-        with suppress(sqlite3.Error):
-            self._db.rollback()
-            end_journal(self._db)
-        super().close()
+        try:
+            self.make_one_file()
+        except (InputError, RunError) as error:
+            if (log := Path(f"{self.path}-wal")).exists():
+                warn(
+                    f"the latest pairs are still in {log}: {error}. Until the run is resumed, "
+                    f"copy or send it as {FILE_NAME}*"
+                )
+        finally:
+            super().close()
 
     def make_one_file(self) -> None:
         """Move all that is stored into the store's own file, or raise RunError."""
         with plain_errors(self.path):
+            self._db.rollback()
             end_journal(self._db)
 
     def has_results(self) -> bool:

@@ -21,4 +21,4 @@ def published_records(
             check_name(store, name, history)
         own = find_matches(store, [name], history=history)
         summaries = (store.summary(each.match) for each in own)
-    yield from (censor.record(record, name) for record in store.records_of(summaries))
+    yield from (censor.record(record, name) for record in map(store.record_of, summaries))

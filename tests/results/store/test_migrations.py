@@ -54,15 +54,11 @@ def test_only_the_steps_that_a_file_lacks_are_run_and_only_a_commit_keeps_them(
 
 
 @RELEASED
-@pytest.mark.parametrize(("snapshot", "in_memory"), [(True, 2**26), (False, 0)])
-def test_an_older_file_is_read_unchanged_and_reads_the_same_once_migrated(
-    tmp_path, monkeypatch, released, snapshot, in_memory
-):
+def test_an_older_file_is_read_unchanged_and_reads_the_same_once_migrated(tmp_path, released):
     def contents():
-        with Store.open(tmp_path, snapshot) as store:
+        with Store.open(tmp_path) as store:
             return store.info(), store.pairings(True), list(store.records(True)), store.bot_stats()
 
-    monkeypatch.setattr(schema, "_MOST_BYTES_IN_MEMORY", in_memory)
     original = DATA / released / "results.db"
     file = Path(shutil.copy(original, tmp_path))
     before = contents()
