@@ -8,24 +8,13 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from twentynine.cli.options import PATH, Parsed, one_of, rules_option
+from twentynine.cli.options import PATH, Parsed, count_or, one_of, rules_option
 from twentynine.tournaments.config.units import parse_size, parse_time
 
 Flags = dict[str, Any]
 """The flags that were given, by their names with underscores."""
 
 Command = Callable[..., Any]
-
-
-def _count_or(word: str) -> Parsed:
-    def parse(text: str) -> int | None:
-        if text.lower() == word:
-            return None
-        if not text.isdecimal() or not 1 <= int(text) <= 4096:
-            raise ValueError(f'"{text}" is not {word}, nor a whole number from 1 to 4096')
-        return int(text)
-
-    return Parsed("n", parse)
 
 
 def _checked_text(name: str, parse: Callable[[str], object]) -> Parsed:
@@ -69,8 +58,8 @@ _PLAY_OPTIONS = [
     click.option("--fresh", is_flag=True, help="Move earlier results aside, and start again."),
     click.option("--seed", metavar="S", help="A number or text that fixes the deals."),
     rules_option,
-    click.option("--workers", type=_count_or("auto"), help="Pairs to play at once, or auto."),
-    click.option("--cores", type=_count_or("none"), help="To pin each worker to, or none."),
+    click.option("--workers", type=count_or("auto"), help="Pairs to play at once, or auto."),
+    click.option("--cores", type=count_or("none"), help="To pin each worker to, or none."),
     click.option(
         "--on-fault",
         type=one_of(["forfeit", "substitute", "abort"]),

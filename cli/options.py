@@ -40,6 +40,19 @@ def _count_or_all(text: str) -> int:
     return min(int(text), sys.maxsize)
 
 
+def count_or(word: str) -> Parsed:
+    """A number of workers or cores, or None for the `word`."""
+
+    def parse(text: str) -> int | None:
+        if text.lower() == word:
+            return None
+        if not text.isdecimal() or not 1 <= int(text) <= 4096:
+            raise ValueError(f'"{text}" is not {word}, nor a whole number from 1 to 4096')
+        return int(text)
+
+    return Parsed("n", parse)
+
+
 COUNT_OR_ALL = Parsed("n", _count_or_all)
 
 
@@ -54,6 +67,9 @@ bot_output_option = click.option(
 )
 history_option = click.option(
     "--history", is_flag=True, help="Include retired versions and removed bots."
+)
+workers_option = click.option(
+    "--workers", type=count_or("auto"), help="Processes to share the work.  [default: one a core]"
 )
 junit_option = click.option("--junit", type=PATH, metavar="FILE", help="Write JUnit XML.")
 format_option = click.option(

@@ -16,6 +16,11 @@ _BEATEN_BY: dict[str | None, dict[str, frozenset[str]]] = {
 }
 
 
+def cards_that_beat(best: str, trump: str | None) -> frozenset[str]:
+    """The cards that would take a trick from `best`. `trump` is None until the reveal."""
+    return (_BEATEN_BY.get(trump) or _BEATEN_BY[None])[best]
+
+
 def winning_place(cards: Sequence[str], trump: str | None) -> int:
     """The place in `cards` of the card that is winning. `trump` is None until the reveal."""
     beaten_by = _BEATEN_BY.get(trump) or _BEATEN_BY[None]

@@ -78,7 +78,7 @@ def _targets_forced(work: Workspace, p: Position, blur: int) -> int:
     while low < high:
         shift = low + high >> 1
         p.target, p.married_target = target + shift, married_target + shift
-        if solve(work, p) > 0:
+        if solve(work, p, True) > 0:
             low = shift + 1
         else:
             high = shift
@@ -98,7 +98,7 @@ def _play_out(net: Network, s: State, work: Workspace, blur: int, counts: Any) -
         step(s, choose(net, s, _TEMPERATURE))
     row, targets = counts[p.bidder & 1], 2 * blur + 1
     if p.single:
-        row[MOST_GAIN + (gain(s) if p.over else SINGLE_HAND_STAKE * solve(work, p))] += 1
+        row[MOST_GAIN + (gain(s) if p.over else SINGLE_HAND_STAKE * solve(work, p, True))] += 1
     elif is_over(s) and abs(gain(s)) != s.stake:
         row[MOST_GAIN + gain(s)] += 1
     else:

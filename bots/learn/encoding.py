@@ -3,7 +3,11 @@
 Weights depend on every place here. Any change is a new `ENCODING`, and the old one must stay.
 """
 
+import struct
+from collections import defaultdict
+from collections.abc import Sequence
 from itertools import accumulate, permutations
+from operator import attrgetter
 from typing import get_args
 
 import numpy as np
@@ -12,8 +16,9 @@ from numpy.typing import NDArray
 from twentynine.bots.kit.bot import Turn
 from twentynine.bots.learn.actions import ACTION_INDEX, ACTIONS
 from twentynine.game.cards import OF_SUIT, ORDER, POINTS, SUITS
+from twentynine.game.hands import BIT, CARDS_OF_ONE_SUIT, SUIT_BITS
 from twentynine.game.rules import Rules
-from twentynine.game.tricks import winning_place
+from twentynine.game.tricks import cards_that_beat, winning_place
 from twentynine.game.view import Phase, View
 
 _SIZES = {
@@ -39,8 +44,30 @@ _BY_SUIT = ("trump", "void", "led_suit", "in_hand", "suit_points", "unseen")
 _BY_CARD = ("hand", "trump_card", "played", "played_when", "trick", "highest", "lowest", "takes")
 _FIRST_SUIT = ACTION_INDEX[SUITS[0]]
 
-_Numbers = dict[int, float]
-"""The places of an observation that aren't zero."""
+_DIVISORS = {
+    "reveal_trick": 8, "first_bid": 18, "last_bid": 18, "bid": 18, "target": 18, "stake": 4,
+    "points": _ALL_POINTS, "played_when": 8, "trick_points": 9, "in_hand": 8, "suit_points": 7,
+    "unseen": 8,
+}  # fmt: skip
+_DIVISOR_AT = np.repeat([_DIVISORS.get(name, 1) for name in _SIZES], [*_SIZES.values()]).astype("f")
+# A packed observation has each number's numerator in a byte. Only the score may need more.
+_PACKED = np.dtype([("numerators", "i1", SIZE), ("score", "=f4", 2)])
+_SCORE = struct.Struct("=ff")
+
+_ROLES = ("dealer", "bidder", "double", "redouble", "single_hand", "marriage")
+_contract_of = attrgetter(
+    *_ROLES, "bid", "target", "trump", "trump_card", "reveal", "seventh", "stake"
+)
+_FOR_SUIT = [(place, SUIT_BITS[cards[0]]) for place, cards in enumerate(OF_SUIT.values())]
+_HOLDINGS = {
+    bits: (len(cards), sum(map(POINTS.__getitem__, cards)), ORDER[cards[0]], ORDER[cards[-1]])
+    for bits, cards in CARDS_OF_ONE_SUIT.items()
+    if cards
+}
+"""For cards of one suit, as bits: their number, their points, the highest and the lowest."""
+_HAND, _IN_HAND, _SUIT_POINTS, _UNSEEN, _HIGHEST, _LOWEST = (
+    _AT[name] for name in ("hand", "in_hand", "suit_points", "unseen", "highest", "lowest")
+)
 
 
 def encode(turn: Turn) -> NDArray[np.float32]:
@@ -53,29 +80,69 @@ def action_mask(turn: Turn) -> NDArray[np.int8]:
     return mask_of(turn.legal)
 
 
-def mask_of(legal: tuple[str, ...]) -> NDArray[np.int8]:
-    mask = np.zeros(len(ACTIONS), np.int8)
-    for action in legal:
-        mask[ACTION_INDEX[action]] = 1
-    return mask
+def mask_of(legal: Sequence[str]) -> NDArray[np.int8]:
+    return masks_of([legal]).ravel()
+
+
+def masks_of(legals: Sequence[Sequence[str]]) -> NDArray[np.int8]:
+    """A row for each list of legal actions."""
+    marks = bytearray(len(legals) * len(ACTIONS))
+    for start, legal in zip(range(0, len(marks), len(ACTIONS)), legals, strict=True):
+        for action in legal:
+            marks[start + ACTION_INDEX[action]] = 1
+    return np.frombuffer(marks, np.int8).reshape(-1, len(ACTIONS))
 
 
 def observation(view: View, phase: Phase | None, rules: Rules) -> NDArray[np.float32]:
     """A view as numbers. `phase` is None for a seat whose turn it isn't."""
-    found: _Numbers = {_AT["hand"] + ORDER[card]: 1 for card in view.hand}
-    if phase:
-        found[_AT["phase"] + _PHASES[phase]] = 1
-    for side in 0, 1:
-        team = (view.seat + side) % 2
-        found[_AT["points"] + side] = view.points[team] / _ALL_POINTS
-        found[_AT["score"] + side] = view.score[team] / rules.match_points
-    _add_auction(found, view)
-    _add_contract(found, view)
-    _add_tricks(found, view)
-    _add_hand(found, view)
-    numbers = np.zeros(SIZE, np.float32)
-    numbers[list(found)] = list(found.values())
+    return unpacked(DealEncoder(rules).packed(view, phase)).ravel()
+
+
+def unpacked(rows: bytearray) -> NDArray[np.float32]:
+    """A row of numbers for each of these packed observations, which stand end to end."""
+    packed = np.frombuffer(rows, _PACKED)
+    numbers: NDArray[np.float32] = packed["numerators"] / _DIVISOR_AT
+    numbers[:, FEATURES["score"]] = packed["score"]
     return numbers
+
+
+class _Settled:
+    """The part of a seat's observations that seldom changes, and what it was made from."""
+
+    def __init__(self) -> None:
+        self.row = bytearray(_PACKED.itemsize)
+        self.contract: object = None
+        self.calls = self.tricks = 0
+        self.gone = 0
+        """The cards of those finished tricks, as bits."""
+
+
+class DealEncoder:
+    """Encodes the views of one deal, in their order. A seat's past is worked out only once."""
+
+    def __init__(self, rules: Rules) -> None:
+        self._match_points = rules.match_points
+        self._seats: dict[int, _Settled] = defaultdict(_Settled)
+
+    def packed(self, view: View, phase: Phase | None) -> bytearray:
+        settled, team = self._seats[view.seat], view.seat % 2
+        if settled.contract != (contract := _contract_of(view)):
+            settled.contract = contract
+            _set_contract(settled.row, view)
+            own, other = view.score[team], view.score[1 - team]
+            _SCORE.pack_into(
+                settled.row, SIZE, own / self._match_points, other / self._match_points
+            )
+        if settled.calls < len(view.auction):
+            _add_auction(settled, view)
+        if settled.tricks < len(view.tricks):
+            _add_tricks(settled, view)
+        row = settled.row[:]
+        if phase:
+            row[_AT["phase"] + _PHASES[phase]] = 1
+        row[_AT["points"]], row[_AT["points"] + 1] = view.points[team], view.points[1 - team]
+        _add_hand(row, view, settled.gone | _add_open_trick(row, view))
+        return row
 
 
 def suit_swaps() -> list[tuple[NDArray[np.intp], NDArray[np.intp]]]:
@@ -98,80 +165,91 @@ def suit_swaps() -> list[tuple[NDArray[np.intp], NDArray[np.intp]]]:
     return found
 
 
-def _add_auction(found: _Numbers, view: View) -> None:
-    for call in view.auction:
-        seat = (call.seat - view.seat) % 4
-        if call.bid is None:
-            found[_AT["passed"] + seat] = 1
-        else:
-            found.setdefault(_AT["first_bid"] + seat, _bid(call.bid))
-            found[_AT["last_bid"] + seat] = _bid(call.bid)
-
-
-def _add_contract(found: _Numbers, view: View) -> None:
-    for name in "dealer", "bidder", "double", "redouble", "single_hand", "marriage":
+def _set_contract(row: bytearray, view: View) -> None:
+    row[_AT["trump"] : _AT["first_bid"]] = bytes(_AT["first_bid"] - _AT["trump"])
+    for name in _ROLES:
         if (seat := getattr(view, name)) is not None:
-            found[_AT[name] + (seat - view.seat) % 4] = 1
+            row[_AT[name] + (seat - view.seat) % 4] = 1
     if view.bid and view.target:
-        found[_AT["bid"]], found[_AT["target"]] = _bid(view.bid), _bid(view.target)
+        row[_AT["bid"]], row[_AT["target"]] = _bid(view.bid), _bid(view.target)
     if view.trump:
-        found[_AT["trump"] + _TRUMPS[view.trump]] = 1
+        row[_AT["trump"] + _TRUMPS[view.trump]] = 1
     if view.trump_card:
-        found[_AT["trump_card"] + ORDER[view.trump_card]] = 1
+        row[_AT["trump_card"] + ORDER[view.trump_card]] = 1
     if view.reveal:
-        found[_AT["asker"] + (view.reveal.seat - view.seat) % 4] = 1
-        found[_AT["reveal_trick"]] = (view.reveal.trick + 1) / 8
-    found[_AT["seventh"]], found[_AT["stake"]] = view.seventh, view.stake / 4
+        row[_AT["asker"] + (view.reveal.seat - view.seat) % 4] = 1
+        row[_AT["reveal_trick"]] = view.reveal.trick + 1
+    row[_AT["seventh"]], row[_AT["stake"]] = view.seventh, view.stake
 
 
-def _add_tricks(found: _Numbers, view: View) -> None:
-    played, when = _AT["played"], _AT["played_when"]
-    for number, done in enumerate(view.tricks, 1):
-        for seat, card in zip(done.seats, done.cards, strict=True):
-            found[played + (seat - view.seat) % 4 * 32 + ORDER[card]] = 1
-            found[when + ORDER[card]] = number / 8
-        _add_voids(found, view, done.seats, done.cards)
+def _add_auction(settled: _Settled, view: View) -> None:
+    row = settled.row
+    for call in view.auction[settled.calls :]:
+        if call.bid is None:
+            row[_AT["passed"] + (call.seat - view.seat) % 4] = 1
+        else:
+            row[_AT["last_bid"] + (call.seat - view.seat) % 4] = _bid(call.bid)
+    for call in reversed(view.auction):
+        if call.bid is not None:
+            row[_AT["first_bid"] + (call.seat - view.seat) % 4] = _bid(call.bid)
+    settled.calls = len(view.auction)
+
+
+def _add_tricks(settled: _Settled, view: View) -> None:
+    row, when = settled.row, _AT["played_when"]
+    for number, done in enumerate(view.tricks[settled.tricks :], settled.tricks + 1):
+        settled.gone |= _add_cards(row, _AT["played"], view.seat, done.seats, done.cards)
+        for card in done.cards:
+            row[when + ORDER[card]] = number
+    settled.tricks = len(view.tricks)
+
+
+def _add_open_trick(row: bytearray, view: View) -> int:
+    """Returns the cards on the table, as bits."""
     if not (trick := view.trick):
-        return
-    found[_AT["leader"] + (trick.leader - view.seat) % 4] = 1
-    if cards := trick.cards:
-        for seat, card in zip(trick.seats, cards, strict=False):
-            found[_AT["trick"] + (seat - view.seat) % 4 * 32 + ORDER[card]] = 1
-        _add_voids(found, view, trick.seats, cards)
-        winning = trick.seats[winning_place(cards, view.trump if view.reveal else None)]
-        found[_AT["winning"] + (winning - view.seat) % 4] = 1
-        found[_AT["led_suit"] + _TRUMPS[cards[0][1]]] = 1
-        found[_AT["trick_points"]] = sum(POINTS[card] for card in cards) / 9
+        return 0
+    row[_AT["leader"] + (trick.leader - view.seat) % 4] = 1
+    if not (cards := trick.cards):
+        return 0
+    trump = view.trump if view.reveal else None
+    best = winning_place(cards, trump)
+    row[_AT["winning"] + (trick.seats[best] - view.seat) % 4] = 1
+    row[_AT["led_suit"] + _TRUMPS[cards[0][1]]] = 1
+    row[_AT["trick_points"]] = sum(map(POINTS.__getitem__, cards))
+    for card in cards_that_beat(cards[best], trump).intersection(view.hand):
+        row[_AT["takes"] + ORDER[card]] = 1
+    return _add_cards(row, _AT["trick"], view.seat, trick.seats, cards)
 
 
-def _add_hand(found: _Numbers, view: View) -> None:
-    """What follows from the rest, but takes a small model long to work out."""
-    on_table = view.trick.cards if view.trick else []
-    gone = set(on_table).union(*(done.cards for done in view.tricks))
-    for place, suit in enumerate(OF_SUIT.values()):
-        left = [card for card in suit if card not in gone]
-        held = [card for card in left if card in view.hand]
-        found[_AT["unseen"] + place] = (len(left) - len(held)) / 8
-        if held:
-            found[_AT["in_hand"] + place] = len(held) / 8
-            found[_AT["suit_points"] + place] = sum(POINTS[card] for card in held) / 7
-            found[_AT["lowest"] + ORDER[held[-1]]] = 1
-            if held[0] == left[0]:
-                found[_AT["highest"] + ORDER[held[0]]] = 1
-    if on_table:
-        trump = view.trump if view.reveal else None
-        for card in view.hand:
-            if winning_place([*on_table, card], trump) == len(on_table):
-                found[_AT["takes"] + ORDER[card]] = 1
-
-
-def _add_voids(found: _Numbers, view: View, seats: tuple[int, ...], cards: list[str]) -> None:
-    led = cards[0][1]
-    for seat, card in zip(seats, cards, strict=False):
+def _add_cards(row: bytearray, start: int, own: int, seats: Sequence[int], cards: list[str]) -> int:
+    """Mark a trick's cards by seat, from `start`, and the voids that they show. Returns bits."""
+    led, bits = cards[0][1], 0
+    for place, card in enumerate(cards):
+        seat = (seats[place] - own) % 4
+        row[start + seat * 32 + ORDER[card]] = 1
+        bits |= BIT[card]
         if card[1] != led:
-            found[_AT["void"] + (seat - view.seat) % 4 * 4 + _TRUMPS[led]] = 1
+            row[_AT["void"] + seat * 4 + _TRUMPS[led]] = 1
+    return bits
 
 
-def _bid(bid: int) -> float:
-    """A bid or target, scaled so that the usual ones lie well apart: 15 is 0, and 33 is 1."""
-    return (bid - 15) / 18
+def _add_hand(row: bytearray, view: View, gone: int) -> None:
+    """The hand, and what follows from the rest but takes a small model long to work out."""
+    hand = 0
+    for card in view.hand:
+        row[_HAND + ORDER[card]] = 1
+        hand |= BIT[card]
+    for place, suit in _FOR_SUIT:
+        left = suit & ~gone
+        held = left & hand
+        row[_UNSEEN + place] = (left - held).bit_count()
+        if held:
+            row[_IN_HAND + place], row[_SUIT_POINTS + place], highest, lowest = _HOLDINGS[held]
+            row[_LOWEST + lowest] = 1
+            if held & -left:  # it has the first card of those that are left
+                row[_HIGHEST + highest] = 1
+
+
+def _bid(bid: int) -> int:
+    """A bid or target as a signed byte. 15 is 0, so that the usual ones lie well apart."""
+    return (bid - 15) % 256

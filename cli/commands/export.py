@@ -1,20 +1,20 @@
 """`twentynine export`."""
 
+import os
+import stat
 import sys
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import IO, get_args
 
 import click
-from msgspec import json
 
-from twentynine.cli.options import bot_output_option, history_option, run_argument
+from twentynine.cli.options import bot_output_option, history_option, run_argument, workers_option
+from twentynine.cli.output.progress import progress_bar
 from twentynine.game.view import Phase
-from twentynine.protocol.errors import MissingExtra
-from twentynine.results.records.decisions import decisions
 from twentynine.results.report.privacy import Censor
 from twentynine.results.store.reader import Store
-from twentynine.tournaments.publish.records import published_records
+from twentynine.tournaments.publish.records import Export
 
 _SUFFIXES = (".jsonl", ".parquet")
 
@@ -37,6 +37,7 @@ _SUFFIXES = (".jsonl", ".parquet")
     metavar="FILE",
     help="Write a .jsonl file, or with --views a .parquet file.",
 )
+@workers_option
 def command(
     folder: Path,
     history: bool,
@@ -45,6 +46,7 @@ def command(
     bot: str | None,
     phase: Phase | None,
     out: Path | None,
+    workers: int | None,
 ) -> None:
     """Print a run's match records as JSON Lines, in order of match number.
 
@@ -56,22 +58,19 @@ def command(
         raise click.UsageError(f"--out takes a name that ends in {' or '.join(_SUFFIXES)}.")
     if not views and (phase or suffix == ".parquet"):
         raise click.UsageError(f"{'--phase' if phase else 'A Parquet file'} needs --views.")
-    with Store.open(folder) as store:
-        censor = Censor(store, bot_output)
-        records = published_records(store, censor, bot, history)
-        chosen = (
-            each for record in records for each in decisions(record, censor.named(bot), phase)
-        )
-        with _output(out) as file:
-            if suffix == ".parquet":
-                try:
-                    from twentynine.tournaments.publish.parquet import write_parquet
-                except ImportError as error:
-                    raise MissingExtra.of("Parquet", f"PyArrow ({error})", "learn") from None
-                write_parquet(chosen, store.info().rules, file)
-            else:
-                encode = json.Encoder().encode
-                file.writelines(encode(each) + b"\n" for each in (chosen if views else records))
+    with Store.open(folder) as store, _output(out) as file, progress_bar("matches") as bar:
+        export = Export(store, Censor(store, bot_output), bot, history, phase)
+        track = (lambda *_: None) if _may_share_the_screen(file) else bar
+        if suffix == ".parquet":
+            export.write_parquet(file, workers, track)
+        else:
+            export.write_lines(file, views, workers, track)
+
+
+def _may_share_the_screen(file: IO[bytes]) -> bool:
+    """Whether a bar could get mixed up with the lines, or with a pager that shows them."""
+    is_pipe = stat.S_ISFIFO(os.fstat(file.fileno()).st_mode)
+    return sys.stderr.isatty() and (is_pipe or file.isatty())
 
 
 def _output(out: Path | None) -> AbstractContextManager[IO[bytes]]:

@@ -6,10 +6,11 @@ from typing import Any
 
 import click
 
-from twentynine.cli.options import PATH, bot_output_option, format_option
+from twentynine.cli.options import PATH, bot_output_option, format_option, workers_option
 from twentynine.cli.output.console import note, show_note
+from twentynine.cli.output.progress import progress_bar
 from twentynine.cli.playing import print_verdict
-from twentynine.tournaments import Event, GateRun, Note, merge_runs
+from twentynine.tournaments import Event, GateRun, Note, Progress, merge_runs
 
 
 @click.command()
@@ -19,6 +20,7 @@ from twentynine.tournaments import Event, GateRun, Note, merge_runs
 @click.option("--junit", type=PATH, metavar="FILE", help="Write a gate's verdict as JUnit XML.")
 @bot_output_option
 @format_option
+@workers_option
 def command(runs: tuple[Path, ...], format: str, **flags: Any) -> None:
     """Make one run from the shards of a ladder or a gate, and print its standings or verdict.
 
@@ -31,13 +33,16 @@ def command(runs: tuple[Path, ...], format: str, **flags: Any) -> None:
       twentynine run ladder.yaml --seed 1 --shard 2/2 --out shards/2    # and elsewhere
       twentynine merge shards/* --out runs/ladder
     """
-    run = merge_runs(runs, progress=_show, **flags)
+
+    def show(event: Event) -> None:
+        if isinstance(event, Note):
+            show_note(event)
+        elif isinstance(event, Progress):
+            track(event.stored, event.planned)
+
+    with progress_bar("matches") as track:
+        run = merge_runs(runs, progress=show, **flags)
     note("")
     if isinstance(run, GateRun):
         sys.exit(print_verdict(run, format, flags["bot_output"]))
     click.echo(run.table(format))
-
-
-def _show(event: Event) -> None:
-    if isinstance(event, Note):
-        show_note(event)

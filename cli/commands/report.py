@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from twentynine.cli.options import PATH, Parsed, bot_output_option, history_option
+from twentynine.cli.options import PATH, Parsed, bot_output_option, history_option, workers_option
 from twentynine.cli.output.console import note
-from twentynine.cli.output.progress import with_progress
+from twentynine.cli.output.progress import progress_bar
 from twentynine.results.report.selection import DEFAULT_REPLAYS, REPLAYS_EACH, Wanted, replay_count
 
 
@@ -61,6 +61,7 @@ from twentynine.results.report.selection import DEFAULT_REPLAYS, REPLAYS_EACH, W
     is_flag=True,
     help="Write it again whenever the run moves on, until Ctrl-C. An open page follows.",
 )
+@workers_option
 def command(
     run: Path,
     out: str | None,
@@ -72,6 +73,7 @@ def command(
     bot_output: bool,
     no_bot_output: bool,
     watch: bool,
+    workers: int | None,
 ) -> None:
     """Write standings, charts and card-table replays as one HTML file, and print its path.
 
@@ -81,12 +83,15 @@ def command(
     from twentynine.tournaments.run.versions import changes_since
 
     wanted = Wanted(replays, matches, bots)
-    publisher = Publisher(run, out, per_entrant, wanted, history, bot_output, no_bot_output)
+    publisher = Publisher(
+        run, out, per_entrant, wanted, history, bot_output, no_bot_output, workers
+    )
     places = "\n".join(map(str, publisher.places))
     if watch:
         publisher.watch(lambda: click.echo(places))
     else:
         for change in changes_since(publisher.folder):
             note(f"{change}.")
-        publisher.publish(track=lambda names: with_progress(names, "entrants"))
+        with progress_bar("records") as track:
+            publisher.publish(track=track)
         click.echo(places)

@@ -1,20 +1,27 @@
 """`twentynine verify`: referee records again."""
 
+import os
 import sys
+from functools import partial
 
 import click
 
+from twentynine.cli.options import workers_option
+from twentynine.cli.output.console import echo
+from twentynine.cli.output.progress import progress_bar
 from twentynine.protocol.errors import InputError
 from twentynine.protocol.text import clean, counted
-from twentynine.results.records.jsonl import read_records
+from twentynine.results.records.jsonl import Line, lines_of, parse_record
 from twentynine.results.records.verify import first_disagreement
+from twentynine.tournaments.workers.jobs import mapped
 
 _FROM_A_RUN = "for a run, use: twentynine export RUN | twentynine verify -"
 
 
 @click.command("verify")
 @click.argument("file", type=click.Path(allow_dash=True, readable=False))
-def command(file: str) -> None:
+@workers_option
+def command(file: str, workers: int | None) -> None:
     """Referee records again, and name the first disagreement in each.
 
     FILE holds one match record or one lone deal a line; - is standard input.
@@ -24,11 +31,16 @@ def command(file: str) -> None:
     records = wrong = 0
     try:
         with click.open_file(file, "rb") as stream:
-            for line, rules, record in read_records(stream, name):
-                records += 1
-                if found := first_disagreement(rules, record):
-                    wrong += 1
-                    click.echo(f"{name}:{line}: {found}")
+            size = os.fstat(stream.fileno()).st_size if stream.seekable() else 0
+            with (
+                progress_bar("MB" if size else "records") as track,
+                mapped(partial(_disagreement, name), lines_of(stream), workers) as results,
+            ):
+                for records, found in enumerate(results, 1):
+                    if found:
+                        wrong += 1
+                        echo(found)
+                    track(stream.tell() >> 20 if size else records, size >> 20)
     except IsADirectoryError:
         raise InputError(f"{name} is a folder; {_FROM_A_RUN}") from None
     except BrokenPipeError:
@@ -41,3 +53,8 @@ def command(file: str) -> None:
     click.echo(f"{checked}: {wrong:,} in disagreement." if wrong else f"{checked}: all agree.")
     if wrong:
         sys.exit(1)
+
+
+def _disagreement(name: str, line: Line) -> str | None:
+    found = first_disagreement(*parse_record(name, line))
+    return found and f"{name}:{line.number}: {found}"

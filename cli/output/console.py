@@ -61,6 +61,16 @@ def note(text: str, label: str = "", colour: str | None = None) -> None:
             print(line, file=sys.stderr, flush=True)
 
 
+def echo(text: str) -> None:
+    """Print a line on stdout, which may be the terminal that a live display is on."""
+    shown = _live if sys.stdout.isatty() else None
+    if shown:
+        shown.stop()
+    click.echo(text)
+    if shown:
+        shown.start(refresh=True)
+
+
 @contextmanager
 def live(display: "RenderableType") -> Iterator["Live"]:
     """A display that stays below notes and warnings. Its owner refreshes it: it has no thread."""

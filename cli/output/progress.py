@@ -1,10 +1,10 @@
 """Progress: a live display on a terminal, and an occasional line in a log."""
 
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from time import monotonic
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from twentynine.cli.output.console import duration, is_terminal, live, note
 
@@ -16,9 +16,8 @@ if TYPE_CHECKING:
 
 _REDRAW_SECONDS = 0.09
 _LINE_SECONDS = 30
+_QUIET_SECONDS = 0.3
 _TRACK = 31
-
-_Item = TypeVar("_Item")
 
 
 class ProgressDisplay(ExitStack):
@@ -37,8 +36,8 @@ class ProgressDisplay(ExitStack):
     ) -> None:
         """A bar with an ETA, above any `detail`. `played` are those that count toward the rate."""
         self._began = self._began or monotonic()
-        text = f"{stored:,}/{planned:,} {unit}"
-        if played:  # the mean since the start, because pairings differ widely in speed
+        text = f"{stored:,}/{planned:,} {unit}" if planned else f"{stored:,} {unit}"
+        if played and planned:  # the mean since the start, because pairings differ widely in speed
             text += f", ETA {duration((monotonic() - self._began) / played * (planned - stored))}"
         line = f"{text}; {detail}" if detail else text
         self._show(line, lambda: _bar(stored, planned, text, detail))
@@ -79,12 +78,22 @@ class ProgressDisplay(ExitStack):
                 note(line)
 
 
-def with_progress(items: Sequence[_Item], unit: str) -> Iterator[_Item]:
-    """Each item, with a bar that shows how many are done."""
+@contextmanager
+def progress_bar(unit: str) -> Iterator[Callable[[int, int], None]]:
+    """A function to tell how many are done, and of how many, or of 0 if that isn't known.
+
+    A job that ends within a moment shows nothing.
+    """
+    shows_at, first = monotonic() + _QUIET_SECONDS, None
+
+    def track(done: int, total: int) -> None:
+        nonlocal first
+        if monotonic() >= shows_at:
+            first = done if first is None else first
+            display.show_matches(done, total, done - first, unit)
+
     with ProgressDisplay() as display:
-        for done, item in enumerate(items):
-            display.show_matches(done, len(items), done, unit)
-            yield item
+        yield track
 
 
 def _bar(stored: int, planned: int, text: str, detail: str) -> "RenderableType":
@@ -97,7 +106,7 @@ def _bar(stored: int, planned: int, text: str, detail: str) -> "RenderableType":
     spinner = Spinner("dots", style="progress.spinner")
     spinner.start_time = 0  # so that it turns from one picture to the next
     row = Table.grid(padding=(0, 1))
-    row.add_row(spinner, ProgressBar(planned, stored, width=40), text)
+    row.add_row(spinner, ProgressBar(planned or None, stored, width=40), text)
     return Group(row, Text(detail)) if detail else row
 
 

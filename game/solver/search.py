@@ -34,7 +34,7 @@ class Workspace(NamedTuple):
     stack: NDArray[Any]
     table: NDArray[Any]
     searches: NDArray[np.int64]
-    """How many searches have run. Each marks its entries, so the table never needs clearing."""
+    """How many deals were searched. Each marks its entries, so the table needs no clearing."""
 
 
 def new_workspace() -> Workspace:
@@ -225,9 +225,12 @@ def _reaches(work: Workspace, start: Position, cancel_will_do: bool) -> bool:
 
 
 @entry
-def solve(work: Workspace, start: Position) -> int:
-    """The outcome under best play: 1 for made, 0 for cancelled and -1 for failed."""
-    work.searches[0] += 1
+def solve(work: Workspace, start: Position, is_new_deal: bool) -> int:
+    """The outcome under best play: 1 for made, 0 for cancelled and -1 for failed.
+
+    While the cards and the contract stay the same, what earlier searches found is used again.
+    """
+    work.searches[0] += is_new_deal
     may_cancel = start.cancels and not start.revealed and not start.single
     for attempt in range(2 if may_cancel else 1):
         if _reaches(work, start, attempt == 1):

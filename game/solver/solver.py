@@ -1,6 +1,6 @@
 """How a deal ends when all four seats see every card and play perfectly. Needs Numba."""
 
-from functools import cache
+import threading
 from typing import Literal
 
 import numpy as np
@@ -17,7 +17,18 @@ from twentynine.game.view import Reveal
 DealOutcome = Literal["made", "failed", "cancelled"]
 
 _OUTCOMES: dict[int, DealOutcome] = {1: "made", 0: "cancelled", -1: "failed"}
-_workspace = cache(new_workspace)
+
+
+class _Memory(threading.local):
+    """Each thread's workspace, and the contract and hands from which its positions follow."""
+
+    def __init__(self) -> None:
+        self.workspace = new_workspace()
+        self.contract: object = None
+        self.hands: list[set[str]] = []
+
+
+_memory = _Memory()
 
 
 def outcome(deal: Deal) -> DealOutcome:
@@ -28,7 +39,15 @@ def outcome(deal: Deal) -> DealOutcome:
     """
     if deal.result:
         return deal.result.outcome
-    return _OUTCOMES[solve(_workspace(), position_of(deal))]
+    position, view, memory = position_of(deal), deal.live_views[0], _memory
+    aside = deal.live_views[view.bidder or 0].trump_card
+    contract = view.bidder, view.bid, view.single_hand, deal.trump, aside, deal.rules
+    is_new = contract != memory.contract or not all(map(set.issuperset, memory.hands, deal.hands))
+    if is_new:
+        memory.contract, memory.hands = contract, [set(hand) for hand in deal.hands]
+        if aside and not view.reveal:
+            memory.hands[view.bidder or 0].add(aside)
+    return _OUTCOMES[solve(memory.workspace, position, is_new)]
 
 
 def set_rules(p: Position, rules: Rules) -> None:

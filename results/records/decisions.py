@@ -11,8 +11,10 @@ from twentynine.game.view import Phase, Result, View
 from twentynine.results.records.model import FORMAT, MatchRecord, seats_of
 from twentynine.results.replay.walk import walk_deals
 
+NO_INFO = Raw(b"null")
 
-class Decision(Struct):
+
+class Decision(Struct, gc=False):
     """A bot's choice, the view behind it, and how the deal and the match then ended.
 
     `turn` is its place in the deal's `actions`. `result` is null if a forfeit cut the deal short.
@@ -50,13 +52,14 @@ def decisions(
     seats = seats_of(name, record.seats, record.teams)
     # One key gives all of a pair's deals, so its first stands for the rest.
     split = crc32("".join(chain(*record.deals[0].hands)).encode())
+    match, pair, winner, end = record.match, record.pair, record.winner, record.end
+    bots, versions = record.seats, [record.versions[bot] for bot in record.seats]
     for deal in walk_deals(record):
+        number, views, result = deal.number, deal.state.live_views, deal.record.result
         for turn in deal.turns():
-            if turn.chosen and turn.seat in seats and phase in (None, turn.phase):
-                bot = record.seats[turn.seat]
+            if turn.chosen and (seat := turn.seat) in seats and (not phase or phase == turn.phase):
                 yield Decision(
-                    FORMAT, record.match, record.pair, deal.number, turn.place, turn.seat, bot,
-                    record.versions[bot], turn.phase, turn.legal, deal.state.live_views[turn.seat],
-                    turn.action, turn.think_us, Raw(turn.info or b"null"), deal.record.result,
-                    record.winner, record.end, split,
+                    FORMAT, match, pair, number, turn.place, seat, bots[seat], versions[seat],
+                    turn.phase, turn.legal, views[seat], turn.action, turn.think_us,
+                    Raw(turn.info) if turn.info else NO_INFO, result, winner, end, split,
                 )  # fmt: skip

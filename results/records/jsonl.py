@@ -3,9 +3,10 @@
 import io
 import re
 from collections.abc import Callable, Iterator
-from itertools import accumulate, count
+from functools import partial
+from itertools import accumulate
 from json import detect_encoding
-from typing import IO, Any, TypeVar, cast
+from typing import IO, Any, NamedTuple, TypeVar, cast
 
 import msgspec
 from msgspec import UNSET, Raw, Struct, UnsetType
@@ -23,6 +24,11 @@ _STEP = {ord("["): 1, ord("{"): 1, ord("]"): -1, ord("}"): -1}
 _Parsed = TypeVar("_Parsed")
 
 
+class Line(NamedTuple):
+    number: int
+    text: str
+
+
 class _Head(Struct):
     """Enough of a line to tell what it is."""
 
@@ -36,47 +42,50 @@ _decode_match = msgspec.json.Decoder(MatchRecord).decode
 _decode_deal = msgspec.json.Decoder(LoneDeal).decode
 
 
-def read_records(
-    source: IO[bytes], name: str
-) -> Iterator[tuple[int, Rules, MatchRecord | LoneDeal]]:
-    """Each record in a stream, with its line number and its rules."""
-    for number, parsed in read_lines(source, name, _parse, "a match record or a lone deal"):
-        yield number, *parsed
+def parse_record(name: str, line: Line) -> tuple[Rules, MatchRecord | LoneDeal]:
+    """A line of the file `name`, as a record and its rules."""
+    return parse_line(name, line, _parse, "a match record or a lone deal")
 
 
 def read_lines(
     source: IO[bytes], name: str, parse: Callable[[bytes], _Parsed], kind: str
 ) -> Iterator[tuple[int, _Parsed]]:
-    """Each line of a stream that isn't blank, parsed, with its number.
+    """Each line of a stream that isn't blank, parsed, with its number."""
+    return ((line.number, parse_line(name, line, parse, kind)) for line in lines_of(source))
 
-    Raises InputError at the first broken line, calling the stream `name` and a good line `kind`.
-    """
+
+def lines_of(source: IO[bytes]) -> Iterator[Line]:
+    """Each line that isn't blank. One that is too long is cut, and is the last."""
     stream = io.BufferedReader(cast(io.RawIOBase, source))
     encoding = detect_encoding(stream.peek(4))
     # Bad bytes are let through, to be reported on their own line and not a buffer earlier.
     errors = "surrogateescape" if encoding in ("utf-8", "utf-8-sig") else "replace"
     text = io.TextIOWrapper(stream, encoding, errors)
     try:
-        for number in count(1):
-            line = text.readline(MAX_LINE + 1)
-            if not line:
+        for number, line in enumerate(iter(partial(text.readline, MAX_LINE + 1), ""), 1):
+            if len(line) > MAX_LINE and not line.endswith("\n"):
+                yield Line(number, line)
                 break
-            try:
-                if len(line) > MAX_LINE and not line.endswith("\n"):
-                    raise ValueError(f"the line is over the limit of {MAX_LINE >> 20} MB")
-                if line := line.strip("\ufeff\x1a \t\n"):
-                    yield number, parse(_object(line))
-            except (ValueError, RecursionError) as error:
-                raise InputError(
-                    f"{name}:{number}: {clip(_cause(error, line, kind), 400)}"
-                ) from None
+            if line := line.strip("\ufeff\x1a \t\n"):
+                yield Line(number, line)
     finally:
         if not stream.closed:
             text.detach().detach()
 
 
+def parse_line(name: str, line: Line, parse: Callable[[bytes], _Parsed], kind: str) -> _Parsed:
+    """Raises InputError for a broken line, calling the file `name` and a good line `kind`."""
+    try:
+        return parse(_object(line.text))
+    except (ValueError, RecursionError) as error:
+        cause = clip(_cause(error, line.text, kind), 400)
+        raise InputError(f"{name}:{line.number}: {cause}") from None
+
+
 def _object(line: str) -> bytes:
     """A line as UTF-8, if it may be a JSON object within the limits."""
+    if len(line) > MAX_LINE:
+        raise ValueError(f"the line is over the limit of {MAX_LINE >> 20} MB")
     if line.startswith("SQLite format 3"):
         raise ValueError("this is a run's store; try: twentynine export RUN | twentynine verify -")
     data = line.encode()

@@ -56,7 +56,7 @@ def _check_match(rules: Rules, record: MatchRecord) -> None:
             elif record.end != "forfeit":
                 raise _Disagreement("it has no result, but the match doesn't end in a forfeit")
             else:
-                match.forfeit(_forfeiting_seat(record.faults, deal, number))
+                match.forfeit(_forfeiting_seat(record.faults, deal, number, len(written.actions)))
         except _Disagreement as found:
             raise _Disagreement(f"deal {number}: {found}") from None
     if match.end is None:
@@ -80,15 +80,15 @@ def _substituted(record: MatchRecord) -> list[Fault]:
     return earlier[:-1] if earlier and moment(earlier[-1]) == moment(last) else earlier
 
 
-def _forfeiting_seat(faults: list[Fault], deal: Deal, number: int) -> int:
+def _forfeiting_seat(faults: list[Fault], deal: Deal, number: int, actions: int) -> int:
     """The seat of the last fault, checked against the place where the deal stops."""
     if not faults:
         raise _Disagreement("it ends in a forfeit, but no fault is recorded")
     fault = faults[-1]
     _same("the last fault's deal", fault.deal, number)
     if fault.turn is not None:
-        _same("the last fault's turn", fault.turn, len(deal.actions))
-        if deal.actions:  # before the first, any seat may have failed to start
+        _same("the last fault's turn", fault.turn, actions)
+        if actions:  # before the first, any seat may have failed to start
             _same("the last fault's seat", fault.seat, deal.turn)
     return fault.seat
 
@@ -135,7 +135,7 @@ def _check_play(
             raise _Disagreement(f"action {place + 1}: {found}") from None
         if substituted and action == deal.legal[0] and len(deal.legal) > 1:
             defaults.append((seat, place))
-        deal.apply(action)
+        deal.advance(action)
     if legal is not None and len(legal) > len(written.actions):
         raise _Disagreement(
             f"there are {len(legal)} legal lists for {len(written.actions)} actions"
@@ -146,7 +146,7 @@ def _check_play(
                 f"seat {fault.seat} has a fault ({fault.kind}), but neither a forfeit "
                 "nor the first legal action follows it"
             )
-    _check_result(deal, written.result)
+    _check_result(deal, written.result, len(written.actions))
 
 
 def _check_turn(deal: Deal, seat: int, action: str, listed: list[list[str]] | None) -> None:
@@ -172,10 +172,10 @@ def _check_turn(deal: Deal, seat: int, action: str, listed: list[list[str]] | No
         raise _Disagreement(f"seat {seat} can't play {_shown(action)}; legal: {allowed}")
 
 
-def _check_result(deal: Deal, written: Result | None) -> None:
+def _check_result(deal: Deal, written: Result | None, actions: int) -> None:
     if deal.result is None and written is not None:
         raise _Disagreement(
-            f"there is a result, but after {len(deal.actions)} actions the deal isn't over: "
+            f"there is a result, but after {actions} actions the deal isn't over: "
             f"it is seat {deal.turn}'s turn ({deal.phase})"
         )
     if written and deal.result and written != deal.result:

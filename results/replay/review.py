@@ -1,6 +1,6 @@
 """Finding a match's mistakes: plays that change a deal's outcome with all the cards open."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from heapq import nsmallest
 
 from msgspec import Struct
@@ -65,25 +65,47 @@ def choose_matches(store: Store, name: str | None, most: int) -> tuple[list[int]
 
 
 class Review:
-    """Adds up mistakes over matches, for every bot or only for the bot or team `name`.
+    """Adds up matches' mistakes, and keeps each bot's `top` costliest."""
 
-    It keeps each bot's `top` costliest.
-    """
-
-    def __init__(self, solve: Solver, name: str | None, top: int) -> None:
-        self._solve = solve
-        self._name = name
+    def __init__(self, top: int) -> None:
         self._top = top
         self._bots: dict[str, BotReview] = {}
 
     def bots(self) -> list[BotReview]:
         """Each bot's review, with the lowest error rate first."""
+        for bot in self._bots.values():
+            self._keep_costliest(bot)
         return sorted(self._bots.values(), key=lambda b: (not b.at_risk, b.error_rate or 0, b.name))
 
-    def add(self, record: MatchRecord) -> None:
-        """Judge each play of a match."""
+    def add(self, judged: Iterable[BotReview]) -> None:
+        for more in judged:
+            bot = self._bots.setdefault(more.name, BotReview(more.name))
+            bot.plays += more.plays
+            bot.at_risk += more.at_risk
+            bot.mistakes += more.mistakes
+            bot.cost += more.cost
+            bot.costliest += more.costliest
+            if len(bot.costliest) > 2 * self._top:
+                self._keep_costliest(bot)
+
+    def _keep_costliest(self, bot: BotReview) -> None:
+        # The later the trick, the less was hidden, and the more there is to learn from it.
+        bot.costliest.sort(key=lambda m: (-m.cost, -m.trick, m.match, m.deal))
+        del bot.costliest[self._top :]
+
+
+class Judge:
+    """Finds the mistakes of every bot, or only of the bot or team `name`."""
+
+    def __init__(self, solve: Solver, name: str | None) -> None:
+        self._solve = solve
+        self._name = name
+
+    def __call__(self, record: MatchRecord) -> list[BotReview]:
+        """Each bot's review of one match."""
+        bots: dict[str, BotReview] = {}
         judged = {
-            seat: self._bots.setdefault(record.seats[seat], BotReview(record.seats[seat]))
+            seat: bots.setdefault(record.seats[seat], BotReview(record.seats[seat]))
             for seat in seats_of(self._name, record.seats, record.teams)
         }
         for deal in walk_deals(record):
@@ -92,10 +114,7 @@ class Review:
                 bot.mistakes += 1
                 bot.cost += mistake.cost
                 bot.costliest.append(mistake)
-        for bot in judged.values():
-            # The later the trick, the less was hidden, and the more there is to learn from it.
-            bot.costliest.sort(key=lambda m: (-m.cost, -m.trick, m.match, m.deal))
-            del bot.costliest[self._top :]
+        return list(bots.values())
 
     def _mistakes(
         self, match: int, deal: WalkedDeal, judged: dict[int, BotReview]

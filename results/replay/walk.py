@@ -1,7 +1,7 @@
 """Walking a stored match through the rules again, a turn at a time."""
 
 from collections.abc import Iterator
-from itertools import chain, pairwise
+from itertools import chain, islice, pairwise, repeat
 
 from msgspec import Struct
 
@@ -11,7 +11,7 @@ from twentynine.game.view import Phase, View
 from twentynine.results.records.model import DealRecord, Fault, MatchRecord, ShadowRecord
 
 
-class StoredTurn(Struct, frozen=True):
+class StoredTurn(Struct, frozen=True, gc=False):
     """One action of a deal. `think_us` is None where no bot answered, and `info` is JSON."""
 
     place: int
@@ -33,7 +33,7 @@ class StoredTurn(Struct, frozen=True):
     @property
     def chosen(self) -> bool:
         """Whether this was the bot's own decision."""
-        return not (self.forced or self.substituted)
+        return len(self.legal) > 1 and not self.substituted
 
 
 class WalkedDeal:
@@ -49,13 +49,12 @@ class WalkedDeal:
     def turns(self) -> Iterator[StoredTurn]:
         """The turns still to come. As each is yielded, `state` stands just before its action."""
         state, record = self.state, self.record
-        think, info = record.think_us, dict(record.info)
+        info = dict(record.info)
         faulted = {(fault.turn, fault.seat) for fault in self.faults}
-        for place in range(len(state.actions), len(record.actions)):
-            seat, action = record.actions[place]
-            took = think[place] if place < len(think) else None
+        steps = enumerate(zip(record.actions, chain(record.think_us, repeat(None)), strict=False))
+        for place, ((seat, action), took) in islice(steps, len(state.actions), None):
             said = bytes(info[place]) if place in info else None
-            substituted = (place, seat) in faulted
+            substituted = (place, seat) in faulted if faulted else False
             yield StoredTurn(place, seat, state.phase, state.legal, action, took, said, substituted)
             state.apply(action)
 

@@ -1,7 +1,7 @@
 """Each entrant's own files: its page, its records and its log."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -61,10 +61,13 @@ class EntrantFiles:
                 raise InputError(f'no bot "{name}" in {self._store.path.parent}; {advice}')
         return sorted({owners[name] for name in names})
 
-    def records(self, name: str) -> Iterator[bytes]:
-        """The lines of `export --bot`, with the evidence of its own faults."""
-        for record in map(self._store.record_of, self._matches[name]):
-            yield json.encode(self._censor.record(record, name)) + b"\n"
+    def match_count(self, name: str) -> int:
+        return len(self._matches[name])
+
+    def record(self, name: str, place: int) -> bytes:
+        """One line of `export --bot`, with the evidence of its own faults."""
+        record = self._store.record_of(self._matches[name][place])
+        return json.encode(self._censor.record(record, name)) + b"\n"
 
     def bots_with_logs(self, name: str) -> list[str]:
         return [bot for bot in self._bots[name] if log_files(self._logs, bot)]

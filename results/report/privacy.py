@@ -120,6 +120,7 @@ class Censor:
                 "an older twentynine recorded this run without masking the values in `env`, so "
                 "what its bots printed is withheld. --bot-output includes it"
             )
+        self._arguments = store, bot_output, self.shows_info, for_authors
         self.named = PublicNames(None if bot_output else store)
         self._seeds = RequestSeeds(store)
         options = [bot.options for each in store.entrants(history=True) for bot in each.bots]
@@ -145,6 +146,9 @@ class Censor:
         self._folders = re.compile(
             rf"(?:(?<![\w.])|(?<=\\n))(?:{longest_first})(?![\w-])(?:{_PRIVATE_COPY})?"
         )
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Censor, self._arguments
 
     @cached_property
     def hides_seed(self) -> bool:

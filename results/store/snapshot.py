@@ -41,9 +41,10 @@ class StoredDeals:
         with plain_errors(self._path):
             if (found := _deals_from(self._place, first, last)) is not None:
                 return found
-        for self._place in self._path, *self._path.parent.glob(f"{EARLIER}/*/{FILE_NAME}"):
+        for place in self._path, *self._path.parent.glob(f"{EARLIER}/*/{FILE_NAME}"):
             with suppress(sqlite3.Error):
-                if (found := _deals_from(self._place, first, last)) is not None:
+                if (found := _deals_from(place, first, last)) is not None:
+                    self._place = place
                     return found
         raise RunError(f"{self._path} was removed or replaced while it was being read")
 

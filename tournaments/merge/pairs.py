@@ -10,7 +10,7 @@ from twentynine.protocol.notes import warn
 from twentynine.protocol.text import counted
 from twentynine.results.stats.bot_stats import BotStats, tally
 from twentynine.results.stats.gate_tally import GateTally
-from twentynine.results.store.codec import pack
+from twentynine.results.store.codec import CODEC, pack
 from twentynine.results.store.models import PairSummary, PlayedPair, Shard, as_teams, seated
 from twentynine.results.text.gate import fault_cause
 from twentynine.tournaments.merge.sources import Names, Source
@@ -72,7 +72,8 @@ class MergedPairs:
             if not match.is_shadow:
                 seats = [stats[bot.name] for bot in seated(as_teams(match.match, sides))]
                 tally(seats, columns, match.faults)
-        return PlayedPair(pair, pack(halves), stats)
+        codec, blob = source.store.blob(own)
+        return PlayedPair(pair, blob if codec == CODEC else pack(halves), stats)
 
     def has_all_of(self, source: Source) -> bool:
         """Whether it has a pair in the place of each of another run's."""

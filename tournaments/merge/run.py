@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, suppress
 from functools import partial
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 from time import monotonic
@@ -27,24 +28,26 @@ from twentynine.tournaments.gate.run import GateRun, judged
 from twentynine.tournaments.merge.agreement import refuse_differences
 from twentynine.tournaments.merge.pairs import MergedPairs, merged_tally
 from twentynine.tournaments.merge.sources import Source, open_sources
-from twentynine.tournaments.run.events import Event
+from twentynine.tournaments.run.events import Event, Progress
 from twentynine.tournaments.run.folder import locked, moved_aside
 from twentynine.tournaments.run.runner import Runner, path_of
+from twentynine.tournaments.workers.jobs import checked_workers, mapped
 
 _Given = Run | str | PathLike[str]
-_PAIRS_AT_ONCE = 500
+_PAIRS_AT_ONCE = 100
 _DRAFT = ".twentynine-merge"
 """The folder in which a merged store is written, until it is whole."""
 _TO_GO_ON = 'If the shards cache their runs, "Re-run all jobs" goes on where they stopped.'
 
 
 class MergeKeywords(TypedDict, total=False):
-    """The flags of `twentynine merge`, with underscores, and the callback for notes."""
+    """The flags of `twentynine merge`, with underscores, and the callback for events."""
 
     out: str | PathLike[str] | None
     fresh: bool
     junit: str | PathLike[str] | None
     bot_output: bool
+    workers: int | str | None
     progress: Callable[[Event], object] | None
 
 
@@ -54,7 +57,7 @@ def merge_runs(*runs: _Given | Iterable[_Given], **keywords: Unpack[MergeKeyword
     The shards are `Run`s, folders or stores' files, one by one or in a list, and are not changed.
     Without `out`, the new run's folder is temporary. Raises InputError unless they are of one plan.
     """
-    began = monotonic()
+    began, workers = monotonic(), checked_workers(keywords.get("workers"))
     junit = path_of("junit", keywords["junit"]) if keywords.get("junit") else None
     bot_output = bool(keywords.get("bot_output"))
     reports_on = partial(CiReports, junit, to_go_on=_TO_GO_ON, bot_output=bot_output)
@@ -67,7 +70,7 @@ def merge_runs(*runs: _Given | Iterable[_Given], **keywords: Unpack[MergeKeyword
             elif junit:
                 raise InputError(f"--junit is for a gate, and {sources[0].folder} holds a ladder")
             refuse_differences(sources)
-            run = _merge(sources, runner)
+            run = _merge(sources, workers, runner)
         except (InputError, RunError) as error:
             if reports:
                 reports.error(error, monotonic() - began)
@@ -87,7 +90,7 @@ def _paths(runs: Iterable[_Given | Iterable[_Given]]) -> list[Path]:
     return found
 
 
-def _merge(sources: Sequence[Source], runner: Runner) -> Run:
+def _merge(sources: Sequence[Source], workers: int | None, runner: Runner) -> Run:
     pairs, folder = MergedPairs(sources), runner.choose_folder()
     target, draft = folder / FILE_NAME, folder / _DRAFT
     if os.path.exists(target) and any(target.samefile(source.store.path) for source in sources):
@@ -104,7 +107,9 @@ def _merge(sources: Sequence[Source], runner: Runner) -> Run:
         try:
             draft.mkdir()
             with StoreWriter.create(draft) as store:
-                _write(store, pairs, numbers, to_builtins(tally.settings) if tally else None)
+                _write_plan(store, pairs, to_builtins(tally.settings) if tally else None)
+                _copy_pairs(store, pairs, numbers, workers, runner)
+                store.make_one_file()
             with moved_aside(folder):
                 store.path.rename(target)
         except OSError as error:
@@ -117,10 +122,8 @@ def _merge(sources: Sequence[Source], runner: Runner) -> Run:
     return judged(tally, folder, warnings) if tally else Run(folder, warnings)
 
 
-def _write(
-    store: StoreWriter, pairs: MergedPairs, numbers: Sequence[int], gate: dict[str, Any] | None
-) -> None:
-    """Fill a blank store with the pairs of these `numbers`, under the first run's versions."""
+def _write_plan(store: StoreWriter, pairs: MergedPairs, gate: dict[str, Any] | None) -> None:
+    """Give a blank store the merged run's plan, under the first run's versions."""
     first = pairs.sources[0]
     store.set_info(_info(pairs.sources, gate))
     store.enter(list(first.entrants.values()))
@@ -131,9 +134,17 @@ def _write(
         if version := first.version(name):
             store.keep_version(name, version)
     store.commit()
-    for start in range(0, len(numbers), _PAIRS_AT_ONCE):
-        store.add_pairs([pairs.played(n) for n in numbers[start : start + _PAIRS_AT_ONCE]])
-    store.make_one_file()
+
+
+def _copy_pairs(
+    store: StoreWriter, pairs: MergedPairs, numbers: list[int], workers: int | None, runner: Runner
+) -> None:
+    stored = 0
+    with mapped(pairs.played, numbers, workers) as played:
+        while batch := list(islice(played, _PAIRS_AT_ONCE)):
+            store.add_pairs(batch)
+            stored += 2 * len(batch)
+            runner.report(Progress(stored, 2 * len(numbers), 0))
 
 
 def _info(sources: Sequence[Source], gate: dict[str, Any] | None) -> RunInfo:

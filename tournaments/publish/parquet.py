@@ -1,20 +1,21 @@
 """Decisions as a Parquet file, with each turn encoded for learning."""
 
-from collections.abc import Iterable
-from itertools import islice
-from typing import IO, Any
+from collections.abc import Callable, Iterable
+from itertools import groupby
+from operator import attrgetter
+from typing import IO, Any, NamedTuple, Self
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 from msgspec import json, to_builtins
-from msgspec.structs import asdict
+from numpy.typing import NDArray
 
 from twentynine.bots.learn.actions import ACTION_INDEX, ACTIONS, ENCODING
-from twentynine.bots.learn.encoding import SIZE, mask_of, observation
+from twentynine.bots.learn.encoding import SIZE, DealEncoder, masks_of, unpacked
 from twentynine.game.rules import Rules
-from twentynine.results.records.decisions import Decision
+from twentynine.results.records.decisions import NO_INFO, Decision
 
-_ROWS_IN_MEMORY = 8192
+_ROWS_IN_A_GROUP = 8192
 _TEXT, _WHOLE = pa.string(), pa.int64()
 _RESULT = pa.struct(
     {"outcome": _TEXT, "reason": _TEXT, "points": pa.list_(_WHOLE), "change": pa.list_(_WHOLE)}
@@ -38,26 +39,87 @@ _COLUMNS = pa.schema(
         "reward": _WHOLE,
     }
 )
+_OF_THE_DEAL = ("format", "match", "pair", "deal", "result", "winner", "end", "split")
+_OF_THE_TURN = ("turn", "seat", "bot", "version", "phase", "legal", "action", "think_us", "info")
+_OBSERVATION = _COLUMNS.get_field_index("observation")
 
 
-def write_parquet(decisions: Iterable[Decision], rules: Rules, file: IO[bytes]) -> None:
-    """Write the decisions a few thousand at a time."""
-    about = {"twentynine.encoding": str(ENCODING), "twentynine.rules": json.encode(rules)}
-    schema = _COLUMNS.with_metadata(about)
-    rows = (_row(decision, rules) for decision in decisions)
-    with pq.ParquetWriter(file, schema, compression="zstd") as writer:
-        while batch := list(islice(rows, _ROWS_IN_MEMORY)):
-            writer.write_table(pa.Table.from_pylist(batch, schema))
+class Rows(NamedTuple):
+    """Some decisions. Their observations are still packed, so that a worker has less to send."""
+
+    others: pa.RecordBatch
+    observations: bytearray
 
 
-def _row(decision: Decision, rules: Rules) -> dict[str, Any]:
-    result, team, info = decision.result, decision.seat % 2, bytes(decision.info)
-    return asdict(decision) | {
-        "view": json.encode(decision.view),
-        "info": None if info == b"null" else info,
-        "result": to_builtins(result),
-        "observation": observation(decision.view, decision.phase, rules),
-        "action_mask": mask_of(decision.legal),
-        "action_index": ACTION_INDEX[decision.action],
-        "reward": result and result.change[team] - result.change[1 - team],
+class ParquetFile:
+    """Writes what `rows_of` makes, a few thousand rows at a time."""
+
+    def __init__(self, file: IO[bytes], rules: Rules) -> None:
+        about = {"twentynine.encoding": str(ENCODING), "twentynine.rules": json.encode(rules)}
+        plain = [field.name for field in _COLUMNS if not pa.types.is_nested(field.type)]
+        self._writer = pq.ParquetWriter(
+            file, _COLUMNS.with_metadata(about), compression="zstd", write_statistics=plain
+        )
+        self._waiting: list[Rows] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error_type: object, *_: object) -> None:
+        with self._writer:
+            if self._waiting and not error_type:
+                self._write()
+
+    def add(self, rows: Rows | None) -> None:
+        if rows:
+            self._waiting.append(rows)
+        if sum(len(each.others) for each in self._waiting) >= _ROWS_IN_A_GROUP:
+            self._write()
+
+    def _write(self) -> None:
+        others, packed = zip(*self._waiting, strict=True)
+        self._waiting = []
+        observations = pa.chunked_array([_lists(unpacked(each)) for each in packed])
+        table = pa.Table.from_batches(others)
+        self._writer.write_table(table.add_column(_OBSERVATION, "observation", observations))
+
+
+def rows_of(
+    decisions_of: Callable[[list[int]], Iterable[Decision]], rules: Rules, matches: list[int]
+) -> Rows | None:
+    """The decisions of these matches, or None if they have none."""
+    deals, turns, deal_of_turn, views, observations = [], [], [], [], bytearray()
+    of_the_deal, of_the_turn = attrgetter(*_OF_THE_DEAL), attrgetter(*_OF_THE_TURN)
+    for _, in_deal in groupby(decisions_of(matches), attrgetter("match", "deal")):
+        encoder = DealEncoder(rules)
+        for each in in_deal:
+            turns.append(of_the_turn(each))
+            views.append(json.encode(each.view))
+            observations += encoder.packed(each.view, each.phase)
+        deal_of_turn += [len(deals)] * (len(turns) - len(deal_of_turn))
+        deals.append(of_the_deal(each))
+    if not turns:
+        return None
+
+    by_deal: dict[str, Any] = dict(zip(_OF_THE_DEAL, zip(*deals, strict=True), strict=True))
+    gains = [result and result.change[0] - result.change[1] for result in by_deal["result"]]
+    by_deal["result"] = to_builtins(by_deal["result"])
+    found: dict[str, Any] = dict(zip(_OF_THE_TURN, zip(*turns, strict=True), strict=True))
+    places = pa.array(deal_of_turn)
+    for name, values in by_deal.items():
+        found[name] = pa.array(values, _COLUMNS.field(name).type).take(places)
+    found |= {
+        "view": views,
+        "info": [None if info == NO_INFO else bytes(info) for info in found["info"]],
+        "action_mask": _lists(masks_of(found["legal"])),
+        "action_index": [ACTION_INDEX[action] for action in found["action"]],
+        "reward": [
+            gains[deal] and (-gains[deal] if seat % 2 else gains[deal])
+            for deal, seat in zip(deal_of_turn, found["seat"], strict=True)
+        ],
     }
+    return Rows(pa.RecordBatch.from_pydict(found, _COLUMNS.remove(_OBSERVATION)), observations)
+
+
+def _lists(rows: NDArray[Any]) -> pa.Array:
+    return pa.FixedSizeListArray.from_arrays(rows.ravel(), rows.shape[1])

@@ -4,6 +4,8 @@ import os
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import partial
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 
@@ -23,13 +25,14 @@ from twentynine.tournaments.publish.files import (
     entrant_folders,
     page_file,
     replace_file,
+    replacing,
 )
+from twentynine.tournaments.workers.jobs import Track, checked_workers, mapped
 
 FOLDER_LIST = "entrant-folders.txt"
 """A line for each entrant: its folder, a tab, and its name."""
 
 _Place = str | PathLike[str]
-_Track = Callable[[list[str]], Iterable[str]]
 
 _LOOK_EVERY_SECONDS = 1
 _REST_FOR_EACH_SECOND = 3
@@ -48,12 +51,13 @@ class Publisher:
         history: bool,
         bot_output: bool,
         no_bot_output: bool,
+        workers: int | None,
     ) -> None:
         if bot_output and no_bot_output:
             raise InputError("--bot-output doesn't go with --no-bot-output; give only one of them")
         self.folder = run_folder(run)
         self._per_entrant = Path(per_entrant) if per_entrant else None
-        self._wanted, self._history = wanted, history
+        self._wanted, self._history, self._workers = wanted, history, workers
         self._bot_output, self._shows_info = bot_output, not no_bot_output
         self._page: Path | None = None
         self._out = os.fspath(out) if out else None
@@ -63,8 +67,8 @@ class Publisher:
             self._page = page_file(self._out, self.folder)
         self.places = [each for each in (self._page, self._per_entrant) if each]
 
-    def publish(self, edition: Edition | None = None, track: _Track = iter) -> None:
-        """Write everything, from the run as it stands. `track` gets the entrants' names to do."""
+    def publish(self, edition: Edition | None = None, track: Track = lambda *_: None) -> None:
+        """Write everything, from the run as it stands. `track` follows the entrants' records."""
         with Store.open(self.folder) as store:
             if self._page:
                 self._write_page(store, page_file(self._out, self.folder), edition)
@@ -83,10 +87,11 @@ class Publisher:
         if not _has_begun(folder):
             inform(f"Waiting for a run to begin in {folder}")
         inform("Ctrl-C ends the watch")
+        self._workers = self._workers or 1  # the run needs the cores
         written = None
         try:
             while True:
-                began, state = time.process_time(), _state(folder)
+                began, state = sum(os.times()[:4]), _state(folder)
                 if state != written and _has_begun(folder):
                     try:
                         self._publish_edition(following=True)
@@ -97,7 +102,7 @@ class Publisher:
                     if written is None:
                         on_first()
                     written = state
-                worked = time.process_time() - began
+                worked = sum(os.times()[:4]) - began
                 time.sleep(_LOOK_EVERY_SECONDS + _REST_FOR_EACH_SECOND * worked)
         except (KeyboardInterrupt, Interrupted):
             if page and _has_begun(folder):
@@ -123,18 +128,24 @@ class Publisher:
         listed = counted(made.matches, "match", "matches")
         inform(f"{listed}, {made.replays:,} with a replay, in {len(data) / 1e6:.1f} MB")
 
-    def _write_entrants(self, store: Store, parent: Path, track: _Track) -> None:
+    def _write_entrants(self, store: Store, parent: Path, track: Track) -> None:
         censor = Censor(store, self._bot_output, for_authors=True)
         has_logs = self._bot_output or store.info().logs_masked
         files = EntrantFiles(store, self._history, censor, self.folder / LOGS, has_logs)
         folders = entrant_folders(parent, censor.named(files.names), FOLDER_LIST)
         names = files.owners_of(self._wanted.bots) or files.names
-        for name in track(names):
-            folder, log = folders[censor.named(name)], files.log(name)
-            replace_file(folder / RECORDS, files.records(name), "--per-entrant")
-            replace_file(folder / LOG, [log.encode()], "--per-entrant")
-            page = files.page(name, log, self._wanted.replays)
-            replace_file(folder / PAGE, [page.encode()], "--per-entrant")
+        parts = ((name, at) for name in names for at in (*range(files.match_count(name)), None))
+        job = partial(_entrant_part, files, self._wanted.replays)
+        done, total = 0, sum(map(files.match_count, names))
+        with mapped(job, parts, self._workers) as pieces:
+            for name in names:
+                folder = folders[censor.named(name)]
+                with replacing(folder / RECORDS, "--per-entrant") as file:
+                    for piece in islice(pieces, files.match_count(name)):
+                        file.writelines(piece)
+                        track(done := done + 1, total)
+                for file_name, data in zip((LOG, PAGE), next(pieces), strict=True):
+                    replace_file(folder / file_name, [data], "--per-entrant")
         listing = "".join(
             f"{file_stem(name)}\t{name}\n" for name in folders if folders[name].exists()
         )
@@ -145,6 +156,17 @@ class Publisher:
                 "an older twentynine began this run's logs without masking secrets, so they are "
                 f"withheld. Read those in {self.folder / LOGS}; --bot-output includes them"
             )
+
+
+def _entrant_part(
+    files: EntrantFiles, replays: float | None, part: tuple[str, int | None]
+) -> list[bytes]:
+    """An entrant's record at this place, or for no place its log and its page."""
+    name, place = part
+    if place is not None:
+        return [files.record(name, place)]
+    log = files.log(name)
+    return [log.encode(), files.page(name, log, replays).encode()]
 
 
 def write_report(
@@ -159,6 +181,7 @@ def write_report(
     bot: str | Iterable[str] = (),
     history: bool = False,
     watch: bool = False,
+    workers: int | str | None = None,
     progress: Callable[[Note], object] = lambda _: None,
 ) -> list[Path]:
     """Write a run's page, each entrant's folder or both, and return where they are.
@@ -171,7 +194,9 @@ def write_report(
         raise InputError(f"--replays: {error}") from None
     wanted = Wanted(count, tuple(match), (bot,) if isinstance(bot, str) else tuple(bot))
     path = run.folder if isinstance(run, Run) else Path(run)
-    publisher = Publisher(path, out, per_entrant, wanted, history, bot_output, no_bot_output)
+    publisher = Publisher(
+        path, out, per_entrant, wanted, history, bot_output, no_bot_output, checked_workers(workers)
+    )
     with listening(progress):
         if watch:
             publisher.watch()

@@ -14,7 +14,7 @@ from twentynine.protocol.errors import InputError
 from twentynine.protocol.faults import BotFault
 from twentynine.protocol.launch import Limits
 from twentynine.results.records import jsonl
-from twentynine.results.records.jsonl import read_records
+from twentynine.results.records.jsonl import lines_of, parse_record
 from twentynine.results.records.model import MatchRecord
 from twentynine.results.records.verify import first_disagreement
 from twentynine.tournaments.referee import Referee
@@ -67,8 +67,8 @@ def played(on_fault="forfeit", bad_requests=(), bad_starts=(), max_deals=500):
 
 
 def findings(data):
-    records = read_records(io.BytesIO(data.encode() if isinstance(data, str) else data), "f")
-    return [first_disagreement(rules, record) for _, rules, record in records]
+    lines = lines_of(io.BytesIO(data.encode() if isinstance(data, str) else data))
+    return [first_disagreement(*parse_record("f", line)) for line in lines]
 
 
 def finding(record):
@@ -216,7 +216,7 @@ def test_nesting_is_allowed_up_to_its_limit_and_brackets_in_text_are_not_nesting
 def test_an_endless_line_is_refused_without_reading_it_all(monkeypatch):
     monkeypatch.setattr(jsonl, "MAX_LINE", 1 << 20)
     with open("/dev/zero", "rb") as endless, pytest.raises(InputError, match="limit of 1 MB"):
-        next(read_records(endless, "f"))
+        parse_record("f", *lines_of(endless))
 
 
 def paths_in(value, path=()):

@@ -7,7 +7,7 @@ from support.big_store import fill
 from support.matches import refereed
 from support.selfplay import any_rules
 from twentynine.game.rules import Rules
-from twentynine.results.replay.review import Review, choose_matches
+from twentynine.results.replay.review import Judge, Review, choose_matches
 from twentynine.results.replay.walk import walk_deals
 from twentynine.results.store.reader import Store
 
@@ -21,8 +21,8 @@ def after(state, action):
 
 
 def reviewed(record, name=None, top=10_000):
-    review = Review(outcome, name, top)
-    review.add(record)
+    review = Review(top)
+    review.add(Judge(outcome, name)(record))
     return {bot.name: bot for bot in review.bots()}
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from support.command import COMMAND
-from twentynine.results.store import migrations, schema
+from twentynine.results.store import migrations
 from twentynine.results.store.reader import Store
 from twentynine.results.store.writer import StoreWriter
 

@@ -11,7 +11,7 @@ from support.report_runs import add_pairs, greedy
 from twentynine.game.rules import Rules
 from twentynine.results.report.privacy import Censor
 from twentynine.results.store.reader import Store
-from twentynine.tournaments.publish.records import published_records
+from twentynine.tournaments.publish.records import Export
 
 
 def test_it_has_the_bots_matches_with_no_word_of_a_rival_and_no_secret(contest, tmp_path):
@@ -53,4 +53,5 @@ def test_masked_info_is_still_the_json_that_was_sent(tmp_path, sent, kept):
     acts = {"ann": lambda turn: (greedy(turn), sent.encode()), "bob": greedy}
     add_pairs(tmp_path, acts, [("ann", "bob")], rules=Rules(max_deals=1), secret_seed=True)
     with Store.open(tmp_path) as store:
-        assert kept in encode(next(published_records(store, Censor(store), "ann", False))).decode()
+        export = Export(store, Censor(store), "ann")
+        assert kept in encode(next(export.records(export.matches()))).decode()

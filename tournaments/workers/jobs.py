@@ -1,0 +1,50 @@
+"""Mapping a job over many items, such as a run's matches, on every core."""
+
+from collections.abc import Callable, Generator, Iterable
+from contextlib import closing
+from numbers import Integral
+from time import monotonic
+from typing import TypeVar
+
+from twentynine.protocol.errors import InputError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+Track = Callable[[int, int], object]
+"""Is told how many items are done, and of how many."""
+
+_ALONE_SECONDS = 0.15
+"""A job that ends within this time would gain less from workers than their start costs."""
+
+
+def checked_workers(value: object) -> int | None:
+    """The keyword `workers` as a number, or None for one a core."""
+    if value in (None, "auto"):
+        return None
+    if not isinstance(value, Integral) or not 1 <= int(value) <= 4096:
+        raise InputError(f"--workers can't be {value!r:.60}; it takes auto, or from 1 to 4096")
+    return int(value)
+
+
+def mapped(
+    job: Callable[[Item], Result], items: Iterable[Item], workers: int | None = None
+) -> "closing[Generator[Result, None, None]]":
+    """The job's result for each item, in order. When the `with` block ends, no worker is left.
+
+    Only a few items are ever ahead of the caller, so memory stays flat. `workers` is by default
+    one for each core. They may get the job, the items and the results by pickling.
+    """
+    return closing(_results(job, items, workers))
+
+
+def _results(
+    job: Callable[[Item], Result], items: Iterable[Item], workers: int | None
+) -> Generator[Result, None, None]:
+    # The first items are done here, so forked workers find the job's imports and caches ready.
+    items, deadline = iter(items), monotonic() + _ALONE_SECONDS
+    for item in items:
+        yield job(item)
+        if workers != 1 and monotonic() > deadline:
+            from twentynine.tournaments.workers.job_pool import in_workers  # slow to import
+
+            yield from in_workers(job, items, workers)
