@@ -54,6 +54,17 @@ _MATCHES = f"SELECT {_COLUMNS} FROM matches CROSS JOIN pairs ON pair = (match + 
 _TRIALS = f"""
     SELECT {_COLUMNS}, shadow, changes FROM trials JOIN pairs USING (pair)
     CROSS JOIN matches ON match IN (2 * pair - 1, 2 * pair)"""
+SPANS = """
+    SELECT first_pair + max(0, ?2 - first_index) AS start,
+        first_pair + min(pairs, ?3 - first_index) AS stop, first_pair - first_index AS shift
+    FROM plan WHERE pairing = ?1 AND start < stop"""
+"""The ranges of numbers that pairing ?1 has for its indexes from ?2 up to ?3.
+
+A pair's index is its number less `shift`. `pairs` has no SQL index by pairing, so this is the way
+to find a pairing's without reading them all.
+"""
+PAIRS_IN_SPANS = f"({SPANS}) CROSS JOIN pairs ON pair >= start AND pair < stop"
+_ALL = range(2**61)
 
 
 class Store:
@@ -201,17 +212,23 @@ class Store:
             "`twentynine matches` lists those that have"
         )
 
-    def pairs(self, pairing: int | None = None) -> Iterator[PairSummary]:
-        """All pairs, or one pairing's, in order of number. An unfinished run may have gaps."""
+    def pairs(self, pairing: int | None = None, within: range = _ALL) -> Iterator[PairSummary]:
+        """All pairs, or one pairing's `within` two indexes, in order of number.
+
+        An unfinished run may have gaps.
+        """
+        spans = [(_ALL.start, _ALL.stop, 0)]
+        if pairing is not None:
+            spans = sorted(map(tuple, self._rows(SPANS, pairing, within.start, within.stop)))
         with plain_errors(self.path):
-            if self.has_trials():
-                query = f"{_TRIALS} WHERE pairing = coalesce(?, pairing) ORDER BY pair"
-                yield from map(_trial, self._rows(query, pairing))
-                return
-            query = f"{_MATCHES} WHERE pairing = coalesce(?, pairing) ORDER BY match"
-            rows = self._rows(query, pairing)
-            for odd, even in zip(rows, rows, strict=True):
-                yield _pair(odd, even)
+            for start, stop, _ in spans:
+                if self.has_trials():
+                    query = f"{_TRIALS} WHERE pair >= ? AND pair < ? ORDER BY pair"
+                    yield from map(_trial, self._rows(query, start, stop))
+                else:
+                    query = f"{_MATCHES} WHERE match >= ? AND match < ? ORDER BY match"
+                    rows = self._rows(query, 2 * start - 1, 2 * stop - 1)
+                    yield from (_pair(odd, even) for odd, even in zip(rows, rows, strict=True))
 
     def pair(self, number: int) -> PairSummary:
         """The stored pair or trial with this number."""
@@ -229,11 +246,8 @@ class Store:
 
     def indexes(self, pairing: int) -> Iterator[int]:
         """The indexes of a pairing's stored pairs."""
-        query = """
-            SELECT pair_index FROM plan CROSS JOIN pairs
-                ON pair >= first_pair AND pair < first_pair + plan.pairs
-            WHERE plan.pairing = ?"""
-        return (index for (index,) in self._rows(query, pairing))
+        query = f"SELECT pair_index FROM {PAIRS_IN_SPANS}"
+        return (index for (index,) in self._rows(query, pairing, _ALL.start, _ALL.stop))
 
     def versions(self, bot: str) -> list[StoredVersion]:
         """What made up each of a bot's versions, starting with the one that ran last."""

@@ -13,7 +13,7 @@ from twentynine.results.stats.bot_stats import BotStats
 from twentynine.results.store.codec import CODEC
 from twentynine.results.store.migrations import migrate, stored_format
 from twentynine.results.store.models import Entrant, PlayedPair, RunInfo, StoredVersion
-from twentynine.results.store.reader import Store
+from twentynine.results.store.reader import PAIRS_IN_SPANS, SPANS, Store
 from twentynine.results.store.schema import (
     FILE_NAME,
     WAIT_SECONDS,
@@ -119,41 +119,42 @@ class StoreWriter(Store):
     def plan(self, pairings: Sequence[tuple[Entrant, Entrant]], pairs: int) -> list[int]:
         """Give numbers to this many pairs of each pairing, and return the pairings' ids."""
         self._begin_draft()
-        entrants = {entrant.key: key for key, entrant in self._entrants_by_id().items()}
-        rows = self._rows("SELECT id, first, second FROM pairings")
-        known = {(first, second): key for key, first, second in rows}
-        planned = dict(self._rows("SELECT pairing, sum(pairs) FROM plan GROUP BY pairing"))
-        next_pair = sum(planned.values()) + 1
-        ids, new, spans = [], [], []
-        for first, second in pairings:
-            sides = entrants[first.key], entrants[second.key]
-            if sides not in known:
-                known[sides] = len(known) + 1
-                new.append((known[sides], *sides))
-            pairing = known[sides]
-            ids.append(pairing)
-            have = planned.get(pairing, 0)
-            if have < pairs:
-                spans.append((next_pair, pairing, have, pairs - have))
-                next_pair += pairs - have
+        find_entrant = "SELECT id FROM entrants WHERE name = ? AND version = ?"
+        find_pairing = """
+            SELECT id, (SELECT coalesce(sum(pairs), 0) FROM plan WHERE pairing = id)
+            FROM pairings WHERE first = ? AND second = ?"""
+        add_span = """
+            INSERT INTO plan VALUES (
+                coalesce((SELECT first_pair + pairs FROM plan ORDER BY first_pair DESC LIMIT 1), 1),
+                ?, ?, ?)"""
+        ids, execute = [], self._db.execute
         with plain_errors(self.path):
-            self._db.executemany("INSERT INTO pairings VALUES (?, ?, ?)", new)
-            self._db.executemany("INSERT INTO plan VALUES (?, ?, ?, ?)", spans)
+            keys = {entrant.key for sides in pairings for entrant in sides}
+            entrants = {key: execute(find_entrant, key).fetchone()[0] for key in keys}
+            rows = [(entrants[first.key], entrants[second.key]) for first, second in pairings]
+            self._db.executemany("INSERT OR IGNORE INTO pairings VALUES (NULL, ?, ?)", rows)
+            for sides in rows:
+                pairing, have = execute(find_pairing, sides).fetchone()
+                if have < pairs:
+                    execute(add_span, (pairing, have, pairs - have))
+                ids.append(pairing)
         return ids
 
     def commit(self) -> None:
         self._do("COMMIT")
 
-    def played(self, pairs: int) -> dict[int, int]:
-        """By pairing, how many of its first `pairs` pairs are stored."""
-        query = "SELECT pairing, count(*) FROM pairs WHERE pair_index < ? GROUP BY pairing"
-        return dict(self._rows(query, pairs))
+    def played(self, pairing: int, indexes: range) -> int:
+        """How many of a pairing's pairs with these indexes are stored."""
+        query = f"SELECT count(*) FROM {PAIRS_IN_SPANS} WHERE (pair_index - ?2) % ?4 = 0"
+        ((count,),) = self._rows(query, pairing, indexes.start, indexes.stop, indexes.step)
+        return int(count)
 
-    def missing(self, pairing: int, pairs: int) -> Iterator[tuple[int, int]]:
-        """The number and index of each of its first `pairs` pairs that isn't stored, lazily."""
-        query = "SELECT first_pair, first_index, pairs FROM plan WHERE pairing = ? ORDER BY 1"
-        for first_pair, first_index, count in list(self._rows(query, pairing)):
-            end = first_pair + min(count, pairs - first_index)
+    def missing(self, pairing: int, pairs: int, skip: int = 0) -> Iterator[tuple[int, int]]:
+        """The number and index of each of its first `pairs` pairs that isn't stored, lazily.
+
+        The first `skip` of its pairs aren't looked at.
+        """
+        for first_pair, end, shift in list(self._rows(f"{SPANS} ORDER BY 1", pairing, skip, pairs)):
             for start in range(first_pair, end, _LOOK_AHEAD):
                 stop = min(start + _LOOK_AHEAD, end)
                 rows = self._rows(
@@ -162,7 +163,7 @@ class StoreWriter(Store):
                 stored = {pair for (pair,) in rows}
                 for pair in range(start, stop):
                     if pair not in stored:
-                        yield pair, first_index + pair - first_pair
+                        yield pair, pair - shift
 
     def add_pairs(self, pairs: Sequence[PlayedPair]) -> None:
         figures: dict[tuple[int, str], BotStats] = {}
