@@ -1,13 +1,11 @@
 """What a tuning found, read from its store. The fields are the keys of the JSON."""
 
-from collections import defaultdict
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import asdict
 
 from twentynine.results.stats.tuner import FaultySetting, LeftOut, Tuner
-from twentynine.results.store.models import PairSummary
 from twentynine.results.store.reader import Store
 from twentynine.results.store.tuning import Options, Parameter, Values
 
@@ -74,16 +72,13 @@ def replay_tuning(store: Store) -> Replayed:
     origin = current[info.tuning.bot].bots[0]
     tuner, stored = Tuner(info, origin.options), 0
     ids = {frozenset(e.key for e in each.sides): each.id for each in store.pairings(history=True)}
-    by_pairing: dict[int | None, list[PairSummary]] = defaultdict(list)
-    for trial in store.pairs():
-        by_pairing[trial.pairing].append(trial)
     while batch := tuner.batch:
         keys = {name: entrant.key for name, entrant in current.items()}
         keys |= {each.name: (each.name, each.of(origin).version) for each in batch.variants}
         trials = {}
         for names in batch.pairings:
-            own = by_pairing[ids.get(frozenset(keys[name] for name in names))]
-            trials[names] = [each for each in own if each.index < batch.trials]
+            pairing = ids.get(frozenset(keys[name] for name in names))
+            trials[names] = list(store.pairs(pairing, range(batch.trials))) if pairing else []
         found = sum(map(len, trials.values()))
         stored += found
         if found < batch.size:

@@ -13,7 +13,13 @@ from twentynine.tournaments.pairing.format import Format
 from twentynine.tournaments.pairing.schedule import ResultOrder, Schedule, ScheduledPair
 from twentynine.tournaments.run.events import Progress, Workload
 from twentynine.tournaments.run.plan import Plan
-from twentynine.tournaments.run.rounds import NumberedRound, estimate, rounds_to_play, workload_of
+from twentynine.tournaments.run.rounds import (
+    NumberedRound,
+    estimate,
+    rounds_to_play,
+    stored_pairs,
+    workload_of,
+)
 from twentynine.tournaments.run.runner import Runner, Stopped
 from twentynine.tournaments.workers.dispatch import TICK_SECONDS, GivenUp, dispatch
 from twentynine.tournaments.workers.tasks import Played, PlayPair, Refused, TaskResult
@@ -76,7 +82,7 @@ class _Player:
         self._schedule = Schedule(queues, has_variants=bool(round.variants))
         self._order = None if round.played_whole else ResultOrder(format, queues, round.pairs)
         if self._order:
-            self._order.add(self._runner.store.pairs())
+            self._order.add(stored_pairs(queues, self._runner.store))
         so_far = workload.matches_before + workload.matches
         self._planned = (so_far + workload.matches_ahead) // 2
         self._found = (so_far - workload.matches_left) // 2 - self._played

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from twentynine.protocol.errors import RunError
 from twentynine.protocol.notes import warn
+from twentynine.results.store.models import PairSummary
 from twentynine.results.store.writer import StoreWriter
 from twentynine.tournaments.config.model import Config
 from twentynine.tournaments.pairing.format import Format, Round
@@ -46,23 +47,25 @@ def _queues_for(
         indexes = range(start, start + round.pairs)
         sides = [(entrants[first], entrants[second]) for first, second in group]
         ids = store.plan(sides, indexes.stop)
-        stored = Counter(store.played(indexes.stop))
         for key, (first, second) in zip(ids, sides, strict=True):
-            missing, left = store.missing(key, indexes.stop), indexes.stop - stored[key]
-            named_first = int((first.name, second.name) not in named)
-            queue = PairingQueue(key, first, second, indexes, missing, left, named_first)
+            own, missing = indexes, store.missing(key, indexes.stop, skip=start)
             if shard := plan.terms.shard:
-                queue = _only(shard.share(indexes, len(queues) * round.pairs), queue, store)
-            queues.append(queue)
+                own = shard.share(indexes, len(queues) * round.pairs)
+                missing = _only(own, missing)
+            left = len(own) - store.played(key, own)
+            named_first = int((first.name, second.name) not in named)
+            queues.append(PairingQueue(key, first, second, own, missing, left, named_first))
     earlier.update(dict.fromkeys(pairings, round.pairs))
     return queues
 
 
-def _only(own: range, queue: PairingQueue, store: StoreWriter) -> PairingQueue:
-    """The queue with only a shard's own pairs."""
-    stored = sum(index in own for index in store.indexes(queue.id))
-    missing = (pair for pair in queue.missing if pair[1] in own)
-    return dataclasses.replace(queue, indexes=own, missing=missing, left=len(own) - stored)
+def _only(own: range, missing: Iterator[tuple[int, int]]) -> Iterator[tuple[int, int]]:
+    return ((number, index) for number, index in missing if index in own)
+
+
+def stored_pairs(queues: Sequence[PairingQueue], store: StoreWriter) -> Iterator[PairSummary]:
+    """What the store has of one round. The rest of the store isn't read."""
+    return (pair for queue in queues for pair in store.pairs(queue.id, queue.indexes))
 
 
 class NumberedRound(NamedTuple):
@@ -90,7 +93,7 @@ def rounds_to_play(plan: Plan, format: Format, store: StoreWriter) -> Iterator[N
         if not is_stored:
             yield numbered
         if round.played_whole and not format.is_done():
-            shown = ResultOrder(format, queues, round.pairs).add(store.pairs())
+            shown = ResultOrder(format, queues, round.pairs).add(stored_pairs(queues, store))
             if len(shown) < pairs:
                 return
         if is_stored and format.is_done():
