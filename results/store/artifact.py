@@ -27,7 +27,11 @@ def write_artifact(store: Path, out: Path, info: RunInfo | None) -> None:
         if info:
             _withhold(copy, info)
         # Unlike a backup, this leaves out the free pages, which hold what was overwritten.
-        copy.execute("VACUUM INTO ?", [out.absolute().as_uri()])
+        try:
+            copy.execute("VACUUM INTO ?", [out.absolute().as_uri()])
+        except BaseException:
+            out.unlink(missing_ok=True)  # or CI would upload half a store
+            raise
 
 
 def _withhold(db: sqlite3.Connection, info: RunInfo) -> None:
