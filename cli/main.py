@@ -5,9 +5,9 @@ import gc
 import os
 import signal
 import sys
-from contextlib import suppress
 from importlib import import_module
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 import click
@@ -101,11 +101,9 @@ def _remove_old_junit(args: list[str]) -> None:
     """Remove our earlier report before anything can fail, or CI could publish its verdict."""
     for before, word in pairwise(args):
         if before == "--junit" or word.startswith("--junit="):
-            path = word.removeprefix("--junit=")
-            if os.path.isfile(path):
-                with suppress(OSError), open(path, "rb") as file:
-                    if b'classname="twentynine.' in file.read(1000):
-                        os.unlink(os.path.realpath(path))
+            from twentynine.tournaments.junit import remove_report
+
+            remove_report(Path(word.removeprefix("--junit=")))
 
 
 def _fail(status: int, message: str) -> None:

@@ -1,8 +1,9 @@
 """JUnit XML, the test report that CI systems read, and what such a report may say of a bot."""
 
+import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Literal, NamedTuple, get_args
 from xml.etree import ElementTree
@@ -10,6 +11,7 @@ from xml.etree import ElementTree
 from twentynine.protocol.errors import InputError, RunError
 from twentynine.protocol.faults import FaultKind, public_detail
 from twentynine.protocol.text import clean
+from twentynine.results.files import all_or_nothing
 
 _FAULT = re.compile(rf"^((?:\S.*?: )??(?:{'|'.join(get_args(FaultKind))})): (.*)", re.MULTILINE)
 """The line that opens an account of a fault: its place and kind, and then its detail."""
@@ -81,14 +83,17 @@ class JUnitFile:
             stopped = JUnitTest(title, 0, "error", f"The {command} was stopped early.")
             try:
                 path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_bytes(self._xml([stopped]))
+                with all_or_nothing(path, "w") as file:
+                    file.write(self._xml([stopped]))
             except OSError as error:
+                remove_report(path)
                 raise InputError(f"--junit: can't write {path}: {error.strerror}") from None
 
     def write(self, tests: Sequence[JUnitTest]) -> None:
         if self._path:
             try:
-                self._path.write_bytes(self._xml(tests))
+                with all_or_nothing(self._path, "w") as file:
+                    file.write(self._xml(tests))
             except OSError as error:
                 raise RunError(f"--junit: can't write {self._path}: {error.strerror}") from None
 
@@ -113,6 +118,14 @@ class JUnitFile:
             said.text = _xml_text(test.text)
         ElementTree.indent(suites)
         return bytes(ElementTree.tostring(suites, "utf-8", xml_declaration=True) + b"\n")
+
+
+def remove_report(path: Path) -> None:
+    """Remove a file if it is a report of ours, so that CI can't publish its verdict."""
+    if os.path.isfile(path):
+        with suppress(OSError), path.open("rb") as file:
+            if b'classname="twentynine.' in file.read(1000):
+                path.resolve().unlink()
 
 
 def _xml_text(text: str) -> str:

@@ -1,6 +1,7 @@
 """Writing a starter bot, with its ladder, into a user's folder."""
 
 import re
+from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
@@ -136,7 +137,7 @@ def write_starter(folder: Path, lang: str, search: bool = False) -> list[str]:
     """Write a starter, or the search bot, and its ladder into a folder. Returns the files' names.
 
     If a file is in the way, nothing is written. An existing `.gitignore` is left for
-    `extend_gitignore`.
+    `gitignore_addition`.
     """
     if search and lang != SEARCH_LANG:
         raise InputError(
@@ -166,9 +167,12 @@ def write_starter(folder: Path, lang: str, search: bool = False) -> list[str]:
             )
         for name in texts:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        for name, text in texts.items():
-            with (folder / name).open("x", encoding="utf-8") as file:
-                file.write(text)
+        with ExitStack() as undo:  # or half a starter would be in the way of the next try
+            for name, text in texts.items():
+                with (folder / name).open("x", encoding="utf-8") as file:
+                    undo.callback((folder / name).unlink)
+                    file.write(text)
+            undo.pop_all()
     except OSError as error:
         reason = "it is a file" if isinstance(error, FileExistsError) else error.strerror
         raise InputError(
@@ -177,26 +181,22 @@ def write_starter(folder: Path, lang: str, search: bool = False) -> list[str]:
     return list(texts)
 
 
-def extend_gitignore(folder: Path, lang: str) -> list[str]:
-    """Add to a folder's `.gitignore` the starter's lines that it lacks, and return those.
+def gitignore_addition(path: Path, lang: str) -> bytes:
+    """What to append to a `.gitignore`: the starter's lines that it lacks.
 
-    Raises OSError if it can't be written. Git reads neither a link nor UTF-16, so those are left.
+    Git reads neither a link nor UTF-16, so those get nothing.
     """
-    path = folder / ".gitignore"
     if path.is_symlink() or b"\0" in (old := path.read_bytes()):
-        return []
+        return b""
     present = {line.strip().strip(b"/") for line in old.splitlines()}
     lines = [
         line
         for line in ("runs/", STARTERS[lang].ignored)
         if line.strip("/").encode() not in present
     ]
-    if lines:
-        ending = "\r\n" if b"\r\n" in old else "\n"
-        start = ending if old and not old.endswith(b"\n") else ""
-        with path.open("ab") as file:
-            file.write((start + ending.join(lines) + ending).encode())
-    return lines
+    ending = "\r\n" if b"\r\n" in old else "\n"
+    start = ending if old and not old.endswith(b"\n") else ""
+    return (start + ending.join(lines) + ending).encode() if lines else b""
 
 
 def _is_taken(path: Path) -> bool:

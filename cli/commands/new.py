@@ -7,10 +7,11 @@ from pathlib import Path
 
 import click
 
-from twentynine.bots.starters.scaffold import STARTERS, bot_name, extend_gitignore, write_starter
+from twentynine.bots.starters.scaffold import STARTERS, bot_name, gitignore_addition, write_starter
 from twentynine.cli.options import one_of
 from twentynine.protocol.notes import warn
 from twentynine.protocol.text import clean
+from twentynine.results.files import all_or_nothing
 from twentynine.tournaments.gate.workflow import workflow_for
 
 
@@ -43,8 +44,10 @@ def command(folder: Path, lang: str, search: bool) -> None:
     steps.append("twentynine run ladder.yaml")
     click.echo(clean(f"Wrote {', '.join(written)} in {place}."))
     try:
-        if added := extend_gitignore(folder, lang):
-            click.echo(f"Added {' and '.join(added)} to its .gitignore.")
+        if added := gitignore_addition(folder / ".gitignore", lang):
+            with all_or_nothing(folder / ".gitignore", "a") as file:
+                file.write(added)
+            click.echo(f"Added {' and '.join(added.decode().split())} to its .gitignore.")
     except OSError as error:
         warn(f"can't add runs/ to its .gitignore: {error.strerror}")
     _write_workflow(folder, lang)
@@ -60,8 +63,8 @@ def _write_workflow(folder: Path, lang: str) -> None:
     shown = os.path.relpath(workflow.path)
     try:
         workflow.path.parent.mkdir(parents=True, exist_ok=True)
-        with workflow.path.open("x", encoding="utf-8", errors="replace") as file:
-            file.write(workflow.text)
+        with all_or_nothing(workflow.path, "x") as file:
+            file.write(workflow.text.encode(errors="replace"))
     except OSError as error:
         warn(f"no workflow was written to {shown}: {error.strerror}")
         return

@@ -1,6 +1,5 @@
 """Position tests: deals stopped at one turn, each with the actions that are right or wrong."""
 
-from codecs import BOM_UTF16_BE
 from collections.abc import Set
 from json import detect_encoding
 from pathlib import Path
@@ -16,6 +15,7 @@ from twentynine.game.spelling import closest
 from twentynine.game.view import Result
 from twentynine.protocol.errors import InputError
 from twentynine.protocol.text import clean, clip, counted
+from twentynine.results.files import all_or_nothing
 from twentynine.results.records.jsonl import read_lines, written_rules
 from twentynine.results.records.model import LoneDeal, SeatNumber
 from twentynine.results.records.verify import first_disagreement
@@ -85,26 +85,32 @@ def read_cases(path: Path) -> list[Case]:
 
 def append_case(path: Path, written: WrittenCase) -> int:
     """Add a case to a file of cases, or begin one. Returns how many it then holds."""
-    try:
-        held = len(read_cases(path)) if path.exists() else 0
-    except InputError as error:
-        raise InputError(
-            f"nothing was saved, as --save adds to a file of cases:\n{error}"
-        ) from None
     keys = msgspec.to_builtins(written)
     kept = {key: value for key, value in keys.items() if value is not None or key == "result"}
     line = msgspec.json.encode(kept).decode() + "\n"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        old = path.read_bytes() if path.exists() else b""
-        encoding = detect_encoding(old.removeprefix(BOM_UTF16_BE))  # or "a" would swap the bytes
-        with path.open("a", encoding=encoding) as file:
-            if old and not old.decode(encoding).endswith("\n"):
-                file.write("\n")
-            file.write(line)
+        with all_or_nothing(path, "a") as file:
+            held, old = (len(read_cases(path)), path.read_bytes()) if path.is_file() else (0, b"")
+            encoding = _encoding_of(old)
+            if old and not old.endswith("\n".encode(encoding)):
+                line = "\n" + line
+            file.write(line.encode(encoding))
+    except InputError as error:
+        raise InputError(
+            f"nothing was saved, as --save adds to a file of cases:\n{error}"
+        ) from None
     except OSError as error:
         raise InputError(f"--save: can't write {clean(str(path))}: {error.strerror}") from None
     return held + 1
+
+
+def _encoding_of(data: bytes) -> str:
+    """The encoding in which to add to a file: its own, with its byte order and no second mark."""
+    for encoding in "utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be", "utf-8":
+        if data.startswith("\ufeff".encode(encoding)):
+            return encoding
+    return detect_encoding(data)
 
 
 def refereed(written: WrittenCase, rules: Rules, line: int = 0) -> Case:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from twentynine.protocol.errors import NoVerdict
 from twentynine.protocol.masking import without_seeds
 from twentynine.protocol.notes import warn
+from twentynine.results.files import all_or_nothing
 from twentynine.results.report.privacy import Censor, RequestSeeds
 from twentynine.results.store.reader import Store
 from twentynine.results.text.formats import literal
@@ -91,7 +92,7 @@ def censored(cause: str | None, folder: Path) -> str | None:
 def _append_summary(markdown: str) -> None:
     if path := os.environ.get("GITHUB_STEP_SUMMARY"):
         try:
-            with open(path, "a", encoding="utf-8") as file:
-                file.write(f"\n### Strength gate\n\n{markdown}\n")
+            with all_or_nothing(Path(path), "a") as file:
+                file.write(f"\n### Strength gate\n\n{markdown}\n".encode())
         except OSError as error:
             warn(f"can't add to $GITHUB_STEP_SUMMARY ({path}): {error.strerror}")

@@ -4,9 +4,9 @@ import os
 
 import pytest
 
-from support.command import twentynine
+from support.command import short_of_room, twentynine
 from support.manual import ROOT
-from twentynine.bots.starters.scaffold import STARTERS, extend_gitignore, write_starter
+from twentynine.bots.starters.scaffold import STARTERS, gitignore_addition, write_starter
 from twentynine.tournaments.config.load import load_config
 
 
@@ -64,8 +64,20 @@ def test_it_fits_into_a_repository_that_has_a_gitignore(tmp_path):
 )
 def test_a_gitignore_keeps_its_bytes_and_gains_only_what_it_lacks(tmp_path, old, added):
     (tmp_path / ".gitignore").write_bytes(old)
-    extend_gitignore(tmp_path, "rust")
-    assert (tmp_path / ".gitignore").read_bytes() == old + added
+    assert gitignore_addition(tmp_path / ".gitignore", "rust") == added
+
+
+@pytest.mark.parametrize("room", [0, 500])
+def test_a_full_disk_leaves_nothing_in_the_way_of_the_next_try(tmp_path, room):
+    twentynine("new", tmp_path, "--lang", "rust", status=2, **short_of_room(room))
+    assert not contents(tmp_path)
+    twentynine("new", tmp_path, "--lang", "rust")
+
+
+def test_a_full_disk_leaves_no_half_line_in_a_gitignore(tmp_path):
+    (tmp_path / ".gitignore").write_text(old := "#" * 99_999 + "\n")
+    assert "can't add runs/" in twentynine("new", tmp_path, **short_of_room(100_002)).stderr
+    assert (tmp_path / ".gitignore").read_text() == old
 
 
 def test_a_workflow_that_exists_is_left_alone(tmp_path):

@@ -1,4 +1,5 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -64,7 +65,7 @@ def test_every_illegal_case_is_named(tmp_path):
 
 @pytest.mark.parametrize("end", ["", "\r\n"])
 @pytest.mark.parametrize("mark", ["", "\ufeff"])
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
 def test_a_case_is_added_to_a_file_however_it_was_saved(tmp_path, encoding, mark, end):
     path = tmp_path / "c"
     path.write_bytes(old := (mark + json.dumps(GOOD) + end).encode(encoding))
@@ -78,3 +79,12 @@ def test_nothing_is_added_to_a_file_of_another_kind(tmp_path):
     with pytest.raises(InputError, match="nothing was saved"):
         append_case(path, WrittenCase(**GOOD))
     assert path.read_text() == "bots: []\n"
+
+
+def test_saves_at_the_same_time_take_turns(tmp_path):
+    def save(number):
+        return append_case(tmp_path / "c", WrittenCase(**GOOD, name=str(number)))
+
+    with ThreadPoolExecutor(8) as pool:
+        assert sorted(pool.map(save, range(24))) == list(range(1, 25))
+    assert {case.name for case in read_cases(tmp_path / "c")} == set(map(str, range(24)))
