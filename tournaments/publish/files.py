@@ -84,6 +84,8 @@ def replacing(out: Path, flag: str = "--out") -> Iterator[IO[bytes]]:
         draft = target.with_name(f".twentynine.{threading.get_native_id()}.tmp")
         try:
             with _hidden_until_whole(draft) as file:
+                with suppress(OSError):  # so that a file that was private stays private
+                    os.fchmod(file.fileno(), target.stat().st_mode & 0o777)
                 yield file
             draft.replace(target)
         finally:

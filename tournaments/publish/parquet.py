@@ -88,7 +88,9 @@ def rows_of(
     decisions_of: Callable[[list[int]], Iterable[Decision]], rules: Rules, matches: list[int]
 ) -> Rows | None:
     """The decisions of these matches, or None if they have none."""
-    deals, turns, deal_of_turn, views, observations = [], [], [], [], bytearray()
+    turns, views, observations = [], [], bytearray()
+    deals: list[tuple[Any, ...]] = []
+    deal_of_turn: list[int] = []
     of_the_deal, of_the_turn = attrgetter(*_OF_THE_DEAL), attrgetter(*_OF_THE_TURN)
     for _, in_deal in groupby(decisions_of(matches), attrgetter("match", "deal")):
         encoder = DealEncoder(rules)
