@@ -10,6 +10,8 @@ import pytest
 
 from support.command import twentynine
 from support.sandbox import needs_bubblewrap
+from twentynine import results, tournaments
+from twentynine.cli.main import COMMANDS
 
 pytestmark = pytest.mark.slow
 
@@ -19,6 +21,7 @@ SPEED_PARTS = "decisions workers kit function start size standings scale"
 
 # A benchmark's arguments, and the label of each row or line that must be followed by a figure.
 SMOKE = {
+    "big_runs": ("table --scale 0.001", ["`Run.decisions()`"]),
     "bridge": ("5", ["bridge", "server"]),
     "cluster": ("2 1 0", ["the cluster / local workers"]),
     "compare": ("--pairs 2 --workers 1", ["| auction", "| defence"]),
@@ -56,5 +59,9 @@ def test_a_benchmark_runs_and_prints_its_figures(name, tmp_path):
     command = [sys.executable, FOLDER / f"{name}.py", *shlex.split(arguments)]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
+    if name == "big_runs":
+        labels = [*labels, *(f"`{each}`" for group in COMMANDS.values() for each in group)]
+        public = [*tournaments.__all__, *results.__all__]
+        labels += [f"`{each}()`" for each in public if each.islower()]
     for label in labels:
         assert re.search(rf"{re.escape(label)}.*\d", done.stdout), done.stdout

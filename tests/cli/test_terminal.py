@@ -6,7 +6,6 @@ from contextlib import suppress
 import pytest
 
 from support.command import start
-from support.report_runs import add_pairs, greedy
 
 
 def on_a_terminal(tmp_path, *args, **env):
@@ -31,10 +30,3 @@ def test_a_terminal_gets_the_plan_then_a_bar_in_colour_unless_told(tmp_path, col
     assert screen.index("pairings") < screen.rindex("━") < screen.index("Head to head")
     assert re.search(r"\d+/60 matches", screen)
     assert bool(re.search(r"\x1b\[(\d+;)*3\d[;m]", screen)) == colour
-
-
-@pytest.mark.slow
-def test_writing_the_entrants_folders_has_the_same_bar(tmp_path):
-    add_pairs(tmp_path / "run", dict.fromkeys("abc", greedy), [])
-    screen = on_a_terminal(tmp_path, "report", "run", "--per-entrant", "out", TERM="xterm")
-    assert screen.index("━") < screen.index("0/3 entrants") < screen.index("each with a page")

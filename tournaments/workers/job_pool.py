@@ -12,6 +12,7 @@ import os
 import signal
 import sys
 import threading
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -172,7 +173,9 @@ class _Pool:
             pipe, far_end = multiprocessing.Pipe()
             inherited = [pipe, *self._workers] if self._carrier else []
             arguments = self._job, far_end, inherited, self._carrier
-            with far_end, _starting_by(method):
+            with far_end, _starting_by(method), warnings.catch_warnings():
+                # The only other thread is the carrier's, and a worker needs none of its locks.
+                warnings.filterwarnings("ignore", ".*use of fork", DeprecationWarning)
                 process = multiprocessing.Process(target=_work, args=arguments, daemon=True)
                 process.start()
                 self._workers[pipe] = process

@@ -115,3 +115,21 @@ def test_a_deal_that_is_not_yet_in_play_is_refused():
     deal = Deal(resolve_rules("standard"), 3, [DECK[at::4] for at in range(4)])
     with pytest.raises(ValueError, match="phase bid"):
         solver.outcome(deal)
+
+
+@pytest.mark.parametrize("name", RULES)
+def test_what_is_remembered_of_a_deal_never_changes_an_answer(name):
+    rng, rules = random.Random(name), resolve_rules(RULES[name])
+    for _ in range(30):
+        deal, positions = random_ending(rules, rng, cards_left=24), []
+        while not deal.result:
+            for action in deal.legal:
+                positions.append(deal.copy())
+                positions[-1].apply(action)
+            deal.apply(rng.choice(deal.legal))
+        positions = [each for each in positions if not each.result]
+        positions += rng.sample(positions, len(positions) // 2)
+        remembered = list(map(solver.outcome, positions))
+        for position, answer in zip(positions, remembered, strict=True):
+            solver._memory.contract = None
+            assert solver.outcome(position) == answer
