@@ -1,12 +1,18 @@
-"""Changing a user's file in place, so that a full disk or an interrupt leaves it as it was."""
+"""Writing a user's file, so that a full disk or an interrupt leaves it as it was.
+
+`all_or_nothing` changes a small file in place. `replacing` streams a large one into a draft.
+"""
 
 import fcntl
 import os
-from collections.abc import Iterator
+import threading
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from io import BytesIO, FileIO
 from pathlib import Path
-from typing import Literal
+from typing import IO, Literal
+
+from twentynine.protocol.errors import RunError
 
 _FLAGS = {"a": os.O_APPEND, "w": 0, "x": os.O_EXCL}
 
@@ -70,3 +76,59 @@ def _write(file: FileIO, data: bytes) -> None:
     while data:
         data = data[file.write(data) :]
     os.fsync(file.fileno())  # a network's file system reports a full disk only now
+
+
+def replace_file(out: Path, pieces: Iterable[bytes], flag: str = "--out") -> None:
+    with replacing(out, flag) as file:
+        file.writelines(pieces)
+
+
+@contextmanager
+def replacing(out: Path, flag: str = "--out") -> Iterator[IO[bytes]]:
+    """A file that replaces `out` once it is whole. `flag` is what an error says to change."""
+    try:
+        if out.exists() and not out.is_file():  # a pipe or a device
+            with out.open("wb") as file:
+                yield file
+            return
+        target = out.resolve()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        _remove_dead_drafts(target.parent)
+        draft = target.with_name(f".twentynine.{threading.get_native_id()}.tmp")
+        try:
+            with _hidden_until_whole(draft) as file:
+                with suppress(OSError):  # so that a file that was private stays private
+                    os.fchmod(file.fileno(), target.stat().st_mode & 0o777)
+                yield file
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise RunError(f"can't write {out}: {error.strerror}; choose a place with {flag}") from None
+
+
+def _remove_dead_drafts(folder: Path) -> None:
+    """Remove what killed commands left. A draft is named for the thread that writes it."""
+    for draft in folder.glob(".twentynine.*.tmp"):
+        import psutil  # slow to import
+
+        with suppress(OSError, ValueError, OverflowError):
+            writer = int(draft.name.split(".")[2])
+            is_running = os.path.exists(f"/proc/{writer}") or psutil.pid_exists(writer)
+            if writer == threading.get_native_id() or not is_running:
+                draft.unlink()
+
+
+@contextmanager
+def _hidden_until_whole(path: Path) -> Iterator[IO[bytes]]:
+    """A new file. Where the system allows, it has no name until the block has ended."""
+    unnamed = None
+    if hasattr(os, "O_TMPFILE") and os.path.isdir("/proc/self/fd"):
+        with suppress(OSError):  # NFS, for one, has no such files
+            unnamed = os.open(path.parent, os.O_TMPFILE | os.O_WRONLY, 0o666)
+    with open(path if unnamed is None else unnamed, "wb") as file:
+        yield file
+        if unnamed is not None:
+            file.flush()
+            # Without a `src_dir_fd`, which an absolute path ignores, Python may link the link.
+            os.link(f"/proc/self/fd/{unnamed}", path, src_dir_fd=unnamed)

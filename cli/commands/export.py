@@ -3,7 +3,7 @@
 import os
 import stat
 import sys
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext
 from pathlib import Path
 from typing import IO, get_args
 
@@ -12,6 +12,7 @@ import click
 from twentynine.cli.options import bot_output_option, history_option, run_argument, workers_option
 from twentynine.cli.output.progress import progress_bar
 from twentynine.game.view import Phase
+from twentynine.results.files import replacing
 from twentynine.results.report.privacy import Censor
 from twentynine.results.store.reader import Store
 from twentynine.tournaments.publish.records import Export
@@ -58,7 +59,8 @@ def command(
         raise click.UsageError(f"--out takes a name that ends in {' or '.join(_SUFFIXES)}.")
     if not views and (phase or suffix == ".parquet"):
         raise click.UsageError(f"{'--phase' if phase else 'A Parquet file'} needs --views.")
-    with Store.open(folder) as store, _output(out) as file, progress_bar("matches") as bar:
+    output = replacing(out) if out else nullcontext(sys.stdout.buffer)
+    with Store.open(folder) as store, output as file, progress_bar("matches") as bar:
         export = Export(store, Censor(store, bot_output), bot, history, phase)
         track = (lambda *_: None) if _may_share_the_screen(file) else bar
         if suffix == ".parquet":
@@ -71,11 +73,3 @@ def _may_share_the_screen(file: IO[bytes]) -> bool:
     """Whether a bar could get mixed up with the lines, or with a pager that shows them."""
     is_pipe = stat.S_ISFIFO(os.fstat(file.fileno()).st_mode)
     return sys.stderr.isatty() and (is_pipe or file.isatty())
-
-
-def _output(out: Path | None) -> AbstractContextManager[IO[bytes]]:
-    if out is None:
-        return nullcontext(sys.stdout.buffer)
-    from twentynine.tournaments.publish.files import replacing  # slow to import
-
-    return replacing(out)

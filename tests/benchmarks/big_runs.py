@@ -12,20 +12,24 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
 import pyarrow.parquet as pq
 from contest import BIG, SMALL, contest
 from speed import COMMAND, CORES, compare, cost, pinned, read_arguments, scaled, set_up
+from tabulate import tabulate
 
 from support.released import LATEST, install_released
-from twentynine.results.text.formats import render_table
 
 MATCHES = (200, 2_000, 20_000)
-LADDER = "seed: 29\nbots: [{name: a, dir: bot, command: ./instant}, {name: b, dir: bot, command: ./instant}]\n"  # noqa: E501
+LADDER = """seed: 29
+bots:
+  - {name: a, dir: bot, command: ./instant}
+  - {name: b, dir: bot, command: ./instant}
+"""
 SHORT = LADDER + "rules: {max_deals: 1}\n"
-IMPORTS = "from twentynine.tournaments import *; from twentynine.results import *; "
 
 # Rows that play {n} matches of one deal each, into a new folder. A trial counts as two matches.
 PLAYING = {
@@ -86,9 +90,12 @@ FIXED = {
 
 def measure(label, template, **values):
     text = template.format(**values)
-    argv = (
-        [sys.executable, "-c", IMPORTS + text] if "()" in label else [COMMAND, *shlex.split(text)]
-    )
+    if label.endswith("()"):
+        function = text.removeprefix("all(").partition("(")[0]
+        module = "results" if function == "open_run" else "tournaments"
+        argv = [sys.executable, "-c", f"from twentynine.{module} import {function}; {text}"]
+    else:
+        argv = [COMMAND, *shlex.split(text)]
     try:
         return cost(*argv, stdin=b"quit\n")
     except subprocess.CalledProcessError:
@@ -103,28 +110,29 @@ def column(rows, **values):
 
 
 def table():
-    by_matches, by_entrants = [], []
-    for size in MATCHES:
-        n = 2 * scaled(size // 2, least=5)
+    by_matches, by_entrants = {}, {}
+    for n in sorted({2 * scaled(size // 2, least=10) for size in MATCHES}):
         Path("whole.yaml").write_text(f"{LADDER}matches: {n}\n")
-        found = column(READING, config="whole.yaml", run=f"run{size}")
-        by_matches.append(found | column(PLAYING, n=n, pairs=n // 2, tenth=n // 10))
-    by_matches[0] |= column(FIXED)
-    for size in SMALL, BIG:
+        found = column(READING, config="whole.yaml", run=f"run{n}")
+        found |= column(PLAYING, n=n, pairs=n // 2, tenth=n // 10)
+        by_matches[f"{n:,} matches"] = found | column({} if by_matches else FIXED)
+    for n, size in {scaled(size, least=2): size for size in (SMALL, BIG)}.items():
         config = contest(size, "opponents: 4")
-        by_entrants.append(column(READING, config=config, run=f"field{size}"))
+        by_entrants[f"{n} entrants"] = column(READING, config=config, run=f"field{n}")
+    rows = [
+        [f"`{label}`", *cells(label, by_matches), *cells(label, by_entrants)]
+        for label in READING | PLAYING | FIXED
+    ]
+    heads = ["what", *by_matches, "growth", *by_entrants, "growth"]
+    print(tabulate(rows, heads, "github", disable_numparse=True))
 
-    def cells(label, columns):
-        costs = [each[label] for each in columns if label in each]
-        shown = [f"{each.seconds:.2f} s, {each.peak_bytes / 1e6:.0f} MB" for each in costs]
-        growth = (
-            [f"{max(b.seconds / a.seconds for a, b in pairwise(costs)):.1f}"] if costs[1:] else []
-        )
-        return (shown + growth + [""] * 4)[: len(columns) + 1]
 
-    rows = [[f"`{k}`", *cells(k, by_matches), *cells(k, by_entrants)] for k in by_matches[0]]
-    heads = [f"{each:,} matches" for each in MATCHES], [f"{each} entrants" for each in (SMALL, BIG)]
-    print(render_table(["what", *heads[0], "growth", *heads[1], "growth"], rows, "markdown"))
+def cells(label, columns):
+    """Seconds and MB at each size, and the most that the time grew from one size to the next."""
+    costs = [each[label] for each in columns.values() if label in each]
+    shown = [f"{each.seconds:.2f} s, {each.peak_bytes / 1e6:.0f} MB" for each in costs]
+    growth = max((big.seconds / small.seconds for small, big in pairwise(costs)), default=0)
+    return [*shown, *[""] * (len(columns) - len(costs)), f"{growth:.1f}" if growth else ""]
 
 
 def released():
@@ -144,17 +152,20 @@ def released():
         ("review", "review {} --matches all --top all >$0.out", "medium", "at least 1.8"),
     ]:
         for run, aim, rounds in (big, mark, 3), ("small", "at least 1", 11):
-
-            def timer(command, side, words=words.format(run)):  # noqa: B008
-                line = f"rm -f $0.*; exec {shlex.quote(str(command))} {words}"
-                return lambda: 1000 * cost("sh", "-c", line, side).seconds
-
-            what = f"{label}, {run}: {LATEST} / today"
-            compare(what, aim, "ms", timer(theirs, "old"), timer(COMMAND, "new"), rounds)
+            old = partial(milliseconds, theirs, words.format(run), "old")
+            new = partial(milliseconds, COMMAND, words.format(run), "new")
+            compare(f"{label}, {run}: {LATEST} / today", aim, "ms", old, new, rounds)
             if label == "Parquet":
                 assert_same_table("old.parquet", "new.parquet")
             else:
                 assert filecmp.cmp("old.out", "new.out", shallow=False)
+
+
+def milliseconds(command, words, side):
+    """`words` is for a shell, in which $0 is the `side`."""
+    for file in Path().glob(f"{side}.*"):
+        file.unlink()
+    return 1000 * cost("sh", "-c", f"exec {shlex.quote(str(command))} {words}", side).seconds
 
 
 def assert_same_table(*files):

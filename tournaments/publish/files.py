@@ -1,15 +1,10 @@
-"""Putting files on disk, so that nobody reads half of one and no other file is lost."""
+"""Where a report's files go, so that no file of the user's is lost."""
 
 import os
-import threading
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable
 from pathlib import Path
-from typing import IO
 
-import psutil
-
-from twentynine.protocol.errors import InputError, RunError
+from twentynine.protocol.errors import InputError
 from twentynine.protocol.process.log import LOG_START, is_foreign
 from twentynine.results.report.entrant import LOG, PAGE, RECORDS
 from twentynine.tournaments.run.folder import bots_folder
@@ -63,57 +58,3 @@ def _ours(file: Path, start: bytes, flag: str) -> Path:
             f"{file} exists, and twentynine didn't write it. Move it, or give {flag} another name"
         )
     return file
-
-
-def replace_file(out: Path, pieces: Iterable[bytes], flag: str = "--out") -> None:
-    with replacing(out, flag) as file:
-        file.writelines(pieces)
-
-
-@contextmanager
-def replacing(out: Path, flag: str = "--out") -> Iterator[IO[bytes]]:
-    """A file that replaces `out` once it is whole. `flag` is what an error says to change."""
-    try:
-        if out.exists() and not out.is_file():  # a pipe or a device
-            with out.open("wb") as file:
-                yield file
-            return
-        target = out.resolve()
-        target.parent.mkdir(parents=True, exist_ok=True)
-        _remove_dead_drafts(target.parent)
-        draft = target.with_name(f".twentynine.{threading.get_native_id()}.tmp")
-        try:
-            with _hidden_until_whole(draft) as file:
-                with suppress(OSError):  # so that a file that was private stays private
-                    os.fchmod(file.fileno(), target.stat().st_mode & 0o777)
-                yield file
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise RunError(f"can't write {out}: {error.strerror}; choose a place with {flag}") from None
-
-
-def _remove_dead_drafts(folder: Path) -> None:
-    """Remove what killed commands left. A draft is named for the thread that writes it."""
-    for draft in folder.glob(".twentynine.*.tmp"):
-        with suppress(OSError, ValueError, OverflowError):
-            writer = int(draft.name.split(".")[2])
-            is_running = os.path.exists(f"/proc/{writer}") or psutil.pid_exists(writer)
-            if writer == threading.get_native_id() or not is_running:
-                draft.unlink()
-
-
-@contextmanager
-def _hidden_until_whole(path: Path) -> Iterator[IO[bytes]]:
-    """A new file. Where the system allows, it has no name until the block has ended."""
-    unnamed = None
-    if hasattr(os, "O_TMPFILE") and os.path.isdir("/proc/self/fd"):
-        with suppress(OSError):  # NFS, for one, has no such files
-            unnamed = os.open(path.parent, os.O_TMPFILE | os.O_WRONLY, 0o666)
-    with open(path if unnamed is None else unnamed, "wb") as file:
-        yield file
-        if unnamed is not None:
-            file.flush()
-            # Without a `src_dir_fd`, which an absolute path ignores, Python may link the link.
-            os.link(f"/proc/self/fd/{unnamed}", path, src_dir_fd=unnamed)

@@ -12,6 +12,7 @@ from pathlib import Path
 from twentynine.protocol.errors import InputError, Interrupted, RunError
 from twentynine.protocol.notes import Note, inform, listening, warn
 from twentynine.protocol.text import counted, file_stem
+from twentynine.results.files import replace_file, replacing
 from twentynine.results.location import LOGS, run_folder
 from twentynine.results.report.entrant import LOG, PAGE, RECORDS, EntrantFiles
 from twentynine.results.report.page import Edition, report
@@ -20,13 +21,7 @@ from twentynine.results.report.selection import Wanted, replay_count
 from twentynine.results.run import Run
 from twentynine.results.store.reader import Store, is_blank
 from twentynine.results.store.schema import FILE_NAME
-from twentynine.tournaments.publish.files import (
-    beacon_file,
-    entrant_folders,
-    page_file,
-    replace_file,
-    replacing,
-)
+from twentynine.tournaments.publish.files import beacon_file, entrant_folders, page_file
 from twentynine.tournaments.workers.jobs import Track, checked_workers, mapped
 
 FOLDER_LIST = "entrant-folders.txt"

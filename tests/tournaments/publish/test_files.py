@@ -11,8 +11,9 @@ from support.bots import own
 from support.command import short_of_room, twentynine, write_ladder
 from support.released import LATEST, ROOT, is_in_history
 from twentynine.protocol.errors import InputError
+from twentynine.results.files import replace_file
 from twentynine.tournaments import run_ladder, write_report
-from twentynine.tournaments.publish.files import page_file, replace_file
+from twentynine.tournaments.publish.files import page_file
 
 MINE = "<!doctype html>\n<title>Our club · Twenty-Nine</title>\n"
 TALKER = """
@@ -23,7 +24,7 @@ for request in good.requests():
 """
 HALF_WRITTEN = """
 import os, pathlib, sys
-from twentynine.tournaments.publish.files import replacing
+from twentynine.results.files import replacing
 if sys.argv[1] == "named":
     del os.O_TMPFILE
 with replacing(pathlib.Path("play.jsonl")) as file:
