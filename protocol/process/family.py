@@ -47,7 +47,7 @@ class Family:
     def signal(self, number: int) -> None:
         """Send a signal to the members' process groups."""
         groups = {self._pid}
-        for member in self.members() if self._mark else ():
+        for member in self.members():
             with suppress(OSError):
                 groups.add(os.getpgid(member.pid))
         for group in groups - {os.getpgrp()}:

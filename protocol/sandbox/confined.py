@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 from contextlib import ExitStack, suppress
+from functools import cached_property
 from time import monotonic
 
 import psutil
@@ -65,8 +66,10 @@ class ConfinedChild(PausedChild):
             return self.resume()
         self._paused = False
         self._wakings += 1
-        with suppress(ProcessLookupError):
+        try:  # noqa: SIM105, as this is on every turn
             os.kill(program, signal.SIGCONT)
+        except ProcessLookupError:
+            pass
 
     def status(self, wait_seconds: float = 0) -> int | None:
         status = super().status(wait_seconds)
@@ -122,17 +125,14 @@ class ConfinedFamily(Family):
         super().__init__(pid)
         self.program: int | None = None
         """Its pid outside, once it has been found."""
-        self._when_alone: list[psutil.Process] | None = None
+        self._init: int | None = None
 
     def find_program(self) -> None:
-        """Seek it, once it has answered. It is found only if it has no company the first time."""
-        if self._when_alone is not None:
-            return
-        self._when_alone = members = super().members()
-        with suppress(psutil.Error):
-            others = [each.pid for each in members if self._pid not in (each.pid, each.ppid())]
-            if len(others) == 1:
-                self.program = others[0]
+        """Seek it, once it has answered. It is the only child of bubblewrap's only child."""
+        if not self.program:
+            with suppress(OSError, ValueError):
+                self._init = _only_child(self._pid)
+                self.program = _only_child(self._init)
 
     def is_alone(self) -> bool:
         """Whether the sandbox's own /proc shows nothing but the program and bubblewrap's pid 1."""
@@ -142,4 +142,24 @@ class ConfinedFamily(Family):
         return False
 
     def members(self) -> list[psutil.Process]:
-        return self._when_alone if self._when_alone and self.is_alone() else super().members()
+        with suppress(psutil.Error):
+            if self.is_alone():
+                return self._when_alone
+        return super().members()
+
+    @cached_property
+    def _when_alone(self) -> list[psutil.Process]:
+        return [*map(psutil.Process, (self._pid, self._init, self.program))]
+
+    def signal(self, number: int) -> None:
+        """No member can leave the group."""
+        try:  # noqa: SIM105, as this is on every turn
+            os.killpg(self._pid, number)
+        except (ProcessLookupError, PermissionError):
+            pass
+
+
+def _only_child(pid: int) -> int:
+    """Raises ValueError if it has none or several, and OSError if the kernel doesn't list them."""
+    with open(f"/proc/{pid}/task/{pid}/children", "rb") as file:
+        return int(file.read())

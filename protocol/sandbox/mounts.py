@@ -44,7 +44,8 @@ def mount_arguments(
     # Show the tools on PATH, but not those inside a bot's folder: a rival's virtual environment
     # may be there. A bot that lives in ~ doesn't hide ~/.cargo.
     home = real(os.path.expanduser("~"))
-    files.show(path for path in system.tool_paths(launch) if hidden.isdisjoint(_above(path, home)))
+    tools = filter(follow, system.tool_paths(launch))
+    files.show(path for path in tools if hidden.isdisjoint(_above(path, home)))
     files.show(sandbox.mounts)
     files.rules.update(dict.fromkeys(hidden.intersection(files.rules) - needed, _Access.NONE))
     files.show(system.python_paths())

@@ -105,7 +105,10 @@ _X32_BIT = 0x40000000
 
 @cache
 def seccomp_filter(machine: str, building: bool) -> bytes:
-    """The filter, as a classic BPF program. It refuses every call of a 32-bit program."""
+    """The filter, as a classic BPF program. It refuses every call of a 32-bit program.
+
+    Each rule finds the call's number loaded, as the kernel runs them for every number at a start.
+    """
     convention, column = MACHINES[machine]
     program = [
         (_LOAD, 0, 0, _MACHINE_AT),
@@ -115,12 +118,14 @@ def seccomp_filter(machine: str, building: bool) -> bytes:
         (_RETURN, 0, 0, _ERRNO | errno.ENOSYS),
     ]
     for name, outcome, tests in _ALWAYS if building else _ALWAYS + _IN_PLAY:
-        checks = [(_NUMBER_AT, _ALL, _NUMBERS[name][column])]
-        checks += [(_ARGUMENTS_AT + 8 * place, mask, value) for place, mask, value in tests]
-        for done, (offset, mask, value) in enumerate(checks, 1):
-            to_next_rule = 3 * (len(checks) - done) + 1
-            program += [(_LOAD, 0, 0, offset), (_AND, 0, 0, mask)]
-            program.append((_IF_EQUAL, 0, to_next_rule, value))
-        program.append((_RETURN, 0, 0, _ERRNO | outcome))
+        rule = []
+        for done, (place, mask, value) in enumerate(tests, 1):
+            past_return = 3 * (len(tests) - done) + 1
+            rule += [(_LOAD, 0, 0, _ARGUMENTS_AT + 8 * place), (_AND, 0, 0, mask)]
+            rule.append((_IF_EQUAL, 0, past_return, value))
+        rule.append((_RETURN, 0, 0, _ERRNO | outcome))
+        if tests:
+            rule.append((_LOAD, 0, 0, _NUMBER_AT))
+        program += [(_IF_EQUAL, 0, len(rule), _NUMBERS[name][column]), *rule]
     program.append((_RETURN, 0, 0, _ALLOW))
     return b"".join(struct.pack("=HBBI", *instruction) for instruction in program)
