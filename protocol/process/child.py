@@ -2,6 +2,7 @@
 
 import errno
 import fcntl
+import math
 import os
 import select
 import signal
@@ -10,6 +11,7 @@ import termios
 import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from time import sleep
 
 from msgspec.structs import replace
 
@@ -61,7 +63,6 @@ class Child:
         self.over_memory: int | None = None
         """The resident bytes for which it was killed."""
         self.family = Family(process.pid, self._mark)
-        self._ended = threading.Event()
 
     def _start(self, launch: Launch, argv: list[str]) -> "subprocess.Popen[bytes]":
         if launch.sandbox is not None:
@@ -80,6 +81,10 @@ class Child:
 
     def resume_briefly(self) -> None:
         """Let it run for a direct read. If that gives no reply, `resume` must follow."""
+
+    def idle_bytes(self) -> float:
+        """The memory that keeping it between pairings takes. Infinite if it can't be kept."""
+        return math.inf
 
     def sandbox_fault(self) -> BotFault | None:
         """The fault to report if the sandbox is why the program ended, or else None."""
@@ -154,12 +159,7 @@ class Child:
 
     def limit_memory(self, limit: int) -> None:
         """Kill the program if it outgrows `limit`. A thread watches, even off the bot's turn."""
-
-        def watch() -> None:
-            while not self._ended.wait(_MEMORY_CHECK_SECONDS) and self.fits_in(limit):
-                pass
-
-        threading.Thread(target=watch, daemon=True).start()
+        _memory_watch.add(self, limit)
 
     def fits_in(self, limit: int) -> bool:
         """Whether the program and its children are within `limit` bytes. If not, it is killed."""
@@ -175,7 +175,7 @@ class Child:
 
     def kill(self) -> None:
         """End the program and its children, and log the last of its stderr. Safe to repeat."""
-        self._ended.set()
+        _memory_watch.forget(self)
         self.signal(signal.SIGKILL)
         self._process.kill()  # in case it has left its own group
         self._process.wait()
@@ -185,6 +185,39 @@ class Child:
         self.log.flush()
         for pipe in self._pipes:
             pipe.close()
+
+
+class _MemoryWatch:
+    """The one thread that holds all children to their limits. It runs while there are any."""
+
+    def __init__(self) -> None:
+        self._limits: dict[Child, int] = {}
+        self._lock = threading.Lock()
+        self._thread: threading.Thread | None = None
+
+    def add(self, child: Child, limit: int) -> None:
+        with self._lock:
+            self._limits[child] = limit
+            if not self._thread or not self._thread.is_alive():
+                self._thread = threading.Thread(target=self._watch, daemon=True)
+                self._thread.start()
+
+    def forget(self, child: Child) -> None:
+        self._limits.pop(child, None)
+
+    def _watch(self) -> None:
+        while True:
+            sleep(_MEMORY_CHECK_SECONDS)
+            with self._lock:
+                if not self._limits:
+                    self._thread = None
+                    return
+            for child, limit in self._limits.copy().items():
+                if child in self._limits and not child.fits_in(limit):
+                    self.forget(child)
+
+
+_memory_watch = _MemoryWatch()
 
 
 class PausedChild(Child):

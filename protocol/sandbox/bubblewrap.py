@@ -34,7 +34,7 @@ class Caps(NamedTuple):
 
 PLAY_CAPS = Caps(2 * 2**30, 512, 256 * 2**20)
 BUILD_CAPS = Caps(8 * 2**30, 2048, 4 * 2**30)
-SHM_BYTES = 64 * 2**20
+SHM, SHM_BYTES = "/dev/shm", 64 * 2**20
 
 _SCRIPT = "/.start"
 _APPARMOR = """It needs user namespaces, which containers and AppArmor often forbid. On Ubuntu:
@@ -59,13 +59,13 @@ def confine(
     assert sandbox
     caps = BUILD_CAPS if building else PLAY_CAPS
     network = building and sandbox.build_network
-    scratch = "/var/tmp" if own_folder(launch, sandbox) == "/tmp" else "/tmp"
+    scratch = scratch_folder(launch)
     script = _start_script(argv, system.environment(launch, scratch, network), caps)
     rules = _readable(seccomp_filter(platform.machine(), building), cleanup)
     start = _readable(os.fsencode(script), cleanup)
     # Java, for one, takes its home from here and not from HOME.
     user = _readable(f"bot:x:{os.getuid()}:{os.getgid()}::{scratch}:/bin/sh\n".encode(), cleanup)
-    sizes = {"/dev/shm": SHM_BYTES, scratch: caps.tmp_bytes}
+    sizes = {SHM: SHM_BYTES, scratch: caps.tmp_bytes}
     before_bwrap, scratch_arguments = _scratch_folders(_version(bwrap), sizes)
     descriptors = [rules, start, user]
 
@@ -92,6 +92,12 @@ def confine(
         *("--chdir", os.path.realpath(launch.dir or scratch), "/bin/sh", _SCRIPT),
     ]
     return words, descriptors
+
+
+def scratch_folder(launch: Launch) -> str:
+    """Where a confined bot has its private /tmp."""
+    assert launch.sandbox
+    return "/var/tmp" if own_folder(launch, launch.sandbox) == "/tmp" else "/tmp"
 
 
 def _start_script(argv: list[str], environment: dict[str, str], caps: Caps) -> str:

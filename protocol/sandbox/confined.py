@@ -1,5 +1,6 @@
 """A child in the sandbox: paused off its turn, and held to its caps."""
 
+import math
 import os
 import shlex
 import signal
@@ -17,7 +18,14 @@ from twentynine.protocol.launch import Launch
 from twentynine.protocol.process.child import PausedChild, spawn
 from twentynine.protocol.process.family import Family
 from twentynine.protocol.process.log import BotLog
-from twentynine.protocol.sandbox.bubblewrap import BUILD_CAPS, PLAY_CAPS, confine, working_program
+from twentynine.protocol.sandbox.bubblewrap import (
+    BUILD_CAPS,
+    PLAY_CAPS,
+    SHM,
+    confine,
+    scratch_folder,
+    working_program,
+)
 from twentynine.protocol.text import clip
 
 _LOOK_SECONDS = 5
@@ -81,10 +89,28 @@ class ConfinedChild(PausedChild):
         if paused_after is not None and paused_after == self._measured_after:
             return True
         self._measured_after = paused_after
+        if self._paused or self._wakings:
+            self._confined.find_program()
         if self._count_tasks() > self._caps.tasks + 1:  # bubblewrap has one outside
             self._too_many_tasks = True
             self.signal(signal.SIGKILL)
         return not self._too_many_tasks and super().fits_in(limit)
+
+    def idle_bytes(self) -> float:
+        """Only a lone thread with nothing open but its pipes may be kept.
+
+        Tasks and open files come out of the user's quotas, which the bots in play need.
+        """
+        self._confined.find_program()
+        with suppress(OSError, psutil.Error):
+            if self._confined.is_alone():
+                program = psutil.Process(self._confined.program)
+                is_still = program.status() == psutil.STATUS_STOPPED
+                if is_still and program.num_threads() == 1 and program.num_fds() <= 3:
+                    folders = SHM, scratch_folder(self.launch)
+                    files = sum(_used_bytes(f"/proc/{program.pid}/root{each}") for each in folders)
+                    return self.family.resident_bytes() + files
+        return math.inf
 
     def sandbox_fault(self) -> BotFault | None:
         if self._too_many_tasks:
@@ -157,6 +183,12 @@ class ConfinedFamily(Family):
             os.killpg(self._pid, number)
         except (ProcessLookupError, PermissionError):
             pass
+
+
+def _used_bytes(folder: str) -> int:
+    """What a file system in memory holds, with a page for each file's own record."""
+    usage = os.statvfs(folder)
+    return (usage.f_blocks - usage.f_bfree + usage.f_files - usage.f_ffree) * usage.f_frsize
 
 
 def _only_child(pid: int) -> int:

@@ -32,6 +32,8 @@ class Plan(NamedTuple):
     entrants: Mapping[str, Entrant]
     """In order of name, so that match numbers don't depend on the order of the config."""
     on_cluster: bool
+    idle_bytes: int = 0
+    """As in `PlayPair`."""
 
     def task(self, pair: ScheduledPair) -> PlayPair:
         """The pair as a worker is given it."""
@@ -41,7 +43,7 @@ class Plan(NamedTuple):
         shadow = pair.shadow if terms.scoring == "duplicate" else None
         return PlayPair(
             pair.number, pairing.id, pair.pair_index, key, sides, terms.rules, terms.on_fault,
-            shadow, terms.restart,
+            shadow, terms.restart, self.idle_bytes,
         )  # fmt: skip
 
     def admitted(self, bot: BotVersion) -> Admitted:

@@ -302,7 +302,11 @@ class Admission:
         store.set_info(terms)
         store.enter(list(entrants.values()))
         by_name = dict(sorted(entrants.items()))
-        return Plan(config, runner.folder, terms, admitted, by_name, bool(runner.scheduler))
+        on_cluster, idle = bool(runner.scheduler), 0
+        # A cluster may give a worker an earlier pair again, and idle bots would know its cards.
+        if config.sandbox and entrants and not on_cluster:
+            idle = machine.idle_allowance(len(entrants), config.workers or machine.usable_cores())
+        return Plan(config, runner.folder, terms, admitted, by_name, on_cluster, idle)
 
 
 def _hybrid(hybrid: Hybrid, bots: Mapping[str, Admitted]) -> Admitted:

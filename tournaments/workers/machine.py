@@ -15,6 +15,10 @@ import psutil
 from twentynine.tournaments.locks import holding
 
 _CGROUPS = Path("/sys/fs/cgroup")
+_MOST_KEPT = 64
+"""Entrants in all workers together. Each is 12 processes, and a container may allow only 2,048."""
+MOST_KEPT_BY_ONE = 32
+"""Entrants in one worker. Each is 12 pipes, and a process is often allowed 1,024 open files."""
 
 
 def allowed_cores() -> list[int]:
@@ -38,6 +42,16 @@ def usable_memory(cgroups: Path = _CGROUPS) -> int:
     for group in _own_groups(cgroups):
         limits += _numbers(group / "memory.max")
     return min([psutil.virtual_memory().available, *limits])
+
+
+def idle_allowance(entrants: int, workers: int) -> int:
+    """The bytes for each idle entrant, if every worker is to keep them all. 0 if they are too many.
+
+    Keeping only the latest of a big field costs more than it saves.
+    """
+    if entrants > MOST_KEPT_BY_ONE or entrants * workers > _MOST_KEPT:
+        return 0
+    return usable_memory() // 10 // (entrants * workers)
 
 
 def _own_groups(cgroups: Path) -> list[Path]:

@@ -1,6 +1,6 @@
 """What a worker does with a task: above all, seating two entrants and playing a pair."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from time import monotonic
 from typing import NamedTuple
@@ -22,7 +22,7 @@ from twentynine.tournaments.frozen.build import ensure_built
 from twentynine.tournaments.frozen.signature import signature_of
 from twentynine.tournaments.referee import Referee
 from twentynine.tournaments.workers.off_turn import ComputesOffTurn, OffTurnWatch
-from twentynine.tournaments.workers.seats import new_seat, processes_in
+from twentynine.tournaments.workers.seats import idle_bytes, new_seat, processes_in
 from twentynine.tournaments.workers.tasks import (
     Build,
     Greet,
@@ -62,11 +62,14 @@ class Table:
     """A worker's table. It keeps one pairing's bots running: each entrant's, in all four seats.
 
     An entrant sits in each seat once in a pair or a trial, so no copy of a bot meets a deal twice.
+    Sandboxes are slow to start, so a task may let small bots stay, paused, for their next pairing.
     """
 
     def __init__(self, logs: Path | None) -> None:
         self._logs = logs
         self._seated: dict[str, list[BotSeat]] = {}
+        self._idle: set[str] = set()
+        """The seated entrants that are waiting for another pairing."""
         self._masks: dict[str, BotMasks] = {}
         self._off_turn = OffTurnWatch()
 
@@ -86,14 +89,27 @@ class Table:
             mask = Mask.of(task.launch)
             return Refused(mask(str(fault)), mask(fault.in_brief()))
 
-    def clear(self, keep: tuple[str, ...] = ()) -> None:
-        """End the bots of every entrant but those in `keep`."""
-        if leaving := [entrant for entrant in self._seated if entrant not in keep]:
+    def clear(self, keep: Collection[str] = ()) -> None:
+        """End the bots of every entrant but those in `keep`.
+
+        They go two entrants at a time, as more would crowd one another out of their `exit_time`.
+        """
+        self._idle.intersection_update(keep)
+        while leaving := [entrant for entrant in self._seated if entrant not in keep][:2]:
             _dismiss([seat for entrant in leaving for seat in self._seated.pop(entrant)])
+
+    def _make_room(self, task: PlayPair) -> None:
+        """End the bots that aren't in this pair, but for those that may stay."""
+        playing = {side.entrant for side in task.sides}
+        self._idle -= playing
+        for entrant in self._seated.keys() - playing - self._idle if task.idle_bytes else ():
+            if sum(map(idle_bytes, self._seated[entrant])) <= task.idle_bytes:
+                self._idle.add(entrant)
+        self.clear(keep=playing | self._idle)
 
     def _seat_and_play(self, task: PlayPair) -> Played | Refused:
         began = monotonic()
-        self.clear(keep=(task.sides[0].entrant, task.sides[1].entrant))
+        self._make_room(task)
         cleared = monotonic()
         seats = [seat for side in task.sides for seat in self._seats_of(side, task.rules)]
         starting_us = -sum(seat.startup_us for seat in seats)

@@ -19,7 +19,7 @@ from twentynine.protocol.errors import RunError
 from twentynine.protocol.launch import HASH_SEED
 from twentynine.protocol.notes import Note, warn
 from twentynine.protocol.text import clean
-from twentynine.tournaments.workers.machine import claim_cores, end_session
+from twentynine.tournaments.workers.machine import MOST_KEPT_BY_ONE, claim_cores, end_session
 from twentynine.tournaments.workers.tasks import (
     PAUSE,
     RESUME,
@@ -27,6 +27,7 @@ from twentynine.tournaments.workers.tasks import (
     ExitWait,
     OrderEncoder,
     Pin,
+    PlayPair,
     Task,
     TaskResult,
 )
@@ -146,6 +147,8 @@ class LocalWorkers:
         self._names = map(str, count(1))
         self._cores_each: int | None = None
         self._claims = ExitStack()
+        self._exit_times = 2
+        """How many times a bot's time to exit a worker is given, to end all that it has."""
 
     def resize(self, workers: int, cores_each: int | None) -> None:
         if (workers, cores_each) == (len(self._workers), self._cores_each):
@@ -163,6 +166,8 @@ class LocalWorkers:
         return [name for name, worker in self._workers.items() if worker.task is None]
 
     def submit(self, worker: str, task: Task) -> None:
+        if isinstance(task, PlayPair) and task.idle_bytes:
+            self._exit_times = MOST_KEPT_BY_ONE
         self._workers[worker].task = task
         self._workers[worker].process.send(task)
 
@@ -209,7 +214,7 @@ class LocalWorkers:
             else:
                 worker.process.send(None)
                 leaving.append(worker.process)
-        may_wait = self._exit_wait.timer(2)
+        may_wait = self._exit_wait.timer(self._exit_times)
         for process in leaving:
             while may_wait() and not process.has_exited(within_seconds=0.1):
                 pass

@@ -1,5 +1,6 @@
 """Making a seat for a bot, and the seat that two bots share in a comparison."""
 
+import math
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -33,6 +34,13 @@ def processes_in(seats: Iterable[BotSeat]) -> Iterator[BotProcess]:
             yield from processes_in(seat.members)
         elif isinstance(seat, BotProcess):
             yield seat
+
+
+def idle_bytes(seat: BotSeat) -> float:
+    """As for a `Child`. A variant, which runs under its origin's name, is never kept."""
+    if isinstance(seat, BotProcess) and seat.child and seat.child.launch.name == seat.name:
+        return seat.child.idle_bytes()
+    return math.inf
 
 
 class HybridSeat:

@@ -62,6 +62,8 @@ class PlayPair(Struct, frozen=True):
     shadow: int | None = None
     """To play a trial: the number of the match that is to be the other one's shadow."""
     restart: Restart = "never"
+    idle_bytes: int = 0
+    """The memory within which an entrant of an earlier pair may be kept for a later one."""
 
     @property
     def bots(self) -> list[str]:

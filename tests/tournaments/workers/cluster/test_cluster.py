@@ -25,7 +25,8 @@ from support.sandbox import needs_bubblewrap
 from support.stale import RUINED, Workshop
 from support.submissions import STAMPED, contest, submit
 from twentynine.protocol.errors import InputError
-from twentynine.tournaments import run_comparison, run_gate, run_match
+from twentynine.tournaments import run_comparison, run_gate, run_ladder, run_match
+from twentynine.tournaments.run.events import Workload
 from twentynine.tournaments.workers import cluster as package
 
 pytest.importorskip("distributed", reason="needs the extra [cluster]")
@@ -281,6 +282,14 @@ def test_the_sandbox_holds_on_a_worker(tmp_path, shared):
     assert standings(config)["mine"]["faults"] == 0
     assert set(re.findall(r"sees (\d+)", log_of(config))) == {"1"}, "its own copy alone"
     assert "started on None" in log_of(config)
+
+
+@pytest.mark.slow
+@needs_bubblewrap
+def test_no_idle_bot_is_kept_where_a_pair_may_be_given_again(tmp_path, shared):
+    config, events = ladder(tmp_path, sandbox=True, matches=2), []
+    run_ladder(config, scheduler=shared.address, progress=events.append)
+    assert {each.plan.idle_bytes for each in events if isinstance(each, Workload)} == {0}
 
 
 @pytest.mark.slow
