@@ -37,7 +37,7 @@ PLAYING = {
     "gate": "gate a random --config short.yaml --max-pairs {pairs} --elo0 -0.01 --elo1 0 "
     "--on-inconclusive pass --out new",
     "compare": "compare a random --config short.yaml --pairs {tenth} --out new",
-    "tune": "tune greedy --config short.yaml --param level=1:2 --pairs {pairs} --confirm 4 "
+    "tune": "tune a --config short.yaml --param shift=0:99 --pairs {pairs} --confirm 4 "
     "--out new",
     "deals": "deals --deals {n}",
     "run_ladder()": "run_ladder('short.yaml', matches={n}, out='new')",
@@ -46,7 +46,7 @@ PLAYING = {
     "elo1=0, out='new')",
     "run_comparison()": "run_comparison('a', 'random', config='short.yaml', pairs={tenth}, "
     "out='new')",
-    "run_tuning()": "run_tuning('greedy', config='short.yaml', param='level=1:2', pairs={pairs}, "
+    "run_tuning()": "run_tuning('a', config='short.yaml', param='shift=0:99', pairs={pairs}, "
     "confirm=4, out='new')",
 }
 # Rows for a run of whole matches, which the first row plays.

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 static char input[1 << 16];
+static unsigned shift; /* an option, so that there is something to tune */
 
 static void answer(const char *line) {
     char reply[64] = "{\"id\":1", *out = reply + 7;
@@ -14,11 +15,13 @@ static void answer(const char *line) {
         for (out--; *at != ','; at++) *out++ = *at;
         int play = at[10] == 'p', count = 0;
         for (at = strchr(at, '['); *at != ']'; at = strchr(at + 2, '"') + 1) choices[count++] = at + 1;
-        const char *choice = choices[play ? atoi(at + 9) % count : 0];
+        const char *choice = choices[play ? (atoi(at + 9) + shift) % count : 0];
         out = mempcpy(out, ",\"action\":", 10);
         out = mempcpy(out, choice, strchr(choice + 1, '"') + 1 - choice);
     } else if (line[9] != 'h') {
         return;
+    } else if ((line = strstr(line, "\"shift\":"))) {
+        shift = atoi(line + 8);
     }
     out = mempcpy(out, "}\n", 2);
     if (write(1, reply, out - reply) < 0) exit(1);
