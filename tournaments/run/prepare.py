@@ -303,7 +303,7 @@ class Admission:
         store.enter(list(entrants.values()))
         by_name = dict(sorted(entrants.items()))
         on_cluster, idle = bool(runner.scheduler), 0
-        # A cluster may give a worker an earlier pair again, and idle bots would know its cards.
+        # The allowance goes by this machine's memory, so a cluster's workers get none.
         if config.sandbox and entrants and not on_cluster:
             idle = machine.idle_allowance(len(entrants), config.workers or machine.usable_cores())
         return Plan(config, runner.folder, terms, admitted, by_name, on_cluster, idle)

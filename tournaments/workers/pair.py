@@ -1,5 +1,6 @@
 """What a worker does with a task: above all, seating two entrants and playing a pair."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from pathlib import Path
 from time import monotonic
@@ -70,6 +71,8 @@ class Table:
         self._seated: dict[str, list[BotSeat]] = {}
         self._idle: set[str] = set()
         """The seated entrants that are waiting for another pairing."""
+        self._dealt: dict[str, set[int]] = defaultdict(set)
+        """For each seated entrant, a hash of the key of each pair that its bots have played."""
         self._masks: dict[str, BotMasks] = {}
         self._off_turn = OffTurnWatch()
 
@@ -95,17 +98,25 @@ class Table:
         They go two entrants at a time, as more would crowd one another out of their `exit_time`.
         """
         self._idle.intersection_update(keep)
+        for entrant in self._dealt.keys() - keep:
+            del self._dealt[entrant]
         while leaving := [entrant for entrant in self._seated if entrant not in keep][:2]:
             _dismiss([seat for entrant in leaving for seat in self._seated.pop(entrant)])
 
     def _make_room(self, task: PlayPair) -> None:
-        """End the bots that aren't in this pair, but for those that may stay."""
+        """End the bots that aren't in this pair and may not stay, and any that know its cards.
+
+        A tuning plays two settings on the same cards, and a cluster may give a pair out again.
+        """
         playing = {side.entrant for side in task.sides}
         self._idle -= playing
         for entrant in self._seated.keys() - playing - self._idle if task.idle_bytes else ():
             if sum(map(idle_bytes, self._seated[entrant])) <= task.idle_bytes:
                 self._idle.add(entrant)
-        self.clear(keep=playing | self._idle)
+        fresh = {entrant for entrant in playing if hash(task.key) not in self._dealt[entrant]}
+        self.clear(keep=fresh | self._idle)
+        for entrant in playing:
+            self._dealt[entrant].add(hash(task.key))
 
     def _seat_and_play(self, task: PlayPair) -> Played | Refused:
         began = monotonic()

@@ -164,3 +164,23 @@ def test_a_small_budget_is_warned_of_before_play(pairs, confirm, named):
         tune(bidder, {"most": 16}, pairs=pairs, confirm=confirm, progress=stop)
     assert ("too small" in str(first.value)) == bool(named)
     assert named in str(first.value)
+
+
+REMEMBERS = """
+from good import answer, messages
+seen = set()
+for message in messages():
+    if "seed" in message:
+        assert message["seed"] not in seen, "these cards again"
+        seen.add(message["seed"])
+    if "id" in message:
+        answer(message)
+"""
+
+
+@pytest.mark.slow
+def test_the_rival_of_two_settings_is_never_dealt_the_same_cards_twice(tmp_path):
+    config = write_ladder(tmp_path, [own(tmp_path, "rival", REMEMBERS)], rules={"max_deals": 1})
+    keywords = {"param": {"most": (15, 24)}, "pairs": 16, "confirm": 4, "workers": 1}
+    run = run_tuning(bidder, config=config, against="rival", **keywords)
+    assert run.matches(history=True) and not run.matches(fault="any", history=True)

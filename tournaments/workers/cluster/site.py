@@ -111,8 +111,6 @@ class Site:
         return reply
 
     def perform(self, place: int, cores: int | None, keeps_logs: bool, task: Task) -> SlotOutput:
-        if (old := self._slots.get(place)) and old.has_seen(task):
-            old.end()
         return self._slot(place, cores, keeps_logs).perform(task, self._announce)
 
     def leave(self, place: int) -> SlotOutput:

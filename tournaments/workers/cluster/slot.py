@@ -12,7 +12,7 @@ from msgspec import Struct
 from twentynine.protocol.notes import Note
 from twentynine.tournaments.workers.machine import claimed_first, least_busy_first, pin_session
 from twentynine.tournaments.workers.pool import WorkerProcess
-from twentynine.tournaments.workers.tasks import PlayPair, Task, TaskResult
+from twentynine.tournaments.workers.tasks import Task, TaskResult
 from twentynine.tournaments.workers.worker import serve
 
 LOG_FOLDER = "\0logs\0"
@@ -33,21 +33,14 @@ class Slot:
 
     def __init__(self, scratch: str, cores: int | None, keeps_logs: bool) -> None:
         self._logs = TemporaryDirectory(prefix="twentynine-", dir=scratch)
-        self._last_key = b""
         logs = Path(self._logs.name) if keeps_logs else None
         self.process = WorkerProcess(__name__, logs, str(cores or 0))
-
-    def has_seen(self, task: Task) -> bool:
-        """Whether it has just played this pair: Dask repeats a task whose result went astray."""
-        return isinstance(task, PlayPair) and task.key == self._last_key
 
     def perform(self, task: Task | None, announce: Callable[[str], None]) -> SlotOutput:
         """Do the task. None lets the bots exit, and ends the process.
 
         `announce` is given each warning as it comes. The output has them all in any case.
         """
-        if isinstance(task, PlayPair):
-            self._last_key = task.key
         warnings = []
         self.process.send(task)
         while isinstance(answer := self.process.receive(), Note):

@@ -286,7 +286,7 @@ def test_the_sandbox_holds_on_a_worker(tmp_path, shared):
 
 @pytest.mark.slow
 @needs_bubblewrap
-def test_no_idle_bot_is_kept_where_a_pair_may_be_given_again(tmp_path, shared):
+def test_no_idle_bot_is_kept_on_a_cluster(tmp_path, shared):
     config, events = ladder(tmp_path, sandbox=True, matches=2), []
     run_ladder(config, scheduler=shared.address, progress=events.append)
     assert {each.plan.idle_bytes for each in events if isinstance(each, Workload)} == {0}

@@ -54,6 +54,7 @@ def test_two_workers_that_last_played_on_one_core_part_when_both_play(tmp_path, 
             assert all(isinstance(slot.perform(pair, print).answer, Played) for slot in slots)
         assert cores_of(slots[0].process.pid) == cores_of(slots[1].process.pid)
         (tmp_path / "hold").touch()
+        pair = PlayPair(2, 1, 1, b"other cards", sides, Rules(max_deals=1), "abort")
         try:
             replies = threads.map(lambda slot: slot.perform(pair, print), slots)
             eventually(lambda: len(list(tmp_path.glob("*.waits"))) == 2)
