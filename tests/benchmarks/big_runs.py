@@ -136,14 +136,15 @@ def cells(label, columns):
 
 
 def released():
-    """Both read a store that the release made, and must give the same output."""
-    theirs = (
-        install_released(LATEST, Path("../released").resolve(), "numba", "pyarrow") / "twentynine"
+    """The last commit beside the release, installed alike, on stores that the release made."""
+    theirs, ours = (
+        install_released(commit, Path("..", commit).resolve(), "numba", "pyarrow") / "twentynine"
+        for commit in (LATEST, "HEAD")
     )
     for name, matches in ("small", 2), ("medium", scaled(200, 2)), ("large", scaled(2000, 2)):
         cost(theirs, "run", "ladder.yaml", "--matches", matches, "--out", name)
         cost(theirs, "export", name, "--out", f"{name}.jsonl")
-    for command in theirs, COMMAND:  # each compiles its solver
+    for command in theirs, ours:  # each compiles its solver
         cost(command, "review", "small")
     for label, words, big, mark in [
         ("Parquet", "export {} --views --out $0.parquet", "large", "at least 4"),
@@ -153,7 +154,7 @@ def released():
     ]:
         for run, aim, rounds in (big, mark, 3), ("small", "at least 1", 11):
             old = partial(milliseconds, theirs, words.format(run), "old")
-            new = partial(milliseconds, COMMAND, words.format(run), "new")
+            new = partial(milliseconds, ours, words.format(run), "new")
             compare(f"{label}, {run}: {LATEST} / today", aim, "ms", old, new, rounds)
             if label == "Parquet":
                 assert_same_table("old.parquet", "new.parquet")
