@@ -10,7 +10,6 @@ from itertools import chain, groupby, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import platformdirs
 from msgspec import Raw
 from msgspec.structs import astuple, replace
 
@@ -128,6 +127,13 @@ class Censor:
         self._mask = Mask(option_secrets(options))
         self._in_string = lru_cache(maxsize=1024)(self._masked_string)  # `info` repeats itself
         self._pair_key = lru_cache(maxsize=1)(self._find_pair_key)
+
+    @cached_property
+    def _folders(self) -> re.Pattern[str]:
+        """Finds this machine's folders in a text."""
+        import platformdirs  # slow to import
+
+        store, info = self._store, self._store.info()
         config = info.config
         folders = [
             os.path.expanduser("~"),
@@ -143,7 +149,7 @@ class Censor:
         ]
         known = {each for each in folders if each and each.startswith("/") and each != "/"}
         longest_first = "|".join(map(re.escape, sorted(known, key=len, reverse=True)))
-        self._folders = re.compile(
+        return re.compile(
             rf"(?:(?<![\w.])|(?<=\\n))(?:{longest_first})(?![\w-])(?:{_PRIVATE_COPY})?"
         )
 
