@@ -6,6 +6,7 @@ Weights depend on every place here. Any change is a new `ENCODING`, and the old 
 import struct
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
 from itertools import accumulate, permutations
 from operator import attrgetter
 from typing import get_args
@@ -15,8 +16,8 @@ from numpy.typing import NDArray
 
 from twentynine.bots.kit.bot import Turn
 from twentynine.bots.learn.actions import ACTION_INDEX, ACTIONS
-from twentynine.game.cards import OF_SUIT, ORDER, POINTS, SUITS
-from twentynine.game.hands import BIT, CARDS_OF_ONE_SUIT, SUIT_BITS
+from twentynine.game.cards import DECK, ORDER, POINTS, SUITS
+from twentynine.game.hands import BIT
 from twentynine.game.rules import Rules
 from twentynine.game.tricks import cards_that_beat, winning_place
 from twentynine.game.view import Phase, View
@@ -39,7 +40,7 @@ SIZE = sum(_SIZES.values())
 
 _PHASES = {phase: place for place, phase in enumerate(get_args(Phase))}
 _TRUMPS = {trump: place for place, trump in enumerate((*SUITS, "joker"))}
-_ALL_POINTS = 29
+_ALL_POINTS, _ALL_CARDS = 29, sum(BIT.values())
 _BY_SUIT = ("trump", "void", "led_suit", "in_hand", "suit_points", "unseen")
 _BY_CARD = ("hand", "trump_card", "played", "played_when", "trick", "highest", "lowest", "takes")
 _FIRST_SUIT = ACTION_INDEX[SUITS[0]]
@@ -50,23 +51,15 @@ _DIVISORS = {
     "unseen": 8,
 }  # fmt: skip
 _DIVISOR_AT = np.repeat([_DIVISORS.get(name, 1) for name in _SIZES], [*_SIZES.values()]).astype("f")
-# A packed observation has each number's numerator in a byte. Only the score may need more.
-_PACKED = np.dtype([("numerators", "i1", SIZE), ("score", "=f4", 2)])
-_SCORE = struct.Struct("=ff")
-
+# A packed observation has each number's numerator in a byte, but for the score, which may need
+# more, and for what follows from the hand and the cards left. Those have a byte for each suit.
+_PACKED = np.dtype(
+    [("numerators", "i1", SIZE), ("score", "<f4", 2), ("hand", "u1", 4), ("left", "u1", 4)]
+)
+_SCORE, _CARDS = struct.Struct("<ff"), struct.Struct("<II")
 _ROLES = ("dealer", "bidder", "double", "redouble", "single_hand", "marriage")
 _contract_of = attrgetter(
     *_ROLES, "bid", "target", "trump", "trump_card", "reveal", "seventh", "stake"
-)
-_FOR_SUIT = [(place, SUIT_BITS[cards[0]]) for place, cards in enumerate(OF_SUIT.values())]
-_HOLDINGS = {
-    bits: (len(cards), sum(map(POINTS.__getitem__, cards)), ORDER[cards[0]], ORDER[cards[-1]])
-    for bits, cards in CARDS_OF_ONE_SUIT.items()
-    if cards
-}
-"""For cards of one suit, as bits: their number, their points, the highest and the lowest."""
-_HAND, _IN_HAND, _SUIT_POINTS, _UNSEEN, _HIGHEST, _LOWEST = (
-    _AT[name] for name in ("hand", "in_hand", "suit_points", "unseen", "highest", "lowest")
 )
 
 
@@ -101,9 +94,35 @@ def observation(view: View, phase: Phase | None, rules: Rules) -> NDArray[np.flo
 def unpacked(rows: bytearray) -> NDArray[np.float32]:
     """A row of numbers for each of these packed observations, which stand end to end."""
     packed = np.frombuffer(rows, _PACKED)
-    numbers: NDArray[np.float32] = packed["numerators"] / _DIVISOR_AT
+    numbers = packed["numerators"].astype("f")
+    table, columns = _suit_table()
+    numbers[:, columns] = table[packed["hand"], packed["left"]]
     numbers[:, FEATURES["score"]] = packed["score"]
+    numbers /= _DIVISOR_AT
     return numbers
+
+
+@cache
+def _suit_table() -> tuple[NDArray[np.int8], NDArray[np.intp]]:
+    """A suit's numerators by its ranks in hand and left to play, as bits, and each suit's columns.
+
+    All but the hand follow from the rest, but take a small model long to work out.
+    """
+    hand, left = np.indices((256, 256), np.uint8)
+    held = hand & left
+    ranks = np.unpackbits(hand[:, :1], axis=1, bitorder="little").astype("i1")
+    count = ranks.sum(1, "i1", keepdims=True)
+    points = ranks @ np.array([[POINTS[card]] for card in DECK[:8]], "i1")
+    groups = {
+        "hand": ranks[hand],
+        "in_hand": count[held],
+        "suit_points": points[held],
+        "unseen": count[left ^ held],
+        "highest": ranks[held & -left],
+        "lowest": (ranks * (ranks.cumsum(1) == count))[held],
+    }
+    columns = [np.arange(SIZE)[FEATURES[name]].reshape(4, -1) for name in groups]
+    return np.concatenate([*groups.values()], axis=2), np.hstack(columns)
 
 
 class _Settled:
@@ -141,7 +160,8 @@ class DealEncoder:
         if phase:
             row[_AT["phase"] + _PHASES[phase]] = 1
         row[_AT["points"]], row[_AT["points"] + 1] = view.points[team], view.points[1 - team]
-        _add_hand(row, view, settled.gone | _add_open_trick(row, view))
+        left = _ALL_CARDS ^ (settled.gone | _add_open_trick(row, view))
+        _CARDS.pack_into(row, SIZE + _SCORE.size, sum(map(BIT.__getitem__, view.hand)), left)
         return row
 
 
@@ -231,23 +251,6 @@ def _add_cards(row: bytearray, start: int, own: int, seats: Sequence[int], cards
         if card[1] != led:
             row[_AT["void"] + seat * 4 + _TRUMPS[led]] = 1
     return bits
-
-
-def _add_hand(row: bytearray, view: View, gone: int) -> None:
-    """The hand, and what follows from the rest but takes a small model long to work out."""
-    hand = 0
-    for card in view.hand:
-        row[_HAND + ORDER[card]] = 1
-        hand |= BIT[card]
-    for place, suit in _FOR_SUIT:
-        left = suit & ~gone
-        held = left & hand
-        row[_UNSEEN + place] = (left - held).bit_count()
-        if held:
-            row[_IN_HAND + place], row[_SUIT_POINTS + place], highest, lowest = _HOLDINGS[held]
-            row[_LOWEST + lowest] = 1
-            if held & -left:  # it has the first card of those that are left
-                row[_HIGHEST + highest] = 1
 
 
 def _bid(bid: int) -> int:

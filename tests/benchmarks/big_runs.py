@@ -37,8 +37,7 @@ PLAYING = {
     "gate": "gate a random --config short.yaml --max-pairs {pairs} --elo0 -0.01 --elo1 0 "
     "--on-inconclusive pass --out new",
     "compare": "compare a random --config short.yaml --pairs {tenth} --out new",
-    "tune": "tune a --config short.yaml --param shift=0:99 --pairs {pairs} --confirm 4 "
-    "--out new",
+    "tune": "tune a --config short.yaml --param shift=0:99 --pairs {pairs} --confirm 4 --out new",
     "deals": "deals --deals {n}",
     "run_ladder()": "run_ladder('short.yaml', matches={n}, out='new')",
     "run_match()": "run_match('a', 'random', config='short.yaml', matches={n}, out='new')",

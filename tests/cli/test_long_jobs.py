@@ -1,17 +1,14 @@
 """The commands that map a job over a run: the same output from any workers, and a bar."""
 
-import os
-import pty
 import re
 import subprocess
 import sys
-from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 from support.big_store import fill
-from support.command import twentynine, write_ladder
+from support.command import screen_of, twentynine, write_ladder
 from support.jobs import EAGER_COMMAND
 from twentynine.tournaments import InputError, Progress, merge_runs, run_ladder, write_report
 
@@ -67,23 +64,11 @@ def test_the_output_is_the_same_alone_and_with_forked_or_spawned_workers(name, r
         assert all_output(name, run, method, "3", tmp_path / method) == alone
 
 
-def screen_of(command, stdout=None):
-    ours, theirs = pty.openpty()
-    env = os.environ | {"TERM": "xterm"}
-    with subprocess.Popen(command, stdout=stdout or theirs, stderr=theirs, env=env):
-        os.close(theirs)
-        screen = b""
-        with suppress(OSError):  # how a terminal ends on Linux
-            while chunk := os.read(ours, 65536):
-                screen += chunk
-    os.close(ours)
-    return screen.decode()
-
-
 @pytest.mark.slow
 @pytest.mark.parametrize("name", JOBS)
 def test_a_terminal_gets_a_bar(name, run):
-    assert re.search(rf"━.*\d ({JOBS[name][1]})", screen_of(argv(name, run, "fork")))
+    screen = screen_of(argv(name, run, "fork"), status=2 if name == "verify" else 0)
+    assert re.search(rf"━.*\d ({JOBS[name][1]})", screen)
 
 
 @pytest.mark.slow

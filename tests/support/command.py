@@ -2,9 +2,11 @@
 
 import json
 import os
+import pty
 import resource
 import subprocess
 import sys
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -33,6 +35,21 @@ def short_of_room(most_bytes):
 def start(*args, cwd=None, **more):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     return subprocess.Popen([COMMAND, *map(str, args)], cwd=cwd, text=True, **pipes | more)
+
+
+def screen_of(argv, stdout=None, status=0, **env):
+    """What a program shows on a terminal."""
+    ours, theirs = pty.openpty()
+    argv, env = list(map(str, argv)), os.environ | {"TERM": "xterm"} | env
+    with subprocess.Popen(argv, stdout=stdout or theirs, stderr=theirs, env=env) as program:
+        os.close(theirs)
+        screen = b""
+        with suppress(OSError):  # how a terminal ends on Linux
+            while chunk := os.read(ours, 65536):
+                screen += chunk
+    os.close(ours)
+    assert program.returncode == status, screen
+    return screen.decode()
 
 
 def write_ladder(folder, bots, **settings):
