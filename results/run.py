@@ -56,7 +56,7 @@ class Run:
     @property
     def winner(self) -> str | None:
         """Who won the last stage of a contest, once it has ended."""
-        with Store.open(self.folder) as store:
+        with Store.open(self.folder, figures=False) as store:
             return store.contest().winner
 
     def bots(self, history: bool = False) -> list[Row]:
@@ -65,7 +65,7 @@ class Run:
 
     def excluded(self) -> list[Row]:
         """The `name` of each bot, team or submission that was left out, and the `reason`."""
-        with Store.open(self.folder) as store:
+        with Store.open(self.folder, figures=False) as store:
             return [Row(name=each.name, reason=each.reason) for each in store.info().excluded]
 
     def table(self, format: str = "table", history: bool = False, top: int | None = None) -> str:
@@ -99,7 +99,7 @@ class Run:
         _check_choice("fault", fault, ("any", *get_args(FaultKind)))
         if result in ("won", "lost") and bot is None:
             raise InputError(f'result="{result}" needs bot=NAME, to say who {result}')
-        with Store.open(self.folder) as store:
+        with Store.open(self.folder, figures=False) as store:
             bots = _checked_names(store, bot, history)
             return [_row(each) for each in find_matches(store, bots, result, fault, history)]
 
@@ -132,7 +132,7 @@ class Run:
             return standings(store, history)
 
     def _records(self, bot: str | None, history: bool) -> Iterator[MatchRecord]:
-        store = Store.open(self.folder)
+        store = Store.open(self.folder, figures=False)
         found = find_matches(store, _checked_names(store, bot, history), history=history)
         return (store.record(each.match) for each in found)
 
@@ -141,7 +141,7 @@ def open_run(path: str | PathLike[str]) -> Run:
     """The run in a folder, or that of a config file. Raises InputError if there is none."""
     run = Run(folder := run_folder(Path(path)))
     with listening(lambda note: run.warnings.append(note.text)):
-        Store.open(folder).close()
+        Store.open(folder, figures=False).close()
     return run
 
 

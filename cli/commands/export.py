@@ -60,7 +60,7 @@ def command(
     if not views and (phase or suffix == ".parquet"):
         raise click.UsageError(f"{'--phase' if phase else 'A Parquet file'} needs --views.")
     output = replacing(out) if out else nullcontext(sys.stdout.buffer)
-    with Store.open(folder) as store, output as file, progress_bar("matches") as bar:
+    with Store.open(folder, figures=False) as store, output as file, progress_bar("matches") as bar:
         export = Export(store, Censor(store, bot_output), bot, history, phase)
         track = (lambda *_: None) if _may_share_the_screen(file) else bar
         if suffix == ".parquet":

@@ -71,7 +71,7 @@ def command(
     if reports and format != "table":
         raise click.UsageError("--reports is plain text; --format json has the same evidence.")
     for_people = format in ("table", "markdown")
-    with Store.open(folder) as store:
+    with Store.open(folder, figures=False) as store:
         for name in bots:
             check_name(store, name, history)
         found = find_matches(store, bots, result, fault or ("any" if reports else None), history)

@@ -74,7 +74,7 @@ def command(
     """
     _check_flags(click.get_current_context().params)
     folder = run_folder(run)
-    with Store.open(folder) as store:
+    with Store.open(folder, figures=False) as store:
         record = store.record(match)
         _check_place(store, record, deal, turn)
         _note_past_entrants(store, match)

@@ -60,7 +60,7 @@ def command(
     RUN is a run's folder, or the config that made it. A mistake is a play that changes the
     contract's outcome when all four seats see every card and play perfectly from there on.
     """
-    with Store.open(folder) as store:
+    with Store.open(folder, figures=False) as store:
         if bot is not None:
             check_name(store, bot, history=bool(chosen))
         matches, total = choose_matches(store, bot, most)

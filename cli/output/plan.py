@@ -134,4 +134,8 @@ def _workers(workload: Workload) -> str:
         return "none needed"
     processes = each * workers
     gigabytes = max(0.1, workers * workload.bytes_per_worker / 2**30)
-    return f"{workers}, with up to {processes} bot processes and about {gigabytes:.1f} GB"
+    text = f"{workers}, with up to {processes} bot processes and about {gigabytes:.1f} GB"
+    idle = len(workload.plan.entrants) - 2
+    if workload.plan.idle_bytes and idle > 0 and terms.restart == "never":
+        text += f"; up to {4 * idle * workers} more wait, in at most a tenth of free memory"
+    return text

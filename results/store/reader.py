@@ -35,7 +35,7 @@ from twentynine.results.store.schema import (
     connect,
     damaged,
     incomplete,
-    lacks_its_log,
+    is_parted,
     plain_errors,
     reading_address,
 )
@@ -86,10 +86,11 @@ class Store:
         self._unpacked: tuple[int, list[MatchColumns]] = 0, []
 
     @classmethod
-    def open(cls, folder: Path) -> "Store":
+    def open(cls, folder: Path, figures: bool = True) -> "Store":
         """The run in a folder, or in a store's file, as it stands now, even while it goes on.
 
         It is a snapshot, which holds nothing of the file. Workers may inherit or unpickle it.
+        Without `figures`, which are most of it in a big field, it has no `bot_stats`.
         """
         path = folder if folder.is_file() else folder / FILE_NAME
         nothing = InputError(f"no results in {folder}: nothing has been run there yet")
@@ -97,12 +98,12 @@ class Store:
             if other := next(folder.glob("*.db"), None):
                 raise InputError(f"{folder} has {other.name}, but a run's store is {FILE_NAME}")
             raise nothing
-        is_parted = lacks_its_log(path)
+        parted = is_parted(path)
         with plain_errors(path):
-            snapshot = take_snapshot(path)
+            snapshot = take_snapshot(path, figures)
         if not snapshot:
-            raise InputError(incomplete(path)) if is_parted else nothing
-        if is_parted:
+            raise InputError(incomplete(path)) if parted else nothing
+        if parted:
             warn(incomplete(path))
         store = cls(path, *snapshot)
         weakref.finalize(store, store._db.close)  # so an iterator may be left half read

@@ -20,6 +20,7 @@ WAIT_SECONDS = 30
 
 _SWITCH_SECONDS = 5
 """How long a change of journal waits for readers, of which ours need a moment."""
+_MOMENT_SECONDS = 0.5
 
 # A rollback journal is safe on a disk too, so a file system that isn't named here gets one.
 _LOCAL = "apfs bcachefs btrfs ext2 ext3 ext4 f2fs hfs overlay ramfs tmpfs xfs zfs"
@@ -115,7 +116,7 @@ def plain_errors(path: Path) -> Iterator[None]:
         if name.startswith("SQLITE_BUSY"):
             raise RunError(
                 f"another program is reading or writing {path}, such as a database browser or a "
-                "paused command. End it, and try again"
+                "paused command. End it first"
             ) from None
         if name.startswith(("SQLITE_CANTOPEN", "SQLITE_READONLY", "SQLITE_PERM")):
             raise RunError(f"can't use {path}: {error}") from None
@@ -145,9 +146,9 @@ def end_journal(db: sqlite3.Connection) -> None:
 
 
 def _switch_journal(db: sqlite3.Connection, mode: str) -> None:
-    """This needs the file to itself. It tries often and briefly, so that readers aren't held up."""
+    """This needs the file to itself, and SQLite doesn't always wait for that."""
     deadline = monotonic() + _SWITCH_SECONDS
-    db.execute("PRAGMA busy_timeout = 20")
+    db.execute(f"PRAGMA busy_timeout = {int(200 * _SWITCH_SECONDS)}")
     while True:
         try:
             db.execute(f"PRAGMA journal_mode = {mode}")
@@ -162,8 +163,8 @@ def _switch_journal(db: sqlite3.Connection, mode: str) -> None:
 def lacks_its_log(path: Path) -> bool:
     """Whether the store was parted from its write-ahead log, which has the latest pairs.
 
-    The file says that it has a log from `begin_journal` to `end_journal`, and the log is never
-    empty meanwhile. An empty log is one that SQLite made for a reader of the parted file.
+    The file says that it has a log from `begin_journal` to `end_journal`, and the log has a write
+    in it from the start. An empty log is one that SQLite made for a reader of the parted file.
     """
     path = path.resolve()
     with suppress(FileNotFoundError):
@@ -179,8 +180,18 @@ def lacks_its_log(path: Path) -> bool:
     return False
 
 
+def is_parted(path: Path) -> bool:
+    """Whether it `lacks_its_log` for longer than the moment that a run's start or end takes."""
+    deadline = monotonic() + _MOMENT_SECONDS
+    while lacks_its_log(path):
+        if monotonic() > deadline:
+            return True
+        sleep(0.01)
+    return False
+
+
 def incomplete(path: Path) -> str:
-    """What to say of a store that `lacks_its_log`."""
+    """What to say of a store that `is_parted`."""
     return (
         f"{path} may be incomplete: its run was killed or still open, and {path.name}-wal, which "
         "has the latest pairs, is not beside it. Copy that file too, or resume the run"

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from twentynine.protocol.errors import RunError
 from twentynine.results.location import EARLIER
-from twentynine.results.store.migrations import migrate, stored_format
+from twentynine.results.store.migrations import STORE_FORMAT, migrate, stored_format
 from twentynine.results.store.schema import FILE_NAME, connect, plain_errors, reading_address
 
 Blob = tuple[int, bytes]
@@ -49,7 +49,7 @@ class StoredDeals:
         raise RunError(f"{self._path} was removed or replaced while it was being read")
 
 
-def take_snapshot(path: Path) -> tuple[sqlite3.Connection, StoredDeals] | None:
+def take_snapshot(path: Path, figures: bool) -> tuple[sqlite3.Connection, StoredDeals] | None:
     """The store's tables as they stand now, in today's format, and its deals. None if blank."""
     db = connect(":memory:")
     try:
@@ -60,20 +60,33 @@ def take_snapshot(path: Path) -> tuple[sqlite3.Connection, StoredDeals] | None:
             return None
         query = """
             SELECT type, name, sql FROM stored.sqlite_master WHERE type IN ('table', 'index')
-            AND tbl_name != 'deals' AND name NOT LIKE 'sqlite%' ORDER BY type DESC"""
-        for kind, name, statement in db.execute(query).fetchall():
+            AND tbl_name NOT IN ('deals', ?) AND name NOT LIKE 'sqlite%' ORDER BY type DESC"""
+        unwanted = "" if figures or found < STORE_FORMAT else "figures"
+        for kind, name, statement in db.execute(query, [unwanted]).fetchall():
             db.execute(statement)
             if kind == "table":
                 table = '"{}"'.format(name.replace('"', '""'))
                 db.execute(f"INSERT INTO main.{table} SELECT * FROM stored.{table}")
         migrate(db, found)
-        last = db.execute("SELECT pair, blob FROM deals ORDER BY pair DESC LIMIT 1").fetchone()
         db.execute("COMMIT")
+        last = _last_whole_pair(db)
         db.execute("DETACH stored")
     except BaseException:
         db.close()
         raise
     return db, StoredDeals(path, last)
+
+
+def _last_whole_pair(db: sqlite3.Connection) -> tuple[int, bytes] | None:
+    """Damage to a pair's deals must cost only that pair."""
+    for (pair,) in db.execute("SELECT pair FROM pairs ORDER BY pair DESC"):
+        try:
+            for (blob,) in db.execute("SELECT blob FROM deals WHERE pair = ?", [pair]):
+                return pair, blob
+        except sqlite3.DatabaseError as error:
+            if not error.sqlite_errorname.startswith("SQLITE_CORRUPT"):
+                raise
+    return None
 
 
 def _deals_from(path: Path, first: int, last: tuple[int, bytes]) -> dict[int, Blob] | None:
@@ -86,7 +99,10 @@ def _deals_from(path: Path, first: int, last: tuple[int, bytes]) -> dict[int, Bl
             if not db.execute("SELECT 1 FROM deals WHERE pair = ? AND blob = ?", last).fetchone():
                 return None
             query = "SELECT pair, codec, blob FROM deals WHERE pair >= ? ORDER BY pair LIMIT ?"
-            rows = db.execute(query, (first, _PAIRS_AT_ONCE))
+            try:
+                rows = db.execute(query, (first, _PAIRS_AT_ONCE)).fetchall()
+            except sqlite3.DatabaseError:  # the damage may lie beyond the first
+                rows = db.execute(query, (first, 1)).fetchall()
             return {pair: (codec, blob) for pair, codec, blob in rows}
     except sqlite3.OperationalError:
         if path.exists():

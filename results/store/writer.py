@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -60,10 +61,12 @@ class StoreWriter(Store):
         try:
             self.make_one_file()
         except (InputError, RunError) as error:
+            with suppress(sqlite3.Error):
+                self._db.execute("PRAGMA wal_checkpoint")
             if (log := Path(f"{self.path}-wal")).exists():
                 warn(
-                    f"the latest pairs are still in {log}: {error}. Until the run is resumed, "
-                    f"copy or send it as {FILE_NAME}*"
+                    f"{log} couldn't be closed, so copy or send the store as {FILE_NAME}*, or "
+                    f"give the same command again. The cause: {error}"
                 )
         finally:
             super().close()

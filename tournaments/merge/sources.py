@@ -11,7 +11,7 @@ from twentynine.results.location import LOCK, RUN_PARTS, run_folder, store_of
 from twentynine.results.stats.gate_tally import GateSettings
 from twentynine.results.store.models import Pairing, Shard, StoredVersion
 from twentynine.results.store.reader import Store
-from twentynine.results.store.schema import FILE_NAME, incomplete, lacks_its_log, plain_errors
+from twentynine.results.store.schema import FILE_NAME, incomplete, is_parted, plain_errors
 from twentynine.tournaments.config.model import Config
 
 Names = tuple[str, str]
@@ -65,7 +65,7 @@ def open_sources(paths: Iterable[Path], stack: ExitStack) -> list[Source]:
     distinct = {store.resolve(): store for path in paths for store in _stores_at(path)}.values()
     if not distinct:
         raise InputError("there are no runs to merge; give the folders of the shards")
-    if parted := list(filter(lacks_its_log, distinct)):
+    if parted := list(filter(is_parted, distinct)):
         raise InputError("\n".join(map(incomplete, parted)))
     for store in filter(_has_stale_log, distinct):
         raise InputError(
@@ -73,7 +73,9 @@ def open_sources(paths: Iterable[Path], stack: ExitStack) -> list[Source]:
             f"{store.name}, whose run has ended since. Delete it"
         )
     places = (store.parent if store.name == FILE_NAME else store for store in distinct)
-    return sorted((Source(p, stack.enter_context(Store.open(p))) for p in places), key=_place)
+    return sorted(
+        (Source(p, stack.enter_context(Store.open(p, figures=False))) for p in places), key=_place
+    )
 
 
 def _stores_at(path: Path) -> list[Path]:

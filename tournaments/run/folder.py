@@ -115,7 +115,7 @@ def moved_aside(folder: Path, bots: Collection[str] = ()) -> Iterator[None]:
 def _stored_bots(folder: Path) -> list[str]:
     """Every bot that has played there, as far as a damaged store tells."""
     try:
-        with Store.open(folder) as store:
+        with Store.open(folder, figures=False) as store:
             return [bot.name for entrant in store.entrants(history=True) for bot in entrant.bots]
     except ForeignStore:
         raise

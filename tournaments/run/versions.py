@@ -143,7 +143,7 @@ def changes_since(folder: Path) -> list[str]:
 
     It says nothing of a bot whose folder is not on this machine.
     """
-    with Store.open(folder) as store:
+    with Store.open(folder, figures=False) as store:
         entrants = {each.name for each in store.entrants()}
         playing = {bot.name: bot.version for each in store.entrants() for bot in each.bots}
         versions = {n: v for n in playing for v in store.versions(n) if v.version == playing[n]}

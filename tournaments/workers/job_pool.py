@@ -1,35 +1,39 @@
 """The processes behind `mapped`. They are not the workers that play matches.
 
 They are forked where that is safe: on Linux, from a process with one thread. What they log, with
-our warnings and Python's, then comes back through multiprocessing-logging. That package works only
-with fork, so a spawned worker sends its log records down the pipe that carries its results.
+our warnings and Python's, then comes back through multiprocessing-logging. That package needs fork
+and semaphores. Any other worker sends its log records down the pipe that carries its results.
 """
 
 import gc
 import logging
+import mmap
 import multiprocessing
-import os
+import pickle
 import signal
+import subprocess
 import sys
 import threading
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from itertools import islice
 from logging.handlers import QueueHandler
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
+from tempfile import TemporaryFile
 from time import monotonic
-from types import ModuleType
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from multiprocessing_logging import MultiProcessingHandler
 
 from twentynine.protocol.errors import InputError, RunError
 from twentynine.protocol.notes import listening, warn
+from twentynine.tournaments.workers.jobs import can_fork
 from twentynine.tournaments.workers.machine import usable_cores
 
+_Process = BaseProcess | subprocess.Popen[bytes]
 _Job = Callable[[Any], Any]
 
 _BATCH_SECONDS = 0.05
@@ -49,7 +53,7 @@ class _Done(NamedTuple):
 def in_workers(job: _Job, items: Iterator[Any], workers: int | None) -> Iterator[Any]:
     """The job's result for each item, in order."""
     workers = workers or usable_cores()
-    if workers == 1 or multiprocessing.current_process().daemon:  # which may have no children
+    if workers == 1:
         yield from map(job, items)
         return
     pool = _Pool(job)
@@ -106,14 +110,13 @@ class _Pool:
 
     def __init__(self, job: _Job) -> None:
         self._job = job
-        self._workers: dict[Connection, BaseProcess] = {}
+        self._workers: dict[Connection, _Process] = {}
         self.busy: dict[Connection, int] = {}
         """The number of the batch that each has."""
         self._log = _Log()
-        self._carrier: MultiProcessingHandler | None = None
-        if sys.platform == "linux" and hasattr(os, "fork") and threading.active_count() == 1:
-            with _starting_by("fork"):
-                self._carrier = MultiProcessingHandler("twentynine", self._log)
+        self._forks = can_fork() and not multiprocessing.current_process().daemon
+        self._carrier = _carrier_to(self._log) if self._forks else None
+        self._pickled: IO[bytes] | None = None
 
     def submit(self, number: int, batch: list[Any]) -> None:
         pipe = next((each for each in self._workers if each not in self.busy), None)
@@ -145,8 +148,10 @@ class _Pool:
                 process.kill()
             pipe.close()
         for process in self._workers.values():
-            process.join()
+            _exit_status(process)
         self._workers.clear()
+        if self._pickled:
+            self._pickled.close()
         if carrier := self._carrier:
             self._carrier = None
             # A killed worker may have left the queue locked, so nothing may wait long for it.
@@ -158,55 +163,79 @@ class _Pool:
             closing.join(1)
         self._log.pass_on()
 
-    def _death_of(self, process: BaseProcess) -> RunError:
-        process.join()
+    def _death_of(self, process: _Process) -> RunError:
+        status = _exit_status(process)
         self.close()
         if self._log.crash:
             return RunError(self._log.crash)
-        status = process.exitcode or 0
         how = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
         return RunError(f"a worker {how}. If memory ran out, try fewer --workers")
 
     def _start_worker(self) -> Connection:
-        method = "fork" if self._carrier else "spawn"
+        # Signals wait, or a new worker would run the caller's handlers.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
         try:
             pipe, far_end = multiprocessing.Pipe()
-            inherited = [pipe, *self._workers] if self._carrier else []
-            arguments = self._job, far_end, inherited, self._carrier
-            with far_end, _starting_by(method), warnings.catch_warnings():
-                # The only other thread is the carrier's, and a worker needs none of its locks.
-                warnings.filterwarnings("ignore", ".*use of fork", DeprecationWarning)
-                process = multiprocessing.Process(target=_work, args=arguments, daemon=True)
-                process.start()
-                self._workers[pipe] = process
+            with far_end:
+                process = self._fork(far_end, pipe) if self._forks else self._spawn(far_end)
+            self._workers[pipe] = process
         except OSError as error:
             raise RunError(f"can't start a worker: {error.strerror}. Try fewer --workers") from None
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         return pipe
 
+    def _fork(self, far_end: Connection, pipe: Connection) -> _Process:
+        arguments = self._job, far_end, [pipe, *self._workers], self._carrier
+        process = multiprocessing.get_context("fork").Process(None, _work, None, arguments)
+        with warnings.catch_warnings():
+            # The only other thread is the carrier's, and a worker needs none of its locks.
+            warnings.filterwarnings("ignore", ".*use of fork", DeprecationWarning)
+            process.daemon = True
+            process.start()
+        return process
 
-@contextmanager
-def _starting_by(method: str) -> Iterator[None]:
-    """Use this start method within the block, and leave the caller's own as it was.
+    def _spawn(self, far_end: Connection) -> _Process:
+        """A new interpreter, with the job as its stdin. It doesn't run the caller's script."""
+        if not self._pickled:
+            self._pickled = TemporaryFile()  # noqa: SIM115
+            pickle.dump(self._job, self._pickled)
+            self._pickled.flush()
+        program = f"from {__name__} import work_when_spawned; work_when_spawned({far_end.fileno()})"
+        argv = [sys.executable, "-P", "-c", program]
+        return subprocess.Popen(argv, stdin=self._pickled, pass_fds=[far_end.fileno()])
 
-    The caller's script is hidden, or a spawned worker would run it again. Signals wait, or a new
-    worker would run the caller's handlers.
-    """
-    before, script = multiprocessing.get_start_method(allow_none=True), sys.modules["__main__"]
-    mask = signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
+
+def _carrier_to(log: _Log) -> MultiProcessingHandler | None:
+    """It takes its queue from the default start method, which is left as the caller had it."""
+    before = multiprocessing.get_start_method(allow_none=True)
+    multiprocessing.set_start_method("fork", force=True)
     try:
-        multiprocessing.set_start_method(method, force=True)
-        sys.modules["__main__"] = ModuleType("__main__")
-        yield
+        return MultiProcessingHandler("twentynine", log)
+    except (OSError, ImportError):  # this machine has no semaphores
+        return None
     finally:
-        sys.modules["__main__"] = script
         multiprocessing.set_start_method(before, force=True)
-        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
+
+def _exit_status(process: _Process) -> int:
+    """Waits for the process to end."""
+    if isinstance(process, subprocess.Popen):
+        return process.wait()
+    process.join()
+    return process.exitcode or 0
 
 
 class _PipeHandler(QueueHandler):
     def enqueue(self, record: logging.LogRecord) -> None:
         assert isinstance(self.queue, Connection)
         self.queue.send(record)
+
+
+def work_when_spawned(descriptor: int) -> None:
+    with mmap.mmap(0, 0, access=mmap.ACCESS_READ) as pickled:  # workers share the file's position
+        job = pickle.loads(pickled)
+    _work(job, Connection(descriptor), (), None)
 
 
 def _work(
@@ -221,6 +250,8 @@ def _work(
     gc.freeze()
     gc.set_threshold(50_000)  # records are many small objects in no cycle
     logging.root.handlers = [carrier or _PipeHandler(pipe)]
+    logging.root.setLevel(logging.WARNING)
+    logging.disable(logging.NOTSET)
     logging.captureWarnings(True)
     with suppress(EOFError, ConnectionError), listening(lambda note: logging.warning(note.text)):
         while True:

@@ -1,5 +1,8 @@
 """Mapping a job over many items, such as a run's matches, on every core."""
 
+import os
+import sys
+import threading
 from collections.abc import Callable, Generator, Iterable
 from contextlib import closing
 from numbers import Integral
@@ -14,15 +17,21 @@ Track = Callable[[int, int], object]
 """Is told how many items are done, and of how many."""
 
 _ALONE_SECONDS = 0.15
-"""A job that ends within this time would gain less from workers than their start costs."""
+"""A job that ends within this time would gain less from forked workers than their start costs."""
+_SPAWNING_COSTS = 10
+"""A new interpreter takes about this many times as long to be of use."""
+
+
+def can_fork() -> bool:
+    return sys.platform == "linux" and hasattr(os, "fork") and threading.active_count() == 1
 
 
 def checked_workers(value: object) -> int | None:
     """The keyword `workers` as a number, or None for one a core."""
     if value in (None, "auto"):
         return None
-    if not isinstance(value, Integral) or not 1 <= int(value) <= 4096:
-        raise InputError(f"--workers can't be {value!r:.60}; it takes auto, or from 1 to 4096")
+    if isinstance(value, bool) or not isinstance(value, Integral) or not 1 <= int(value) <= 4096:
+        raise InputError(f"--workers can't be {value!r:.60}; it takes auto or a whole number")
     return int(value)
 
 
@@ -41,10 +50,11 @@ def _results(
     job: Callable[[Item], Result], items: Iterable[Item], workers: int | None
 ) -> Generator[Result, None, None]:
     # The first items are done here, so forked workers find the job's imports and caches ready.
-    items, deadline = iter(items), monotonic() + _ALONE_SECONDS
+    items, began = iter(items), monotonic()
     for item in items:
         yield job(item)
-        if workers != 1 and monotonic() > deadline:
+        alone = _ALONE_SECONDS * (1 if can_fork() else _SPAWNING_COSTS)
+        if workers != 1 and monotonic() - began > alone:
             from twentynine.tournaments.workers.job_pool import in_workers  # slow to import
 
             yield from in_workers(job, items, workers)

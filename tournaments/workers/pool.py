@@ -167,7 +167,7 @@ class LocalWorkers:
 
     def submit(self, worker: str, task: Task) -> None:
         if isinstance(task, PlayPair) and task.idle_bytes:
-            self._exit_times = MOST_KEPT_BY_ONE
+            self._exit_times = 2 * (MOST_KEPT_BY_ONE // 2)  # they leave two entrants at a time
         self._workers[worker].task = task
         self._workers[worker].process.send(task)
 

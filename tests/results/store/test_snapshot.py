@@ -3,14 +3,15 @@
 import pickle
 import shutil
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from support.big_store import fill
+from support.big_store import fill, run_info
 from support.command import records, start, twentynine, write_ladder
-from twentynine.protocol.errors import RunError
+from twentynine.protocol.errors import InputError, RunError
 from twentynine.results import open_run
 from twentynine.results.store import schema, snapshot
 from twentynine.results.store.reader import Store
@@ -74,6 +75,36 @@ def test_a_snapshot_is_the_same_in_a_worker(tmp_path):
         assert list(twin.records()) == list(store.records()) != []
 
 
+def test_runs_that_start_and_end_are_never_taken_for_killed_ones(tmp_path, notes):
+    def start_and_end():
+        for _ in range(60):
+            StoreWriter.create(tmp_path).close()
+
+    fill(tmp_path, 8, 2)
+    with ThreadPoolExecutor() as threads:
+        runs = threads.submit(start_and_end)
+        while not runs.done():
+            with Store.open(tmp_path) as store:
+                assert store.record(8).match == 8
+        runs.result()
+    assert not notes and files(tmp_path) == ["results.db"]
+
+
+@pytest.mark.parametrize("pair", [5, 40])
+def test_a_damaged_page_of_deals_costs_only_the_pairs_near_it(tmp_path, pair):
+    file = fill(tmp_path, 80, 2) / "results.db"
+    with closing(sqlite3.connect(file)) as db, db:
+        db.execute("UPDATE deals SET blob = 'spoil me' || zeroblob(3000) WHERE pair = ?", [pair])
+    data = bytearray(file.read_bytes())
+    page = data.index(b"spoil me") // 4096 * 4096
+    data[page : page + 4096] = bytes(4096)
+    file.write_bytes(data)
+    with Store.open(tmp_path) as store:
+        assert [store.record(match).match for match in (1, 40)] == [1, 40]
+        with pytest.raises(InputError, match="is damaged"):
+            store.record(2 * pair)
+
+
 @pytest.fixture
 def stranger(tmp_path, monkeypatch):
     """Another program's connection to the store."""
@@ -90,10 +121,13 @@ def test_another_program_that_holds_the_store_is_named_as_the_cause(tmp_path, st
 
 def test_a_log_that_cant_be_closed_is_told_of_and_resuming_closes_it(tmp_path, stranger, notes):
     with StoreWriter.create(tmp_path) as writer:
+        writer.set_info(run_info(name="renamed"))
         writer.commit()
         stranger.execute("SELECT * FROM pairs").fetchall()
     (said,) = notes
     assert "results.db-wal" in said and "another program" in said
+    with Store.open(Path(shutil.copy(tmp_path / "results.db", "alone.db"))) as alone:
+        assert alone.info().name == "renamed"
     stranger.close()
     StoreWriter.create(tmp_path).close()
     assert files(tmp_path) == ["results.db"] and not schema.lacks_its_log(tmp_path / "results.db")

@@ -12,14 +12,17 @@ import pytest
 
 from support import jobs
 from support.bots import eventually, is_alive
+from support.sandbox import needs_bubblewrap
 from twentynine.tournaments.workers.jobs import mapped
 
 SCRIPT = f"""{jobs.EAGER}
-import itertools, json, multiprocessing, os
+import itertools, json, logging, multiprocessing, os, psutil
 from support.jobs import act
 from twentynine.protocol.notes import listening
 from twentynine.tournaments import InputError, RunError
 
+logging.basicConfig(level=logging.CRITICAL)
+logging.disable()
 out = dict(results=[], notes=[], error=None, pid=os.getpid(), taken=0)
 
 def note(event):
@@ -35,7 +38,7 @@ try:
         out["results"] += itertools.islice(results, 500)
 except (InputError, RunError, KeyboardInterrupt) as error:
     out["error"] = f"{{type(error).__name__}}: {{error}}"
-out["left"] = len(multiprocessing.active_children())
+out["left"] = len(psutil.Process().children())
 out["method"] = multiprocessing.get_start_method(allow_none=True)
 print(json.dumps(out))
 """
@@ -43,10 +46,10 @@ print(json.dumps(out))
 
 @pytest.fixture(params=["fork", "spawn"])
 def begin(request, tmp_path):
-    def begin(items):
+    def begin(items, *wrapper):
         (tmp_path / "script.py").write_text(SCRIPT)
         return subprocess.Popen(
-            [sys.executable, "script.py", request.param, items],
+            [*wrapper, sys.executable, "script.py", request.param, items],
             cwd=tmp_path,
             env=os.environ | {"PYTHONPATH": str(Path(jobs.__file__).parents[1])},
             stdout=subprocess.PIPE,
@@ -86,6 +89,12 @@ def test_what_workers_warn_of_reaches_the_callers_listener_whole(begin):
     notes = outcome(begin('[0, "warn", "warn"]'))["notes"]
     assert notes.count(jobs.LONG_WARNING) == notes.count("from a library") == 2
     assert any("UserWarning: from Python" in note for note in notes)
+
+
+@needs_bubblewrap
+def test_a_machine_with_no_semaphores_loses_no_warning(begin):
+    no_shm = ["bwrap", "--dev-bind", "/", "/", "--tmpfs", "/dev/shm", "--remount-ro", "/dev/shm"]
+    assert jobs.LONG_WARNING in outcome(begin('[0, "warn"]', *no_shm))["notes"]
 
 
 def test_an_error_comes_after_the_results_before_it(begin):
