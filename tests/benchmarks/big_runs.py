@@ -110,6 +110,8 @@ def column(rows, **values):
 
 def table():
     by_matches, by_entrants = {}, {}
+    cost(COMMAND, "run", "short.yaml", "--matches", 2, "--out", "first")
+    cost(COMMAND, "review", "first")  # compiles the solver
     for n in sorted({2 * scaled(size // 2, least=10) for size in MATCHES}):
         Path("whole.yaml").write_text(f"{LADDER}matches: {n}\n")
         found = column(READING, config="whole.yaml", run=f"run{n}")
