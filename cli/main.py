@@ -72,6 +72,7 @@ class _Commands(click.Group):
                 formatter.write_dl([(f"{name:9}", job) for name, job in group.items()])
 
     def invoke(self, ctx: click.Context) -> Any:
+        gc.set_threshold(50_000)  # or collecting amid the imports slows a short command
         try:
             try:
                 return super().invoke(ctx)

@@ -8,7 +8,6 @@ from typing import Any
 import click
 
 from twentynine.game.rules import PRESETS
-from twentynine.results.location import run_folder
 
 PATH = click.Path(path_type=Path)
 
@@ -56,9 +55,13 @@ def count_or(word: str) -> Parsed:
 COUNT_OR_ALL = Parsed("n", _count_or_all)
 
 
-run_argument = click.argument(
-    "folder", metavar="RUN", type=PATH, callback=lambda _context, _, path: path and run_folder(path)
-)
+def _run_folder(_context: click.Context, _: click.Parameter, path: Path | None) -> Path | None:
+    from twentynine.results.location import run_folder  # most commands with no RUN need no SQLite
+
+    return path and run_folder(path)
+
+
+run_argument = click.argument("folder", metavar="RUN", type=PATH, callback=_run_folder)
 """RUN, a run's folder or the config that made it, passed as `folder`."""
 bot_output_option = click.option(
     "--bot-output",

@@ -1,6 +1,5 @@
 """Finding a bot's secrets, and taking them out of what it prints."""
 
-import html
 import json
 import os
 import re
@@ -282,6 +281,8 @@ def _spellings(secret: str) -> set[str]:
 
 
 def _escaped(text: str) -> list[str]:
+    import html  # slow to import, and most runs have no secret
+
     data, in_json = text.encode(errors="replace"), json.dumps(text)[1:-1]
 
     def as_codes(characters: str, digits: str) -> str:

@@ -56,14 +56,17 @@ class ParquetFile:
 
     def __init__(self, file: IO[bytes], rules: Rules) -> None:
         about = {"twentynine.encoding": str(ENCODING), "twentynine.rules": json.encode(rules)}
-        # For the encoded columns, statistics and a dictionary would take a third of the time.
+        # For the views and the encoded columns, statistics and a dictionary would take a third of
+        # the time.
         plain = [field.name for field in _COLUMNS if not pa.types.is_nested(field.type)]
+        plain.remove("view")
         self._writer = pq.ParquetWriter(
             file,
             _COLUMNS.with_metadata(about),
             compression="zstd",
             write_statistics=plain,
             use_dictionary=[*plain, "legal.list.element"],
+            write_batch_size=2**16,
         )
         self._waiting: list[Rows] = []
 
