@@ -1,0 +1,19 @@
+"""The terms of a pick. With the stored trials, they give all the rest."""
+
+from msgspec import Struct
+
+
+class Picking(Struct, frozen=True):
+    """A choice of the best among `bots`, which are in the order given."""
+
+    bots: tuple[str, ...]
+    against: str | None = None
+    """The bot that all of them meet. Without one, the others meet the first."""
+    margin: float = 10.0
+    """A gap in Elo that is too small to matter."""
+    max_pairs: int | None = None
+    """The most trials for any one bot."""
+
+    @property
+    def opponent(self) -> str:
+        return self.against or self.bots[0]
