@@ -35,6 +35,11 @@ matches_option = click.option(
     metavar="N",
     help="Matches in each pairing, played in mirrored pairs.",
 )
+scoring_option = click.option(
+    "--scoring",
+    type=one_of(["matches", "duplicate"]),
+    help="Duplicate compares the bots deal by deal, and needs fewer matches.  [default: matches]",
+)
 shard_option = click.option(
     "--shard", metavar="I/N", help="Play every Nth pair, from the Ith, for `merge`. Needs a seed."
 )

@@ -20,6 +20,8 @@ COMMANDS = {
         "run": "Play what a ladder still lacks, and print the standings.",
         "match": "Play two bots head to head.",
         "gate": "Test whether a bot got weaker, with an exit code for CI.",
+        "pick": "Find the best of several bots or branches.",
+        "history": "Find the commits that made a bot weaker or stronger.",
         "compare": "Find which part of its game a bot loses in.",
         "tune": "Search for the best values of a bot's numbers.",
         "merge": "Make one run, and one verdict, from the shards of a ladder or gate.",
@@ -33,6 +35,7 @@ COMMANDS = {
         "schema": "Print a JSON Schema.",
     },
     "Look at results": {
+        "runs": "List runs, newest first, each with its verdict or lead.",
         "standings": "Print ratings, head-to-head results and each bot's figures.",
         "matches": "List a run's matches by bot, result or fault.",
         "replay": "Show a match, or what one seat was sent.",

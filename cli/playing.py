@@ -16,21 +16,18 @@ import click
 
 from twentynine.cli.flags import Flags
 from twentynine.cli.output.console import duration, note, show_note
-from twentynine.cli.output.plan import print_estimate, print_plan, print_round
+from twentynine.cli.output.plan import print_plan, print_round
 from twentynine.cli.output.progress import ProgressDisplay
 from twentynine.protocol.errors import Interrupted
 from twentynine.protocol.text import counted
 from twentynine.results import Run
-from twentynine.results.location import LOGS
+from twentynine.results.location import WRITTEN
 from twentynine.results.report.names import PublicNames
-from twentynine.results.stats.comparison import stored_comparison
-from twentynine.results.stats.tuning import stored_tuning
-from twentynine.results.store.reader import Store, is_blank
+from twentynine.results.store.reader import Store
 from twentynine.results.store.schema import FILE_NAME
-from twentynine.results.text.comparison import render_comparison
+from twentynine.results.text.findings import finding_of
 from twentynine.results.text.formats import values_text
 from twentynine.results.text.gate import render_result
-from twentynine.results.text.tuning import render_tuning
 from twentynine.tournaments import (
     BotProgress,
     Event,
@@ -59,18 +56,11 @@ def kept_folder(flags: Flags, kind: str) -> Iterator[Path]:
     try:
         yield folder
     finally:
-        if _is_empty(folder):
+        if not (folder / FILE_NAME).exists() and not (folder / WRITTEN).exists():
             shutil.rmtree(folder, ignore_errors=True)
             if not had_runs:
                 with suppress(OSError):
                     Path("runs").rmdir()
-
-
-def _is_empty(folder: Path) -> bool:
-    """Whether no run began in a folder, and it has no log that an error may have pointed to."""
-    if not (folder / FILE_NAME).exists():
-        return True
-    return is_blank(folder) and not any(folder.glob(f"{LOGS}/*"))
 
 
 class Session:
@@ -185,7 +175,6 @@ def play_ladder(
         session = Session(flags, kept_in, format)
         run = session.play(play)
     if isinstance(run, Workload):
-        print_estimate(run)
         return
     last = session.progress
     is_cut_short = last.stored < last.planned
@@ -203,13 +192,11 @@ def play_ladder(
 
 
 def _results(folder: Path, format: str) -> str:
-    """What a comparison or a tuning has found so far, or else the standings."""
+    """What the command has found so far, or else the standings."""
     with Store.open(folder) as store:
-        named = PublicNames(store if format == "markdown" else None)
-        if comparison := stored_comparison(store, str(folder)):
-            return render_comparison(named(comparison), format)
-        if tuning := stored_tuning(store, str(folder)):
-            return render_tuning(named(tuning), format)
+        if found := finding_of(store, str(folder)):
+            named = PublicNames(store if format == "markdown" else None)
+            return found.render(named(found.result), format)
     return Run(folder).table(format)
 
 

@@ -26,6 +26,7 @@ _SHORTEST_AT_A_CLIP = 3
 _FEW = 32
 """Up to this many secrets, it is quickest to search for each."""
 _NUMBER = re.compile(r"[+-]?\d{0,15}(?:\.\d+)?(?:[eE][+-]?\d+)?")
+_UNFIT_FOR_A_NAME = re.compile(r"://|(?<![\w.])[/~]|[^\W_]{16}|[\w-]{24}")
 _PATH = re.compile(r"(?:~|\.\.?)?/")
 _BREAKS = re.compile(r"(\s+|\\+[nr]|\\+x00)")  # \x00 is how the evidence shows UTF-16
 _CLIP_MARKS = re.compile(r"…|\.\.\.")
@@ -263,6 +264,11 @@ def masked_options(options: Any, name: str = "") -> Any:
     if isinstance(options, list | tuple):
         return [masked_options(item, name) for item in options]
     return MARK if option_secrets(options, name) else options
+
+
+def shown_in_a_name(key: str, value: str) -> str:
+    """An option's value in a name, which is published: "…" if it may be a secret or a place."""
+    return MARK if _is_secret(key, value) or _UNFIT_FOR_A_NAME.search(value) else value
 
 
 def without_seeds(text: str) -> str:

@@ -37,6 +37,11 @@ def visible(data: bytes) -> str:
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
 
+def roughly(number: float) -> str:
+    """A forecast, to two digits."""
+    return f"{float(f'{number:.2g}'):,.0f}"
+
+
 def counted(number: int, noun: str, plural: str = "") -> str:
     """A number with its noun, such as "1 deal" or "2,000 deals"."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

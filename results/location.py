@@ -27,7 +27,7 @@ def run_folder(path: Path) -> Path:
     unless there is a file of that name.
     """
     if path.is_dir():
-        if not (path / FILE_NAME).exists() and (inside := _runs_in(path)):
+        if not (path / FILE_NAME).exists() and (inside := runs_in(path)):
             raise InputError(_choose_from(path, inside))
         return path
     if path.exists():
@@ -42,7 +42,7 @@ def run_folder(path: Path) -> Path:
     if path.name != LATEST:
         raise InputError(f"{path} doesn't exist; give a run's folder, or the config that made it")
     parent = path.parent if len(path.parts) > 1 else Path(RUNS)
-    if inside := _runs_in(parent):
+    if inside := runs_in(parent):
         return inside[0][1]
     raise InputError(f"there is no run in {parent}, so none is the latest")
 
@@ -65,7 +65,7 @@ def folder_of_config(path: Path) -> Path:
     return path.parent / RUNS / path.stem
 
 
-def _runs_in(parent: Path) -> list[tuple[float, Path]]:
+def runs_in(parent: Path) -> list[tuple[float, Path]]:
     """The runs directly inside a folder, each with when it was last written to, latest first."""
     found = []
     for store in parent.glob(f"*/{FILE_NAME}"):

@@ -1,6 +1,6 @@
 """A run, as Python code and notebooks see it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
@@ -135,6 +135,31 @@ class Run:
         store = Store.open(self.folder, figures=False)
         found = find_matches(store, _checked_names(store, bot, history), history=history)
         return (store.record(each.match) for each in found)
+
+
+class ResultRun(Run):
+    """The run of a command with a `result` of its own, whose JSON's keys are its attributes."""
+
+    def __init__(self, run: Run, result: Struct, render: Callable[[Any, str], str]) -> None:
+        super().__init__(run.folder, run.warnings)
+        self.result = result
+        self._render = render
+
+    def __getattr__(self, name: str) -> Any:
+        if name == "result" or name not in self.result.__struct_fields__:
+            raise AttributeError(f"this run has no attribute {name!r}")
+        return _nested_row(getattr(self.result, name))
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self.result.__struct_fields__]
+
+    def __repr__(self) -> str:
+        return self._render(self.result, "table")
+
+    def _repr_html_(self) -> str:
+        from twentynine.results.text.formats import preformatted
+
+        return preformatted(repr(self))
 
 
 def open_run(path: str | PathLike[str]) -> Run:

@@ -13,9 +13,13 @@ if TYPE_CHECKING:
     from twentynine.tournaments.compare.run import run_comparison as run_comparison
     from twentynine.tournaments.gate.run import GateRun as GateRun
     from twentynine.tournaments.gate.run import run_gate as run_gate
+    from twentynine.tournaments.history import HistoryRun as HistoryRun
+    from twentynine.tournaments.history import run_history as run_history
     from twentynine.tournaments.ladder import run_ladder as run_ladder
     from twentynine.tournaments.ladder import run_match as run_match
     from twentynine.tournaments.merge.run import merge_runs as merge_runs
+    from twentynine.tournaments.pick import PickRun as PickRun
+    from twentynine.tournaments.pick import run_pick as run_pick
     from twentynine.tournaments.publish.report import write_report as write_report
     from twentynine.tournaments.run.events import BotProgress as BotProgress
     from twentynine.tournaments.run.events import Event as Event
@@ -31,6 +35,8 @@ else:
         **dict.fromkeys(("ComparisonRun", "run_comparison"), "compare.run"),
         **dict.fromkeys(("GateRun", "run_gate"), "gate.run"),
         **dict.fromkeys(("run_ladder", "run_match"), "ladder"),
+        **dict.fromkeys(("HistoryRun", "run_history"), "history"),
+        **dict.fromkeys(("PickRun", "run_pick"), "pick"),
         "merge_runs": "merge.run",
         **dict.fromkeys(("TuningRun", "run_tuning"), "tune.run"),
         **dict.fromkeys(("Event", "Progress", "Workload"), "run.events"),

@@ -1,29 +1,39 @@
 """Playing a ladder or a match. The commands `run`, `demo` and `match` call these."""
 
+import dataclasses
+from numbers import Real
 from os import PathLike
 from pathlib import Path
 from typing import Literal, Unpack, overload
 
+from msgspec.structs import replace
+
 from twentynine.protocol.errors import InputError
+from twentynine.protocol.notes import inform
 from twentynine.results.location import folder_of_config
 from twentynine.results.run import Run
+from twentynine.results.stats.standings import FURTHEST_LEAD
+from twentynine.results.store.models import Scoring
 from twentynine.tournaments.config.flags import BotOptions, OptionKeywords, ShardKeyword, sharded
 from twentynine.tournaments.config.load import ConfigSource, load_config
 from twentynine.tournaments.config.model import Config
-from twentynine.tournaments.config.resolve import Player, config_for
 from twentynine.tournaments.pairing.format import Format
-from twentynine.tournaments.pairing.league import League
+from twentynine.tournaments.pairing.league import League, MatchToPrecision
 from twentynine.tournaments.pairing.stages import contest_format
-from twentynine.tournaments.run.events import Workload
+from twentynine.tournaments.run.events import Progress, Workload
+from twentynine.tournaments.run.naming import Player, config_for
 from twentynine.tournaments.run.play import play
 from twentynine.tournaments.run.prepare import prepare
-from twentynine.tournaments.run.runner import Keywords, Runner
+from twentynine.tournaments.run.runner import Keywords, Runner, refusal
+
+_MOST_MATCHES = 10**7
 
 
 class RunKeywords(Keywords, total=False):
     """The flags of `twentynine run`, with underscores."""
 
     matches: int | None
+    scoring: Scoring | None
     shard: ShardKeyword
     accept: str | list[str] | None
     accept_all: bool
@@ -33,6 +43,8 @@ class MatchKeywords(Keywords, OptionKeywords, total=False):
     """The flags of `twentynine match`, with underscores."""
 
     matches: int | None
+    scoring: Scoring | None
+    precision: float | None
 
 
 @overload
@@ -57,6 +69,11 @@ def run_ladder(
         if len(ladder.partnerships()) < 2:
             where = f"{ladder.path}: " if ladder.path else ""
             raise InputError(f"{where}a ladder needs two bots or more; add `- builtin: greedy`")
+        if ladder.stages and ladder.scoring == "duplicate":
+            raise InputError(
+                "duplicate scoring doesn't go with `stages` or a knockout, since real matches "
+                "decide who goes on. Use `scoring: matches`"
+            )
         beside = folder_of_config(Path(config)) if isinstance(config, str | PathLike) else None
         runner.choose_folder(beside)
         return runner.in_thread(run_format, runner, ladder)
@@ -91,14 +108,40 @@ def run_match(
     """Play two bots head to head, 100 matches unless told otherwise, and return the run.
 
     Each is a house bot's name, a command line, a name in `config`, a function of a `Turn` or a
-    `Bot`. The keywords are as for `run_ladder`, with `option` and `both_option`. Without `out`,
-    the run's folder is temporary.
+    `Bot`. The keywords are as for `run_ladder`, with `option`, `both_option` and `precision`.
+    Without `out`, the run's folder is temporary.
     """
     with Runner(keywords, MatchKeywords, dry_run) as runner:
-        match, _ = config_for([first, second], config)
-        match = BotOptions.read(keywords).apply(runner.override(match))
+        options, precision = BotOptions.read(keywords), keywords.get("precision")
+        match, _ = config_for([first, second], config, [options.first])
+        match = options.apply(runner.override(match))
         runner.choose_folder()
-        return runner.in_thread(run_format, runner, match)
+        if precision is None:
+            return runner.in_thread(run_format, runner, match)
+        if not isinstance(precision, Real) or not 1 <= precision <= 200:
+            raise refusal("precision", precision, "a number of Elo from 1 to 200")
+        most = _MOST_MATCHES if keywords.get("matches") is None else match.matches
+        match = replace(match, precision=float(precision), matches=most)
+        return runner.in_thread(_run_to_precision, runner, match)
+
+
+def _run_to_precision(runner: Runner, config: Config) -> Run | Workload:
+    format = MatchToPrecision(config)
+
+    def report(event: Workload | Progress) -> None:
+        if isinstance(event, Progress) and not format.is_done():
+            event = dataclasses.replace(
+                event, planned=max(event.stored + 2, 2 * format.likely_pairs)
+            )
+        runner.report(event)
+
+    with runner.open(config):
+        workload = play(runner, prepare(runner, config), format, report)
+    if not format.margin:
+        inform(f"The lead is over {FURTHEST_LEAD} Elo, too much to measure finely")
+    elif format.is_done() and format.margin > (config.precision or 0):
+        inform(f"--matches ended it before the lead was known to ±{config.precision:g} Elo")
+    return workload or Run(runner.folder, runner.warnings)
 
 
 def run_format(runner: Runner, config: Config, format: Format | None = None) -> Run | Workload:

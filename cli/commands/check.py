@@ -25,10 +25,10 @@ from twentynine.tournaments.check.result import junit_steps, render_result
 from twentynine.tournaments.check.walk import check_bot
 from twentynine.tournaments.config.flags import BotOptions, Overrides
 from twentynine.tournaments.config.model import BotConfig, Config
-from twentynine.tournaments.config.resolve import config_for
 from twentynine.tournaments.frozen.copy import MISSING
 from twentynine.tournaments.junit import JUnitFile, Redactor
 from twentynine.tournaments.run.launch import copy_of, launch_of
+from twentynine.tournaments.run.naming import config_for
 
 
 @click.command("check")

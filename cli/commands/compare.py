@@ -22,7 +22,12 @@ from twentynine.tournaments.compare.run import DEFAULT_PAIRS
     default=DEFAULT_PAIRS,
     show_default=True,
     metavar="N",
-    help="Trials for each part, and for the whole.",
+    help="The most trials for each part. One that is clear stops sooner.",
+)
+@click.option(
+    "--parts",
+    metavar="LIST",
+    help="Play only these of auction, calls, attack, defence and whole, with commas.",
 )
 @option_flags
 @click.option(

@@ -7,7 +7,14 @@ from pathlib import Path
 
 import click
 
-from twentynine.cli.flags import Command, Flags, option_flags, play_flags, shard_option
+from twentynine.cli.flags import (
+    Command,
+    Flags,
+    option_flags,
+    play_flags,
+    scoring_option,
+    shard_option,
+)
 from twentynine.cli.options import (
     Parsed,
     bot_output_option,
@@ -17,7 +24,6 @@ from twentynine.cli.options import (
     one_of,
 )
 from twentynine.cli.output.console import note
-from twentynine.cli.output.plan import print_estimate
 from twentynine.cli.playing import Session, kept_folder, print_verdict
 from twentynine.results.stats.sprt import Hypotheses
 from twentynine.tournaments import NoVerdict, Workload, run_gate
@@ -56,13 +62,8 @@ def _bound(name: str, help: str) -> Callable[[Command], Command]:
 @_bound("elo1", "A candidate with this lead in Elo, or more, should pass.")
 @_bound("alpha", "The chance of passing a candidate at --elo0.")
 @_bound("beta", "The chance of failing a candidate at --elo1.")
-@click.option(
-    "--scoring",
-    type=one_of(["matches", "duplicate"]),
-    default="matches",
-    show_default=True,
-    help="Duplicate compares the bots deal by deal, and needs fewer matches.",
-)
+@click.option("--against", metavar="BOT", help="Have both meet this bot, and judge the difference.")
+@scoring_option
 @click.option(
     "--max-pairs",
     type=click.IntRange(1, 10**8),
@@ -109,9 +110,10 @@ def command(
     \b
       twentynine gate "python3 bot.py" --baseline-ref main    # no weaker than on main?
       twentynine gate "python3 bot.py" greedy --elo0 0 --elo1 20    # stronger than greedy?
+      twentynine gate mine mine@main --against expert    # no weaker against expert?
     """
     with kept_folder(flags, "gate") as folder:
-        if "out" not in flags and "baseline_ref" in flags and not flags.get("dry_run"):
+        if "out" not in flags and not flags.get("dry_run"):
             (folder / ".gitignore").write_text("*\n")  # `git status` stays as it was
         session = Session(flags, folder)
         try:
@@ -121,7 +123,6 @@ def command(
                 _say_finished(session, folder)
             raise
     if isinstance(gate, Workload):
-        print_estimate(gate)
         return
     _say_finished(session, folder)
     status = print_verdict(gate, format, bool(flags.get("bot_output")))

@@ -24,9 +24,9 @@ from twentynine.results.text.narration import signed
 from twentynine.tournaments.cache import Places
 from twentynine.tournaments.config.flags import Overrides
 from twentynine.tournaments.config.model import Config
-from twentynine.tournaments.config.resolve import config_for
 from twentynine.tournaments.referee import Referee
 from twentynine.tournaments.run.launch import built_launch
+from twentynine.tournaments.run.naming import config_for
 
 _FAULTS = {
     "timeout": "ran out of time",

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from twentynine.cli.flags import Flags, matches_option, play_flags, shard_option
+from twentynine.cli.flags import Flags, matches_option, play_flags, scoring_option, shard_option
 from twentynine.cli.options import PATH, format_option
 from twentynine.cli.playing import play_ladder
 from twentynine.tournaments import run_ladder
@@ -14,6 +14,7 @@ from twentynine.tournaments import run_ladder
 @click.command()
 @click.argument("path", metavar="CONFIG", type=PATH)
 @matches_option
+@scoring_option
 @shard_option
 @click.option(
     "--accept",

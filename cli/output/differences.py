@@ -21,8 +21,8 @@ from twentynine.results.text.formats import Cell, literal, render_json, render_t
 from twentynine.tournaments.cache import Places
 from twentynine.tournaments.check.ask_again import NewAnswer, ask_again
 from twentynine.tournaments.config.load import load_config
-from twentynine.tournaments.config.resolve import config_for
 from twentynine.tournaments.run.launch import built_launch
+from twentynine.tournaments.run.naming import config_for
 
 _MOST_FAULTS = 3
 

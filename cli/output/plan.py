@@ -4,7 +4,7 @@ import msgspec
 
 from twentynine.cli.output.console import duration, note
 from twentynine.game.rules import describe_rules
-from twentynine.protocol.text import counted
+from twentynine.protocol.text import counted, roughly
 from twentynine.results.stats.gate_tally import GateSettings
 from twentynine.tournaments import Workload
 from twentynine.tournaments.config.units import format_size, format_time
@@ -28,27 +28,41 @@ def print_plan(workload: Workload) -> None:
         **_EXTENTS[plan.terms.kind](workload),
         "workers": _workers(workload),
         "folder": str(plan.folder),
+        **_estimate(workload),
     }
     note("\n".join([config.name, *(f"  {label:10}{text}" for label, text in rows.items())]))
 
 
-def print_estimate(workload: Workload) -> None:
-    if (seconds := workload.estimate_seconds) is not None:
-        note(f"  {'estimate':10}about {duration(seconds)}, going by a sample deal")
+def _estimate(workload: Workload) -> dict[str, str]:
+    if workload.estimate_seconds is None:
+        return {}
+    terms, text = workload.plan.terms, f"about {duration(workload.estimate_seconds)}"
+    if workload.likely_matches:
+        pairs = roughly(workload.likely_matches / 2 / workload.pairings)
+        text += (
+            f"; it usually takes {pairs} {'trials' if terms.scoring == 'duplicate' else 'pairs'}"
+        )
+        text += " more" if workload.matches_left < workload.matches else ""
+    return {"estimate": f"{text}, or less if parts are clear" if terms.hybrids else text}
 
 
 def _ladder_extent(workload: Workload) -> dict[str, str]:
     if workload.plan.config.stages:
         return _contest_extent(workload)
-    total, left, asked = workload.matches, workload.matches_left, workload.plan.config.matches
-    each = f"{2 * workload.plan.config.pairs:,} a pairing"
-    matches = f"{total:,}, {'out of' if workload.plan.config.shard else 'at'} {each}"
-    if asked % 2:
-        matches += f" ({asked} rounded up, for mirrored pairs)"
+    config = workload.plan.config
+    if config.precision:
+        return {"precision": f"±{config.precision:g} Elo, by {config.scoring} scoring"}
+    unit, size = ("trials", 2) if config.scoring == "duplicate" else ("matches", 1)
+    total, left = workload.matches // size, workload.matches_left // size
+    matches = (
+        f"{total:,}, {'out of' if config.shard else 'at'} {2 * config.pairs // size:,} a pairing"
+    )
+    if config.matches % 2:
+        matches += f" ({config.matches} rounded up, for mirrored pairs)"
     pairings = f"{workload.pairings:,}, among {counted(workload.entrants, 'entrant')}"
     if (opponents := workload.plan.config.opponents) and opponents < workload.entrants - 1:
         pairings += f", with {opponents:,} opponents each"
-    return {"pairings": pairings, "matches": matches + _stored(total, left)}
+    return {"pairings": pairings, unit: matches + _stored(total, left)}
 
 
 def _contest_extent(workload: Workload) -> dict[str, str]:
@@ -84,9 +98,19 @@ def print_round(workload: Workload) -> None:
 
 
 def _comparison_extent(workload: Workload) -> dict[str, str]:
-    total, left = workload.matches // 2, workload.matches_left // 2
-    trials = f"{total:,}: {total // workload.pairings:,} for each of four parts, and for the whole"
-    return {"trials": trials + _stored(total, left)}
+    config = workload.plan.config
+    parts = ", ".join(config.parts) or "four parts and the whole"
+    return {"trials": f"at most {config.pairs:,} for each of {parts}"}
+
+
+def _pick_extent(workload: Workload) -> dict[str, str]:
+    pick = workload.plan.terms.pick
+    assert pick
+    return {"bots": f"{len(pick.bots)}, by their scores against {pick.opponent}"}
+
+
+def _history_extent(workload: Workload) -> dict[str, str]:
+    return {"versions": f"{len(workload.plan.entrants) - bool(workload.plan.terms.hub):,}"}
 
 
 def _tuning_extent(workload: Workload) -> dict[str, str]:
@@ -102,13 +126,16 @@ def _tuning_extent(workload: Workload) -> dict[str, str]:
 
 
 def _gate_extent(workload: Workload) -> dict[str, str]:
-    terms, stored = workload.plan.terms, (workload.matches - workload.matches_left) // 2
+    terms, each = workload.plan.terms, 2 * workload.pairings
+    stored = (workload.matches - workload.matches_left) // each
     test = msgspec.convert(terms.gate, GateSettings).test
-    pairs = f"at most {workload.matches // 2:,}"
+    pairs = f"at most {workload.matches // each:,}"
     rows = {
         "test": f"fail at {test.elo0:g} Elo, pass at {test.elo1:g}",
         "pairs": f"{pairs}; {stored:,} stored" if stored else pairs,
     }
+    if terms.hub:
+        rows["against"] = terms.hub
     return rows | {"scoring": "duplicate"} if terms.scoring == "duplicate" else rows
 
 
@@ -117,6 +144,8 @@ _EXTENTS = {
     "gate": _gate_extent,
     "comparison": _comparison_extent,
     "tuning": _tuning_extent,
+    "pick": _pick_extent,
+    "history": _history_extent,
 }
 """By kind of run, what gives the rows that say how much is to be played."""
 

@@ -7,15 +7,17 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import asdict, astuple
 
-from twentynine.game.view import Part, Phase
+from twentynine.game.view import PARTS, Part, Phase
 from twentynine.results.replay.walk import trick_number, walk_deals
 from twentynine.results.stats.duplicate import TrialScorer, gain_estimate
+from twentynine.results.stats.scores import Leads
 from twentynine.results.stats.sprt import Estimate
 from twentynine.results.store.models import PairSummary
 from twentynine.results.store.reader import Store
 from twentynine.results.text.match import replay_command
 
 EXAMPLES = 3
+WHOLE = "whole"
 
 
 class Example(Struct, frozen=True):
@@ -58,7 +60,8 @@ class PartGain(Gain, frozen=True):
 class Comparison(Struct, frozen=True):
     bot: str
     donor: str
-    whole: Gain
+    whole: Gain | None
+    """None if it wasn't among the parts asked for."""
     parts: list[PartGain]
     out: str
 
@@ -77,13 +80,22 @@ def stored_comparison(store: Store, out: str) -> Comparison | None:
     if not hybrids:
         return None
     bot, donor = hybrids[0].bot, hybrids[0].donor
-    parts = []
-    for hybrid in hybrids:
+    asked, parts = store.info().config.get("parts") or (*PARTS, WHOLE), []
+    for hybrid in (each for each in hybrids if each.part in asked):
         gain, deals = _gain_of(store, bot, hybrid.name)
         costly = heapq.nlargest(EXAMPLES, deals, key=lambda deal: deal.value)
         examples = [_example(store, bot, deal, out) for deal in costly if deal.value > 0]
         parts.append(PartGain(**asdict(gain), part=hybrid.part, examples=examples))
-    return Comparison(bot, donor, _gain_of(store, bot, donor)[0], parts, out)
+    whole = _gain_of(store, bot, donor)[0] if WHOLE in asked else None
+    return Comparison(bot, donor, whole, parts, out)
+
+
+def comparison_leads(store: Store) -> Leads:
+    """The gain of each hybrid, and of the donor."""
+    hybrids = store.info().hybrids
+    bot, others = hybrids[0].bot, [hybrids[0].donor, *(each.name for each in hybrids)]
+    gains = {other: _gain_of(store, bot, other)[0] for other in others}
+    return Leads(bot, {name: Estimate(g.elo, g.low, g.high) for name, g in gains.items()})
 
 
 def _gain_of(store: Store, bot: str, other: str) -> tuple[Gain, list[_Deal]]:

@@ -7,7 +7,7 @@ from statistics import fmean, variance
 from typing import NamedTuple
 
 from twentynine.game.rules import Rules
-from twentynine.results.stats.sprt import Z95, Estimate, estimate_around
+from twentynine.results.stats.sprt import Z95, Estimate, estimate_around, expected_score
 from twentynine.results.stats.win_chances import Score, WinChances, win_chances
 from twentynine.results.store.models import MatchSummary, PairSummary, side_of
 
@@ -16,6 +16,7 @@ _PRIOR = {(1, 0): 5, (-1, 0): 3, (2, 0): 1, (-2, 0): 1}
 _PRIOR |= {(second, first): count for (first, second), count in _PRIOR.items()}
 _UNSEEN = 0.02
 """Added to the scores' sum of squares, as if two more trials had each turned on one deal."""
+_SMALL_GAIN = 15
 _LEAST_SCORE = 0.02
 """Nearer than this to 0 or 1, the slightest gap between two scores would be hundreds of Elo."""
 
@@ -102,7 +103,11 @@ def gain_over(scores: Sequence[float], others: Sequence[float]) -> Estimate:
     The interval is that of the gap between the scores, turned into Elo around their mean.
     """
     gaps = [score - other for score, other in zip(scores, others, strict=True)]
-    mean, gap, margin = fmean([*scores, *others]), fmean(gaps), _margin(gaps)
+    return gap_estimate(fmean([*scores, *others]), fmean(gaps), _margin(gaps))
+
+
+def gap_estimate(mean: float, gap: float, margin: float) -> Estimate:
+    """A gap between two scores that have this mean, and its margin of error, in Elo."""
     widest = 1 - 2 * _LEAST_SCORE
 
     def in_elo(gap: float) -> float:
@@ -117,6 +122,15 @@ def gain_over(scores: Sequence[float], others: Sequence[float]) -> Estimate:
         in_elo(low) if low > -widest else None,
         in_elo(high) if high < widest else None,
     )
+
+
+def is_clear(scores: Sequence[float]) -> bool:
+    """Whether a gain is surely there, surely a loss, or surely too small to matter.
+
+    It asks for more than the interval does, so that a few looks add little to the errors.
+    """
+    gain, margin = abs(fmean(scores) - 0.5), _margin(scores)
+    return gain > 1.4 * margin or gain + margin < expected_score(_SMALL_GAIN) - 0.5
 
 
 def _margin(scores: Sequence[float]) -> float:

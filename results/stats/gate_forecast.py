@@ -17,6 +17,7 @@ from twentynine.results.stats.sprt import (
     pairs_needed,
     total_of,
 )
+from twentynine.results.store.models import Scoring
 
 PAIRS_TO_JUDGE_BY = 10
 _MOST_PAIRS = 10**9
@@ -46,6 +47,11 @@ def pairs_of_equals(test: Hypotheses) -> float:
     return 1 + bisect_left(range(1, _MOST_PAIRS), True, key=has_ended)
 
 
+def usual_pairs(test: Hypotheses, scoring: Scoring) -> int:
+    """What the bounds take, as far as can be said before play."""
+    return round(pairs_needed({} if scoring == "duplicate" else [0, 0, 0, 0, 0], test))
+
+
 def soonest_verdict(test: Hypotheses) -> int:
     """The fewest pairs that can give a verdict, when one side wins every match."""
     losing = math.log(expected_score(-test.elo1) / expected_score(-test.elo0))
@@ -53,18 +59,21 @@ def soonest_verdict(test: Hypotheses) -> int:
 
 
 def forecast(counts: Counts, differed: bool, test: Hypotheses) -> Forecast:
-    """What a gate takes in all, if it goes on as it has begun."""
+    """What the bounds take in all. It goes by the scores' spread, as the LLR swings."""
     if not differed:
         return Forecast(pairs_of_equals(test), pairs_of_equals(test))
+    usual = pairs_needed(counts, test)
+    return Forecast(usual, 2 * usual)
+
+
+def is_heading_for_a_verdict(budget: float, counts: Counts, test: Hypotheses) -> bool:
+    """Whether the candidate is so far ahead or behind that `budget` pairs will do, at this rate."""
     found, middle = estimate(counts), (test.elo0 + test.elo1) / 2
     ratio = llr(counts, test.elo0, test.elo1)
     is_ahead = found.low is not None and found.low > middle and ratio > 0
     is_behind = found.high is not None and found.high < middle and ratio < 0
-    if is_ahead or is_behind:
-        usual = total_of(counts) * (test.upper if is_ahead else test.lower) / ratio
-        return Forecast(usual, 1.5 * usual)
-    usual = pairs_needed(counts, test)
-    return Forecast(usual, 2 * usual)
+    bound = test.upper if is_ahead else test.lower
+    return (is_ahead or is_behind) and total_of(counts) * bound / ratio <= budget
 
 
 def bounds_within(

@@ -4,14 +4,25 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from twentynine.game.rules import Rules
 from twentynine.protocol.faults import FaultKind
-from twentynine.results.stats.duplicate import TrialScorer
+from twentynine.results.stats.duplicate import gap_estimate
 from twentynine.results.stats.gate_forecast import verdict_of_equals
-from twentynine.results.stats.sprt import Estimate, Hypotheses, Verdict, add_score, estimate, llr
+from twentynine.results.stats.scores import Names, Scores
+from twentynine.results.stats.sprt import (
+    Counts,
+    Estimate,
+    Hypotheses,
+    Verdict,
+    add_score,
+    estimate,
+    levelled,
+    llr,
+    mean_and_margin,
+)
 from twentynine.results.store.models import PairSummary, Scoring, Shard, StoredFault, side_of
 from twentynine.results.store.reader import Store
 from twentynine.results.store.schema import plain_errors
@@ -37,6 +48,7 @@ class Settlement(Struct, frozen=True):
 class PlacedFault(NamedTuple):
     match: int
     fault: StoredFault
+    entrant: str
 
 
 class GateSettings(Struct, frozen=True):
@@ -49,8 +61,7 @@ class GateSettings(Struct, frozen=True):
     max_faults: int | None = None
     require_difference: bool = False
     on_inconclusive: str | None = None
-    timed: bool = False
-    """Whether the gate had a time limit."""
+    ran_out_of_time: bool = field(default=False, name="timed")
     forgive_lone_timeout: bool = False
     allow_broken_baseline: bool = False
     remarks: tuple[str, ...] = ()
@@ -61,6 +72,15 @@ class GateSettings(Struct, frozen=True):
     """In a merged gate, those that weren't given, or that stopped for no reason of their own."""
     counts_late_faults: bool = False
     """Whether `add_late_faults` applies, which it didn't before 0.3.0."""
+    against: str | None = None
+    """The entrant that both meet, in place of each other."""
+
+    @property
+    def pairings(self) -> list[tuple[str, str]]:
+        """The candidate and its opponent, and then any opponent of the baseline's with that."""
+        if self.against is None:
+            return [(self.candidate, self.baseline)]
+        return [(self.candidate, self.against), (self.baseline, self.against)]
 
 
 class GateTally:
@@ -68,7 +88,8 @@ class GateTally:
 
     Pairs count in order of index, whatever order they are added in, until the test stops. In order
     of completion, quick pairs would count first, and they are no fair sample. Under duplicate
-    scoring each pair is a trial, whose value depends on the `rules`.
+    scoring each pair is a trial, whose value depends on the `rules`. Against a third bot, the two
+    pairs of an index count as one, by the gap between their scores.
 
     A `shard`'s tally has only its own pairs, which give no verdict. It stops when they run out, or
     when their faults alone show that the whole gate has stopped.
@@ -89,7 +110,7 @@ class GateTally:
         self.path: list[float] = []
         """The LLR after each pair that counted."""
         self.left_out: list[int] = []
-        """The pairs in which the baseline faulted, by number."""
+        """The pairs in which the baseline or the third bot faulted, by number."""
         self.candidate_faults = 0
         self.baseline_faults = 0
         self.timeouts = 0
@@ -97,19 +118,31 @@ class GateTally:
         self.first_faults: dict[FaultKind, PlacedFault] = {}
         """The candidate's first fault of each kind, earliest first."""
         self.first_baseline_fault: PlacedFault | None = None
-        self.shadow_faults = 0
-        """Those of either side's faults that came at a trial's shadow table."""
         self.late_pairs: list[int] = []
         """The pair that failed the gate though the test never came to it, if any, by number."""
         self.differed = False
         """Whether the two sides have ever played differently on the same cards."""
         self.stop: Stop | Reason | None = None if self.indexes else "max_pairs"
         """Why the test has stopped, or None while it goes on."""
-        self._side = int(settings.baseline < settings.candidate)  # a pairing is in order of name
-        self._waiting: dict[int, PairSummary] = {}
-        self._scorer = TrialScorer(rules or Rules()) if scoring == "duplicate" else None
-        self.counts: list[int] | dict[float, float] = {} if self._scorer else [0, 0, 0, 0, 0]
-        """The numbers of pairs in which the candidate scored 0, ½, 1, 1½ and 2, or its trials."""
+        self._pairings = [(min(names), max(names)) for names in settings.pairings]
+        self._waiting: dict[tuple[Names, int], PairSummary] = {}
+        self._scores = Scores(rules or Rules(), scoring)
+        in_five_cells = scoring == "matches" and settings.against is None
+        self._counts: list[int] | dict[float, float] = [0, 0, 0, 0, 0] if in_five_cells else {}
+        self._points = 0.0
+        """Against a third bot, the sum of the two sides' mean scores."""
+
+    @property
+    def counts(self) -> Counts:
+        """The numbers of pairs in which the candidate scored 0, ½, 1, 1½ and 2, or its scores."""
+        if self.settings.against is None or isinstance(self._counts, list):
+            return self._counts
+        return levelled(self._counts, self._level, self.settings.test)
+
+    @property
+    def _level(self) -> float:
+        """The two sides' mean score against the third bot, as if they had drawn one match."""
+        return (min(max(self._points, 0), self.pairs) + 0.25) / (self.pairs + 0.5)
 
     @property
     def pairs(self) -> int:
@@ -146,7 +179,10 @@ class GateTally:
 
     @property
     def estimate(self) -> Estimate:
-        return estimate(self.counts)
+        if self.settings.against is None or not self.pairs:
+            return estimate(self._counts)
+        mean, margin = mean_and_margin(self._counts)
+        return gap_estimate(self._level, mean - 0.5, margin)
 
     def remark(self, *sentences: str) -> None:
         self.settings = replace(self.settings, remarks=(*self.settings.remarks, *sentences))
@@ -157,58 +193,63 @@ class GateTally:
         if not (self.shard and settlement.reason == "baseline_faults"):
             self.stop = settlement.reason
 
-    def add(self, pair: PairSummary) -> None:
-        """Take in a pair. It counts once all earlier pairs have been added."""
-        self._waiting[pair.index] = pair
-        while self.stop is None and self.indexes[self.played] in self._waiting:
-            self._count(self._waiting.pop(self.indexes[self.played]))
+    def add(self, pair: PairSummary, names: Names | None = None) -> None:
+        """Take in a pair of the pairing that has these `names`. It counts after all before it."""
+        self._waiting[names or self._pairings[0], pair.index] = pair
+        while self.stop is None:
+            due = [(each, self.indexes[self.played]) for each in self._pairings]
+            if not all(key in self._waiting for key in due):
+                return
+            self._count([self._waiting.pop(key) for key in due])
             self.stop = self._reason_to_stop()
 
-    def add_late_faults(self, pairs: Iterable[PairSummary]) -> None:
+    def add_late_faults(self, pairs: Iterable[tuple[PairSummary, Names]]) -> None:
         """Where no fault is allowed, fail for one in a pair that the test never came to.
 
         Shards, and a gate that is resumed with wider bounds, hold such pairs. Their timeouts don't
         count, or each pair that was played for nothing would be one more chance of a stall.
         """
         applies = self.settings.counts_late_faults and self.settings.max_faults == 0
-        for pair in pairs if applies and self.verdict != "fail" else ():
-            if any(is_own and each.fault.kind != "timeout" for each, is_own in self._faults(pair)):
-                self._count_faults(pair)
+        for pair, names in pairs if applies and self.verdict != "fail" else ():
+            own = (each for each in _faults(pair, names) if each.entrant == self.settings.candidate)
+            if any(each.fault.kind != "timeout" for each in own):
+                self._count_faults(_faults(pair, names))
                 self.stop, self.late_pairs = "max_faults", [pair.pair]
                 return
 
-    def _faults(self, pair: PairSummary) -> list[tuple[PlacedFault, bool]]:
-        """Each fault in a pair, and whether it is the candidate's."""
-        return [
-            (PlacedFault(match.match, fault), side_of(match.match, fault.seat) == self._side)
-            for match in pair.matches
-            for fault in match.faults
-        ]
-
-    def _count_faults(self, pair: PairSummary) -> None:
-        for each, is_own in self._faults(pair):
-            if is_own:
+    def _count_faults(self, faults: list[PlacedFault]) -> None:
+        for each in faults:
+            if each.entrant == self.settings.candidate:
                 self.candidate_faults += 1
                 self.first_faults.setdefault(each.fault.kind, each)
                 self.timeouts += each.fault.kind == "timeout"
             else:
                 self.baseline_faults += 1
                 self.first_baseline_fault = self.first_baseline_fault or each
-        self.shadow_faults += sum(len(match.faults) for match in pair.matches if match.is_shadow)
 
-    def _count(self, pair: PairSummary) -> None:
-        self._count_faults(pair)
-        side, own = self._side, [is_own for _, is_own in self._faults(pair)]
-        if not all(own):
-            self.left_out.append(pair.pair)
+    def _count(self, pairs: list[PairSummary]) -> None:
+        """Count the candidate's pair, with the baseline's on the same deals if there is one."""
+        settings, played = self.settings, list(zip(pairs, self._pairings, strict=True))
+        self._count_faults(faults := [each for both in played for each in _faults(*both)])
+        if any(each.entrant != settings.candidate for each in faults):
+            self.left_out.append(pairs[0].pair)
             return
-        self.differed |= pair.differed or bool(own)
-        if isinstance(self.counts, list):
-            self.counts[4 - pair.half_points if side else pair.half_points] += 1
+        score, *baselines = (
+            self._scores.add(names, pair, names.index(name))
+            for (pair, names), (name, _) in zip(played, settings.pairings, strict=True)
+        )
+        if baselines:
+            self.differed |= _ends(pairs[0]) != _ends(pairs[1]) or bool(faults)
+            self._points += (score + baselines[0]) / 2
+            score += 0.5 - baselines[0]
         else:
-            assert self._scorer
-            add_score(self.counts, self._scorer.score(pair, side).total)
-        self.path.append(llr(self.counts, self.settings.test.elo0, self.settings.test.elo1))
+            self.differed |= pairs[0].differed or bool(faults)
+        if isinstance(self._counts, list):
+            self._counts[round(4 * score)] += 1
+        else:
+            add_score(self._counts, score)
+        self.path.append(0)  # the level counts this pair too
+        self.path[-1] = llr(self.counts, settings.test.elo0, settings.test.elo1)
 
     def _reason_to_stop(self) -> Stop | None:
         most = self.settings.max_faults
@@ -226,6 +267,27 @@ class GateTally:
         return "max_pairs" if self.played >= len(self.indexes) else None
 
 
+def _faults(pair: PairSummary, names: Names) -> list[PlacedFault]:
+    return [
+        PlacedFault(match.match, fault, names[side_of(match.match, fault.seat)])
+        for match in pair.matches
+        for fault in match.faults
+    ]
+
+
+def _ends(pair: PairSummary) -> list[tuple[int, tuple[int, int]]]:
+    return sorted((match.deals, match.score) for match in pair.matches)
+
+
+def named_pairs(store: Store) -> list[tuple[PairSummary, Names]]:
+    """The current entrants' pairs, each with its pairing's names."""
+    return [
+        (pair, (pairing.first.name, pairing.second.name))
+        for pairing in store.pairings()
+        for pair in store.pairs(pairing.id)
+    ]
+
+
 def stored_gate(store: Store) -> GateTally | None:
     """The state of the test after a store's pairs, or None for a run that is no gate."""
     info, pairings = store.info(), store.pairings()
@@ -234,9 +296,9 @@ def stored_gate(store: Store) -> GateTally | None:
     with plain_errors(store.path):
         settings = msgspec.convert(info.gate, GateSettings)
     tally = GateTally(settings, info.scoring, info.rules, info.shard)
-    pairs = list(store.pairs(pairings[0].id)) if pairings else []
-    for pair in pairs:
-        tally.add(pair)
+    pairs = named_pairs(store)
+    for pair, names in pairs:
+        tally.add(pair, names)
     tally.add_late_faults(pairs)
     if tally.settings.settlement:
         tally.settle(tally.settings.settlement)

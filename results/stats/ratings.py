@@ -1,4 +1,4 @@
-"""Bradley–Terry ratings on the Elo scale, from the scores of mirrored pairs.
+"""Bradley–Terry ratings on the Elo scale, from the scores of mirrored pairs or of trials.
 
 A sweep is a result in which one entrant, or a set of them, won every match against the others. It
 gives a bound on their lead, but no estimate of it.
@@ -7,7 +7,7 @@ gives a bound on their lead, but no estimate of it.
 import math
 from collections.abc import Container, Hashable, Iterable, Sequence
 from statistics import NormalDist
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from msgspec import Struct
@@ -22,7 +22,6 @@ _Key = TypeVar("_Key", bound=Hashable)
 _Floats = NDArray[np.float64]
 _Flags = NDArray[np.bool_]
 _Places = NDArray[np.intp]
-_POINTS = np.arange(5) / 2
 _SAME_ELO = 1e-6
 """Ratings this close differ only by the fit's rounding."""
 _SAME_WITH_EQUAL_RECORDS = 0.5
@@ -47,24 +46,52 @@ class Rating(Struct, frozen=True):
     """Its place in its group, from 1. Equal ratings share one, as in 1, 1, 3."""
 
 
+class Totals(NamedTuple):
+    """A pairing's results: its first entrant's `points`, out of 2 a pair, and their squares."""
+
+    pairs: int = 0
+    points: float = 0
+    squares: float = 0
+
+    @classmethod
+    def of_counts(cls, counts: Sequence[int]) -> "Totals":
+        """From the numbers of pairs in which the first scored 0, ½, 1, 1½ and 2."""
+        _, half, one, more, two = counts
+        points = half / 2 + one + 1.5 * more + 2 * two
+        return cls(sum(counts), points, half / 4 + one + 2.25 * more + 4 * two)
+
+    @classmethod
+    def of_scores(cls, scores: Sequence[float]) -> "Totals":
+        """From scores out of 1. Trials whose mean lies beyond 0 or 1 count as a sweep."""
+        pairs, values = len(scores), 2 * np.array(scores, dtype=float)
+        points = min(max(float(values.sum()), 0), 2 * pairs)
+        return (
+            cls(pairs, points, pairs * float(values.var()) + points**2 / pairs) if pairs else cls()
+        )
+
+
 def rate(
     entrants: Sequence[_Key],
-    pairings: Iterable[tuple[_Key, _Key, Sequence[int]]],
+    pairings: Iterable[tuple[_Key, _Key, Totals | Sequence[int]]],
     anchor: tuple[_Key, float] | None = None,
     prior: bool = True,
     among: Container[_Key] | None = None,
 ) -> dict[_Key, Rating]:
     """Each entrant's rating, largest group first and best entrant first; ties keep their order.
 
-    A pairing is two entrants and the numbers of pairs in which the first scored 0, ½, 1, 1½ and 2.
+    A pairing is two entrants and their `Totals`, or the five counts that give those.
     `anchor` fixes one entrant's rating. `prior` adds a small drawn result to each pairing, which
     keeps the ratings of a sweep finite. With `among`, all results count, but only those entrants
     are returned, and each is ranked and compared with the next among them.
     """
     place = {key: at for at, key in enumerate(entrants)}
-    met = [(place[first], place[second], *cells) for first, second, cells in pairings if any(cells)]
+    met = [
+        (place[first], place[second], *(got if isinstance(got, Totals) else Totals.of_counts(got)))
+        for first, second, got in pairings
+        if any(got)
+    ]
     everyone = _Scores.of(len(place), met)
-    groups = [g for g in everyone.graph(everyone.counts.sum(axis=1) > 0).components() if len(g) > 1]
+    groups = [g for g in everyone.graph(everyone.pairs > 0).components() if len(g) > 1]
     ratings: dict[_Key, Rating] = {}
     for number, group in enumerate(groups, 1):
         keys = [entrants[at] for at in group]
@@ -134,30 +161,34 @@ def _spread(start: int, edges: list[list[int]], barred: Container[int] = ()) -> 
 class _Scores(Struct, frozen=True):
     """The results among `size` entrants. Each pairing has two rows, one from each side.
 
-    A row is an entrant in `own`, its opponent in `other`, and its five `counts` of pairs.
+    A row is an entrant in `own`, its opponent in `other`, and its `Totals`.
     """
 
     size: int
     own: _Places
     other: _Places
-    counts: _Floats
+    pairs: _Floats
+    points: _Floats
+    squares: _Floats
 
     @classmethod
-    def of(cls, size: int, pairings: Sequence[Sequence[int]]) -> "_Scores":
-        """From rows of two places and five counts. Rows of the same two entrants are added up."""
-        table = np.array(pairings, dtype=float).reshape(-1, 7)
-        first, second, counts = table[:, 0].astype(int), table[:, 1].astype(int), table[:, 2:]
+    def of(cls, size: int, pairings: Sequence[Sequence[float]]) -> "_Scores":
+        """From rows of two places and their totals. Rows of the same two entrants are added up."""
+        table = np.array(pairings, dtype=float).reshape(-1, 5)
+        (first, second), (pairs, points, squares) = table.T[:2].astype(int), table.T[2:]
         both = np.concatenate([first * size + second, second * size + first])
         sides, row = np.unique(both, return_inverse=True)
-        totals = np.zeros((len(sides), 5))
-        np.add.at(totals, row, np.concatenate([counts, counts[:, ::-1]]))
-        return cls(size, sides // size, sides % size, totals)
+        from_second = pairs, 2 * pairs - points, 4 * pairs - 4 * points + squares
+        totals = np.zeros((len(sides), 3))
+        np.add.at(totals, row, np.concatenate([table[:, 2:], np.column_stack(from_second)]))
+        return cls(size, sides // size, sides % size, *totals.T)
 
     def within(self, group: list[int]) -> "_Scores":
         """The rows of a group that met nobody else, with its entrants numbered afresh."""
         rows = np.isin(self.own, group)
         own, other = (np.searchsorted(group, side[rows]) for side in (self.own, self.other))
-        return _Scores(len(group), own, other, self.counts[rows])
+        totals = (each[rows] for each in (self.pairs, self.points, self.squares))
+        return _Scores(len(group), own, other, *totals)
 
     def graph(self, rows: _Flags) -> Graph:
         """The graph that leads from each entrant to its opponent in these rows."""
@@ -176,11 +207,11 @@ def _rate_group(
 ) -> Iterable[tuple[int, Rating]]:
     """Rate entrants that matches link. Gives those `shown`, best first, by place in `scores`."""
     size, own, other = scores.size, scores.own, scores.other
-    record = np.bincount(own, scores.counts @ _POINTS) / np.bincount(own, scores.counts.sum(axis=1))
+    record = np.bincount(own, scores.points) / np.bincount(own, scores.pairs)
     share = 1 / np.bincount(own)
     weight = (share[own] + share[other]) / 2
     strength = cautious = _fit(scores, weight * prior, np.zeros(size))
-    scored = scores.counts @ _POINTS > 0
+    scored = scores.points > 0
     beaten = scores.graph(scored)
     sets = beaten.components()
     set_of = np.zeros(size, dtype=int)
@@ -190,8 +221,9 @@ def _rate_group(
     if swept.any():
         # At a sweep the likelihood is flat, and would put 100–0 below 99–1. So the one bound
         # that a sweep does give is taken as if about one of its matches had been lost.
-        conceded = np.where(scored[:, None], [0, 0, 1, 0, -1], [-1, 0, 1, 0, 0])
-        scores = replace(scores, counts=scores.counts + (swept * weight)[:, None] * conceded)
+        points = scores.points + swept * weight * np.where(scored, -1, 1)
+        squares = scores.squares + swept * weight * np.where(scored, -3, 1)
+        scores = replace(scores, points=points, squares=squares)
         cautious = _fit(scores, weight * prior, strength)
     covariance = _covariance(scores, weight * prior, cautious)
 
@@ -244,8 +276,8 @@ def _fit(scores: _Scores, weight: _Floats, start: _Floats) -> _Floats:
 
     `weight` is the number of drawn matches that the prior adds to each pairing.
     """
-    wins = scores.counts @ _POINTS + weight / 2
-    matches = 2 * scores.counts.sum(axis=1) + weight
+    wins = scores.points + weight / 2
+    matches = 2 * scores.pairs + weight
     strength = start
     for _ in range(200):
         expected, information = _slopes(scores, matches, strength)
@@ -259,9 +291,9 @@ def _fit(scores: _Scores, weight: _Floats, start: _Floats) -> _Floats:
 
 def _covariance(scores: _Scores, weight: _Floats, strength: _Floats) -> _Floats:
     """The sandwich covariance of fitted strengths."""
-    expected, information = _slopes(scores, 2 * scores.counts.sum(axis=1) + weight, strength)
+    expected, information = _slopes(scores, 2 * scores.pairs + weight, strength)
     # A pair is one observation, since its halves share their cards.
-    scatter = (scores.counts * (_POINTS - 2 * expected[:, None]) ** 2).sum(axis=1)
+    scatter = scores.squares - 4 * expected * scores.points + 4 * expected**2 * scores.pairs
     inverse = np.linalg.inv(information) - 1 / scores.size  # the pseudo-inverse
     return inverse @ scores.laplacian(scatter + 2 * weight) @ inverse
 

@@ -4,7 +4,7 @@ from collections.abc import Container, Mapping, Sequence
 
 from msgspec import Struct
 
-from twentynine.results.stats.ratings import rate
+from twentynine.results.stats.ratings import Rating, rate
 from twentynine.results.stats.sprt import rounded
 from twentynine.results.store.models import Entrant, Key, Pairing
 
@@ -65,7 +65,16 @@ def standing_rows(
 ) -> list[Standing]:
     """Rate the entrants on these pairings, best first. With `among`, only those get a row."""
     counts = [(p.first.key, p.second.key, p.counts) for p in pairings]
-    ratings = rate(list(entrants), counts, anchor, among=among)
+    return rows_of(rate(list(entrants), counts, anchor, among=among), entrants, pairings, faults)
+
+
+def rows_of(
+    ratings: Mapping[Key, Rating],
+    entrants: Mapping[Key, Entrant],
+    pairings: Sequence[Pairing],
+    faults: Mapping[Key, int],
+) -> list[Standing]:
+    """A row for each of the `ratings`, in their order."""
     met: dict[Key, list[Opponent]] = {key: [] for key in entrants}
     for p in pairings:
         if any(p.counts):

@@ -19,7 +19,9 @@ trials, it maps each score, which may be any number, to its count; `add_score` b
 
 _STEPS = 100  # to a point of a trial's score
 _EMPTY_CELL = 0.001
-_USUAL_VARIANCE = 0.05  # of a mirrored pair's score; two independent matches have 0.125
+_USUAL_VARIANCE, _USUAL_FOR_TRIALS = 0.04, 0.025  # two independent matches have 0.125
+_PRIOR_PAIRS = 40
+"""The usual variance counts as this many pairs, so that the first few don't swing a forecast."""
 
 
 class Hypotheses(Struct, frozen=True):
@@ -89,10 +91,11 @@ def estimate(counts: Counts) -> Estimate:
     pairs = total_of(counts)
     if not pairs:
         return Estimate()
+    if isinstance(
+        counts, Mapping
+    ):  # a trial's spread doesn't shrink near 0 and 1, as a pair's does
+        return estimate_around(*mean_and_margin(counts))
     mean, variance = _moments(counts)
-    if isinstance(counts, Mapping):
-        # A trial's spread doesn't shrink near 0 and 1, as a pair's does.
-        return estimate_around(mean, Z95 * math.sqrt((variance + 0.5 / pairs) / pairs))
     # Wilson's interval, with the pairs' own spread and a floor under it, as ratings have. The
     # floor keeps it from shrinking to nothing when every pair so far has ended alike.
     spread = (variance + 0.5 / pairs) / (mean * (1 - mean))
@@ -103,6 +106,24 @@ def estimate(counts: Counts) -> Estimate:
     low = min(elo, _elo(centre - margin)) if counts[0] < pairs else None
     high = max(elo, _elo(centre + margin)) if counts[-1] < pairs else None
     return Estimate(elo, low, high)
+
+
+def mean_and_margin(counts: Counts) -> tuple[float, float]:
+    """The mean score and its margin of error, with a floor for results too rare to be seen yet."""
+    pairs, (mean, variance) = total_of(counts), _moments(counts)
+    return mean, Z95 * math.sqrt((variance + 0.5 / pairs) / pairs)
+
+
+def levelled(gaps: Mapping[float, float], level: float, test: Hypotheses) -> dict[float, float]:
+    """Gaps between two bots' scores against a third, as the scores that they'd have head to head.
+
+    Each gap is counted as ½ + the gap, and `level` is the two bots' mean score. Far from ½, an Elo
+    is a smaller gap, so the gaps are stretched, with the largest one that may not have been seen.
+    """
+    elo = max(abs(test.elo0), abs(test.elo1))
+    gap = expected_score(_elo(level) + elo / 2) - expected_score(_elo(level) - elo / 2)
+    stretch, cells = (expected_score(elo) - 0.5) / gap, {0: _EMPTY_CELL, 1: _EMPTY_CELL, **gaps}
+    return {0.5 + stretch * (score - 0.5): count for score, count in cells.items()}
 
 
 def estimate_around(mean: float, margin: float) -> Estimate:
@@ -123,7 +144,8 @@ def fewest_pairs(test: Hypotheses) -> float:
 def pairs_needed(counts: Counts, test: Hypotheses) -> float:
     """About how many pairs a candidate at `elo1` takes to pass, if they vary as these have."""
     pairs = total_of(counts)
-    variance = (pairs * _moments(counts)[1] + 5 * _USUAL_VARIANCE) / (pairs + 5)
+    usual = _USUAL_FOR_TRIALS if isinstance(counts, Mapping) else _USUAL_VARIANCE
+    variance = (pairs * _moments(counts)[1] + _PRIOR_PAIRS * usual) / (pairs + _PRIOR_PAIRS)
     gap = expected_score(test.elo1) - expected_score(test.elo0)
     evidence = (1 - test.beta) * test.upper + test.beta * test.lower
     return max(2 * variance * evidence / gap**2, fewest_pairs(test))

@@ -1,19 +1,27 @@
 """A run's standings, as data. The fields here are the keys of `--format json`."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
+from statistics import NormalDist
 from typing import get_args
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from twentynine.protocol.faults import FaultKind
 from twentynine.results.stats.bot_stats import BotStats
 from twentynine.results.stats.gate_tally import stored_gate
-from twentynine.results.stats.rows import Standing, standing_rows
-from twentynine.results.stats.sprt import rounded
+from twentynine.results.stats.ratings import MEAN, Rating, Totals, rate
+from twentynine.results.stats.rows import Standing, rows_of
+from twentynine.results.stats.scores import Leads, Scores
+from twentynine.results.stats.sprt import Z95, Estimate, rounded
 from twentynine.results.stats.stages import StageStandings, pairs_left, stage_standings, widened
-from twentynine.results.store.models import Entrant, Pairing
+from twentynine.results.store.models import Entrant, Key, Pairing, Scoring
 from twentynine.results.store.reader import Store
 from twentynine.results.store.stages import StoredContest
+
+FURTHEST_LEAD = 500
+"""Past this many Elo one side wins nearly every match, and no precision is within reach."""
 
 
 class Lead(Struct, frozen=True):
@@ -88,6 +96,7 @@ class Standings(Struct, frozen=True):
     excluded: list[Excluded] = []
     excluded_anchor: str | None = None
     """The entrant whose rating was to be fixed, if it is among the `excluded`."""
+    scoring: Scoring = "matches"
 
 
 def standings(
@@ -100,14 +109,21 @@ def standings(
     info = store.info()
     entrants = {e.key: e for e in sorted(store.entrants(history), key=lambda e: e.name)}
     pairings = store.pairings(history)
-    if info.tuning and pairings and not history:  # the bot at its start may not be confirmed
+    leads = None if history else _own_leads(store)
+    if (leads or info.tuning) and pairings and not history:  # a part or a start may not be played
         entrants = {k: e for k, e in entrants.items() if any(e in p.sides for p in pairings)}
     anchor = None
     if info.anchor:
         named = [e for e in entrants.values() if e.name == info.anchor[0]]
         if named:
             anchor = (sorted(named, key=lambda e: e.current)[-1].key, info.anchor[1])
-    rows = standing_rows(entrants, pairings, store.faults(history), anchor)
+    if leads and (reference := next((k for k in entrants if k[0] == leads.reference), None)):
+        anchor = anchor if anchor and anchor[0] == reference else (reference, MEAN)
+        ratings = _ratings_from(leads, entrants, anchor[1])
+    else:
+        totals = [(p.first.key, p.second.key, _totals(store, p)) for p in pairings]
+        ratings = rate(list(entrants), totals, anchor)
+    rows = rows_of(ratings, entrants, pairings, store.faults(history))
     contest = store.contest()
     stages = stage_standings(store, contest, anchor)
     rows = widened(rows, {row.name: s.selection_bias for s in stages for row in s.standings})
@@ -128,7 +144,76 @@ def standings(
         winner=contest.winner,
         excluded=[Excluded(each.name, each.reason) for each in info.excluded],
         excluded_anchor=next((each.name for each in info.excluded if each.was_anchor), None),
+        scoring=info.scoring,
     )
+
+
+def _totals(store: Store, pairing: Pairing) -> Totals:
+    if not store.has_trials():
+        return Totals.of_counts(pairing.counts)
+    scores = Scores(store.info().rules)
+    return Totals.of_scores([scores.add(("", ""), trial) for trial in store.pairs(pairing.id)])
+
+
+def _own_leads(store: Store) -> Leads | None:
+    """The estimates that the run's own command gives, if it has any."""
+    kind = store.info().kind
+    if kind == "gate" and (gate := stored_gate(store)) and not gate.shard:
+        return Leads(gate.settings.baseline, {gate.settings.candidate: gate.estimate})
+    if kind == "comparison":
+        from twentynine.results.stats.comparison import comparison_leads
+
+        return comparison_leads(store)
+    if kind == "tuning":
+        from twentynine.results.stats.tuning import replay_tuning
+
+        return replay_tuning(store).tuner.leads
+    if kind == "pick":
+        from twentynine.results.stats.pick import pick_leads, stored_pick
+
+        return pick_leads(pick) if (pick := stored_pick(store, "")) else None
+    if kind == "history":
+        from twentynine.results.stats.history import history_leads, stored_history
+
+        return history_leads(found) if (found := stored_history(store, "")) else None
+    return None
+
+
+def _ratings_from(leads: Leads, entrants: Mapping[Key, Entrant], base: float) -> dict[Key, Rating]:
+    """Ratings that say just what the leads do. Only the reference can be compared with the next."""
+    over = {name: lead.for_json() for name, lead in leads.over.items() if lead.elo is not None}
+    over |= {leads.reference: Estimate(0, 0, 0)} if over else {}
+    rated = sorted(
+        (key for key in entrants if key[0] in over), key=lambda k: -(over[k[0]].elo or 0)
+    )
+    ratings = {}
+    for key, after in zip(rated, [*rated[1:], None], strict=False):
+        own, chance = over[key[0]], None
+        if after and leads.reference in (key[0], after[0]):
+            chance = _sureness(over[after[0]] if key[0] == leads.reference else own)
+        elo, low, high = (None if each is None else base + each for each in astuple(own))
+        rank = 1 + [over[name].elo for name, _ in rated].index(own.elo)
+        ratings[key] = Rating(elo, low, high, 1, chance, rank)
+    return ratings | {key: Rating() for key in entrants if key not in ratings}
+
+
+def _sureness(lead: Estimate) -> float | None:
+    """The chance that a lead has the sign that it shows."""
+    if not lead.elo:
+        return 0.5
+    end = lead.low if lead.elo > 0 else lead.high
+    if end is None or end == lead.elo:
+        return None
+    return NormalDist().cdf(Z95 * lead.elo / (lead.elo - end))
+
+
+def margin_of(totals: Totals) -> float:
+    """Half the width of the interval of a pairing's lead. It is 0 past the `FURTHEST_LEAD`."""
+    first = rate((0, 1), [(0, 1, totals)], anchor=(1, 0))[0]
+    low, high = first.low, first.high
+    if max(low or 0, -(high or 0)) > FURTHEST_LEAD:
+        return 0
+    return math.inf if low is None or high is None else (high - low) / 2
 
 
 def matches_left(store: Store, pairings: list[Pairing], contest: StoredContest) -> int:
@@ -138,6 +223,9 @@ def matches_left(store: Store, pairings: list[Pairing], contest: StoredContest) 
     if (gate := stored_gate(store)) and gate.stop:
         return 0
     wanted = [p for p in pairings if p.first.current and p.second.current]
+    precision = store.info().config.get("precision")
+    if precision and all(margin_of(_totals(store, each)) <= precision for each in wanted):
+        return 0
     if store.info().config.get("opponents") and (draws := store.draws("")):
         drawn = set(draws[0].pairings)
         wanted = [p for p in wanted if (p.first.name, p.second.name) in drawn]

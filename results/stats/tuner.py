@@ -12,10 +12,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from twentynine.results.stats.duplicate import TrialScorer, gain_estimate, gain_over
+from twentynine.results.stats.scores import Leads
 from twentynine.results.stats.sprt import Estimate
 from twentynine.results.stats.spsa import Spsa
 from twentynine.results.store.models import PairSummary, RunInfo, Variant, side_of
-from twentynine.results.store.tuning import Options, Values
+from twentynine.results.store.options import Options
+from twentynine.results.store.tuning import Values
 
 Stage = Literal["probe", "search", "confirmation"]
 Names = tuple[str, str]
@@ -98,11 +100,17 @@ class Tuner:
         self.faulty: dict[tuple[float, ...], FaultySetting] = {}
         self.left_out: dict[tuple[Stage, str], LeftOut] = {}
         self.gain = Estimate()
+        self._confirmed: Names | None = None
         self._rules = info.rules
         self._unproven = list(terms.parameters)
         self._baselines: set[str] = set()
         self._course = self._whole_course()
         self.batch: Batch | None = next(self._course)
+
+    @property
+    def leads(self) -> Leads | None:
+        """The gain, by the names of the two entrants that confirm it."""
+        return self._confirmed and Leads(self._confirmed[1], {self._confirmed[0]: self.gain})
 
     def see(self, trials: _Trials) -> None:
         """Take in all the batch's trials, each pairing's in order of index."""
@@ -216,6 +224,7 @@ class Tuner:
             variants.append(self._with_only("today", self.baseline, is_current=True))
         tuned, today, *_ = *(each.name for each in variants), bot
         pairings, self.ahead = self._pairings(tuned, today), 0
+        self._confirmed = tuned, today
         played = yield Batch("confirmation", pairings, terms.confirm, variants)
         scores = self._scores("confirmation", played, pairings, [tuned])
         if terms.confirm - len(scores[0]) > _MOST_LEFT_OUT * terms.confirm:

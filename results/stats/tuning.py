@@ -6,8 +6,9 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from twentynine.results.stats.tuner import FaultySetting, LeftOut, Tuner
+from twentynine.results.store.options import Options, by_dotted_key, with_settings
 from twentynine.results.store.reader import Store
-from twentynine.results.store.tuning import Options, Parameter, Values
+from twentynine.results.store.tuning import Parameter, Values
 
 _NEAR_BOUND = 0.02
 """A value within this share of its range from a bound counts as on it."""
@@ -99,11 +100,11 @@ def stored_tuning(store: Store, out: str) -> TuningResult | None:
     return TuningResult(
         bot=terms.bot,
         against=terms.against,
-        options=tuner.options | tuner.values,
+        options=with_settings(tuner.options, tuner.values),
         improved=improved,
         tuned=tuner.values,
         start=terms.start,
-        fixed=[name for name in tuner.options if name not in tuner.values],
+        fixed=[name for name in by_dotted_key(tuner.options) if name not in tuner.values],
         baseline=tuner.baseline,
         over="start"
         if terms.today is None

@@ -89,14 +89,14 @@ def _note_when_faults_came(db: sqlite3.Connection) -> None:
 
 
 def _complete_settings(db: sqlite3.Connection) -> None:
-    """The first release had a single `challenger`, and didn't note whether a gate was `timed`."""
+    """The first release had a single `challenger`, and didn't note if a gate's time ran out."""
     for (text,) in db.execute("SELECT info FROM run").fetchall():
         info = json.decode(text, type=dict[str, Any])
         config, gate = info.get("config"), info.get("gate")
         if isinstance(config, dict) and (challenger := config.pop("challenger", None)):
             config["challengers"] = [challenger]
         if isinstance(gate, dict):
-            gate.setdefault("timed", True)  # it may have been
+            gate.setdefault("timed", True)  # it may have
         db.execute("UPDATE run SET info = ?", (_text(info),))
 
 

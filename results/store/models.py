@@ -13,6 +13,9 @@ from twentynine.protocol.faults import OnFault
 from twentynine.protocol.launch import Limits, Restart
 from twentynine.results.records.model import Fault
 from twentynine.results.stats.bot_stats import BotStats
+from twentynine.results.store.history import Timeline
+from twentynine.results.store.options import with_settings
+from twentynine.results.store.pick import Picking
 from twentynine.results.store.tuning import Tuning
 
 When = Literal["launch", "hello", "request"]
@@ -21,7 +24,7 @@ _Side = TypeVar("_Side")
 
 Key = tuple[str, str]
 """A name and a version."""
-RunKind = Literal["ladder", "gate", "comparison", "tuning"]
+RunKind = Literal["ladder", "gate", "comparison", "tuning", "pick", "history"]
 Scoring = Literal["matches", "duplicate"]
 """Under `duplicate`, a trial takes the place of each pair: a real match and its shadow."""
 
@@ -85,6 +88,8 @@ class StoredVersion(Struct, frozen=True):
     the latest in each `folder/` that wasn't listed. They hold only on the run's own machine."""
     salt: str = ""
     """Drawn when a changed submission is accepted, so that nobody can know its deals."""
+    commit: str = ""
+    """The commit that it last ran from, if git holds it, with a + if its files had been edited."""
 
 
 class Variant(Struct, frozen=True):
@@ -98,11 +103,11 @@ class Variant(Struct, frozen=True):
     is_current: bool = False
     """Whether it is in the standings. Otherwise it is retired from the start."""
     without: tuple[str, ...] = ()
-    """The origin's options that the variant isn't sent."""
+    """The origin's options, if the variant is sent none of them."""
 
     def of(self, bot: BotVersion) -> BotVersion:
         """The variant as it is made from this version of its origin."""
-        options = {k: v for k, v in bot.options.items() if k not in self.without} | self.options
+        options = self.options if self.without else with_settings(bot.options, self.options)
         version = sha256(json.encode([bot.version, options], order="sorted")).hexdigest()[:16]
         return BotVersion(self.name, version, options, bot.limits, bot.name, self.dealt_as)
 
@@ -199,9 +204,15 @@ class RunInfo(Struct, frozen=True):
     restart: Restart = "never"
     excluded: tuple[Exclusion, ...] = ()
     """Those that the latest invocation left out, in order of name. No entrant has such a name."""
+    hub: str | None = None
+    """The entrant that all the others meet on the same deals."""
+    pick: Picking | None = None
+    history: Timeline | None = None
 
     def pair_key(self, first: Entrant, second: Entrant, index: int) -> bytes:
         """The secret key from which a pair's cards and the seeds of its requests are drawn."""
+        if self.hub is not None and self.hub in (first.name, second.name):
+            return pair_key(self.seed, (self.hub, self.hub), index, ())
         salts = [bot.salt for bot in (*first.bots, *second.bots) if bot.salt]
         salts += [first.version, second.version] if self.sandbox else []
         return pair_key(self.seed, (first.dealt_as, second.dealt_as), index, salts)

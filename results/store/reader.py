@@ -71,7 +71,8 @@ class Store:
     """A run's store, for reading.
 
     Its methods leave out retired versions and removed bots, unless they are given `history`.
-    They leave out trials' shadow tables too, which come with `pairs`, or when asked for by number.
+    They leave out trials' shadow tables too, but for their faults. Those tables come with `pairs`,
+    or when asked for by number.
     """
 
     def __init__(
@@ -163,9 +164,10 @@ class Store:
 
     def bot_stats(self, history: bool = False) -> dict[Key, BotStats]:
         """Each bot's statistics, by its name and version. What it did in mixed teams counts."""
+        pairings = {pairing.id: pairing for pairing in self.pairings(history)}
         versions = {
-            p.id: {bot.name: bot.version for bot in seated((p.first, p.second))}
-            for p in self.pairings(history)
+            key: {bot.name: bot.version for bot in seated(pairing.sides)}
+            for key, pairing in pairings.items()
         }
         decode = json.Decoder(BotStats).decode
         totals: dict[Key, BotStats] = {}
@@ -173,6 +175,10 @@ class Store:
             for pairing, bot, text in self._rows("SELECT pairing, bot, totals FROM figures"):
                 if pairing in versions:
                     totals.setdefault((bot, versions[pairing][bot]), BotStats()).add(decode(text))
+        for shadow in self.faulty_shadows():
+            for fault in shadow.faults if shadow.pairing in pairings else ():
+                bot = seated(shadow.teams(pairings[shadow.pairing]))[fault.seat]
+                totals[bot.name, bot.version].add(BotStats(faults={fault.kind: 1}))
         return totals
 
     def faults(self, history: bool = False) -> Counter[Key]:
@@ -190,6 +196,14 @@ class Store:
             WHERE faults IS NOT NULL"""
         for pairing, index, match, seat in self._rows(query):
             yield pairing, index, side_of(match, seat)
+        for shadow in self.faulty_shadows():
+            for fault in shadow.faults:
+                yield shadow.pairing, shadow.index, side_of(shadow.match, fault.seat)
+
+    def faulty_shadows(self) -> Iterator[MatchSummary]:
+        """The shadow tables that had a fault, retired versions' too."""
+        query = "SELECT shadow FROM trials WHERE json_array_length(shadow, '$.faults')"
+        return self._decoded(MatchSummary, query)
 
     def summaries(self, history: bool = False) -> Iterator[MatchSummary]:
         """The matches without their deals, in order of match number."""

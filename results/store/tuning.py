@@ -1,13 +1,13 @@
 """The terms of a tuning. With the seed and the stored trials, they give all the rest."""
 
 import math
-from typing import Any
 
 from msgspec import Struct
 
+from twentynine.results.store.options import Options
+
 Values = dict[str, int | float]
 """A setting: the value of each parameter, by name."""
-Options = dict[str, Any]
 
 
 class Parameter(Struct, frozen=True):

@@ -1,6 +1,7 @@
 """A comparison of two bots by part, written out in each format."""
 
 from twentynine.protocol.text import counted
+from twentynine.results.stats.comparison import WHOLE as WHOLE
 from twentynine.results.stats.comparison import Comparison, Example, Gain
 from twentynine.results.text.formats import (
     Cell,
@@ -11,7 +12,6 @@ from twentynine.results.text.formats import (
     render_table,
 )
 
-WHOLE = "whole"
 PART_TEXTS = {
     "auction": "bids and trump",
     "calls": "double, redouble and single hand",
@@ -28,7 +28,8 @@ _DECISIONS = {
 
 def gains_of(found: Comparison) -> dict[str, Gain]:
     """Each part's gain by its name, and then that of the whole."""
-    return {**{part.part: part for part in found.parts}, WHOLE: found.whole}
+    gains: dict[str, Gain] = {part.part: part for part in found.parts}
+    return gains | {WHOLE: found.whole} if found.whole else gains
 
 
 def render_comparison(found: Comparison, format: str) -> str:
@@ -69,7 +70,8 @@ def summary_of(found: Comparison) -> str:
     if not any(gain.pairs for gain in gains):
         return "No trial has finished yet."
     if not any(gain.differed for gain in gains):
-        return f"{bot} and {donor} never differed: every action was the same."
+        where = "" if found.whole else " in these parts"
+        return f"{bot} and {donor} never differed{where}: every action was the same."
     clear = [part for part in found.parts if part.low is not None and part.low > 0]
     if not clear:
         return f"No part shows a clear gain for {bot} from {donor}."

@@ -55,6 +55,7 @@ class GateResult(Struct, frozen=True):
     cause: str | None
     shard: str | None
     missing_shards: list[str]
+    against: str | None = None
 
 
 def gate_result(tally: GateTally, out: str) -> GateResult:
@@ -85,8 +86,19 @@ def gate_result(tally: GateTally, out: str) -> GateResult:
         cause=_cause(tally),
         shard=None,
         missing_shards=[str(shard) for shard in settings.missing_shards],
+        against=settings.against,
     )
     return _as_shards(result, tally) if tally.shard else result
+
+
+def headline(tally: GateTally) -> str:
+    """A stored gate's verdict in one sentence, or why it has none."""
+    settings = tally.settings
+    if not (tally.stop or tally.shard or settings.ran_out_of_time or settings.missing_shards):
+        return "NO VERDICT yet: the gate was stopped, or is still going."
+    if why := why_no_verdict(tally):
+        return f"NO VERDICT: {why}"
+    return shard_sentence(tally) if tally.shard else _sentence(tally)
 
 
 def _as_shards(result: GateResult, tally: GateTally) -> GateResult:
@@ -111,10 +123,11 @@ def why_no_verdict(tally: GateTally) -> str | None:
         if settled.reason == "unchanged" and tally.settings.require_difference:
             return f"{_what_differs(settled)}, and --require-difference asks that the bots differ"
         return None
-    if tally.stop == "baseline_faults":
+    if tally.stop == "baseline_faults" and (first := tally.first_baseline_fault):
+        role = "baseline" if first.entrant == tally.settings.baseline else "opponent"
         return (
-            f"the baseline, {tally.settings.baseline}, faulted in {len(tally.left_out)} of "
-            f"{tally.played:,} pairs, which is too many to judge by. Choose a sound baseline, or "
+            f"the {role}, {first.entrant}, faulted in {len(tally.left_out)} of "
+            f"{tally.played:,} pairs, which is too many to judge by. Choose a sound {role}, or "
             "loosen the limits if it timed out, and start afresh"
         )
     if tally.settings.require_difference and tally.pairs and not tally.differed:
@@ -136,12 +149,10 @@ def why_no_baseline(baseline: str, found: Settlement) -> str:
 
 def fault_cause(tally: GateTally) -> str | None:
     """The fault that best explains how the gate ended, with its match and its evidence."""
-    name, found = tally.settings.candidate, _telling_fault(tally)
-    if tally.stop == "baseline_faults":
-        name, found = tally.settings.baseline, tally.first_baseline_fault
+    found = tally.first_baseline_fault if tally.stop == "baseline_faults" else _telling_fault(tally)
     if found is None:
         return None
-    match, fault = found
+    match, fault, name = found
     evidence = replace(fault.evidence, request=None)  # which is long, and has the hand and a seed
     where = f"in seat {fault.seat} of match {match}, deal {fault.deal}"
     return f"{name}, {where}: {describe_fault(fault.kind, fault.detail, evidence)}"
@@ -190,6 +201,8 @@ def _sentence(tally: GateTally) -> str:
     elo0, elo1 = settings.test.elo0, settings.test.elo1
     if settings.settlement:
         return _settled_sentence(tally, settings.settlement)
+    if settings.against:
+        old += f" when both meet {settings.against}"
     if tally.stop == "max_faults":
         faults = counted(tally.candidate_faults, "fault")
         return f"FAIL: {new} made {faults}, and --max-faults allows {settings.max_faults}."
@@ -266,14 +279,11 @@ def _notes(tally: GateTally) -> list[str]:
 def _notes_on_play(tally: GateTally) -> list[str]:
     notes = []
     if tally.pairs and not tally.differed:
-        notes.append(f"The bots never differed: every action was the same. {_SAME_CODE}")
+        same = "match ended alike" if tally.settings.against else "action was the same"
+        notes.append(f"The bots never differed: every {same}. {_SAME_CODE}")
     if tally.left_out:
-        notes.append(f"The baseline faulted in {counted(len(tally.left_out), 'pair')}, left out.")
-    if tally.shadow_faults:
-        notes.append(
-            f"{counted(tally.shadow_faults, 'fault')} came at a shadow table, which the standings "
-            "leave out. `twentynine matches RUN --fault` lists all."
-        )
+        who = "baseline or the opponent" if tally.settings.against else "baseline"
+        notes.append(f"The {who} faulted in {counted(len(tally.left_out), 'pair')}, left out.")
     if tally.forgiven:
         notes.append(
             f"A lone timeout forfeited match {tally.first_faults['timeout'].match}, but doesn't "
@@ -302,14 +312,16 @@ def _figures(found: GateResult) -> list[list[Cell]]:
     return [
         ["Elo", f"{elo}, with about 95% confidence" if elo != "unknown" else elo],
         ["LLR", f"{found.llr:+.2f} ({bounds})"],
-        ["pairs", f"{found.pairs:,} ({_counts_text(found.counts)})"],
+        ["pairs", f"{found.pairs:,} ({_counts_text(found)})"],
         ["faults", f"{found.faults:,} by the candidate, {found.baseline_faults:,} by the baseline"],
         ["test", test],
     ]
 
 
-def _counts_text(counts: list[int] | None) -> str:
-    if counts is None:
+def _counts_text(found: GateResult) -> str:
+    if found.against:
+        return f"for each of the two, with {found.against} on the same deals"
+    if (counts := found.counts) is None:
         return "duplicate trials: each a match, and its deals again with the seats swapped"
     names = ("lost both", "lost and drew", "split", "won and drew", "won both")
     return ", ".join(

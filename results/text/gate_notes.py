@@ -3,11 +3,12 @@
 import math
 from collections.abc import Sequence
 
-from twentynine.protocol.text import counted, listed
+from twentynine.protocol.text import counted, listed, roughly
 from twentynine.results.stats.gate_forecast import (
     PAIRS_TO_JUDGE_BY,
     bounds_within,
     forecast,
+    is_heading_for_a_verdict,
     soonest_verdict,
 )
 from twentynine.results.stats.gate_tally import GateTally
@@ -29,6 +30,8 @@ def is_too_small(tally: GateTally, budget: float) -> bool:
     """Whether that many pairs will give no verdict. Until there are a few, only if that is sure."""
     if tally.pairs < PAIRS_TO_JUDGE_BY:
         return budget < soonest_verdict(tally.settings.test)
+    if is_heading_for_a_verdict(budget, tally.counts, tally.settings.test):
+        return False
     return budget < forecast(tally.counts, tally.differed, tally.settings.test).usual
 
 
@@ -44,7 +47,7 @@ def pairs_taken(tally: GateTally) -> str:
         return f"{usual:,.0f} pairs while the bots play alike"
     if usual <= tally.pairs:
         return f"over {tally.pairs:,} pairs, as the candidate seems to lie between them"
-    return f"about {usual:,.0f} pairs"
+    return f"about {roughly(usual)} pairs"
 
 
 def within_reach(tally: GateTally, budget: float) -> str:

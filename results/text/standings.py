@@ -9,7 +9,7 @@ from twentynine.protocol.faults import FaultKind
 from twentynine.protocol.text import counted
 from twentynine.results.stats.rows import Opponent, Standing
 from twentynine.results.stats.stages import Cut, StageStandings, Tie
-from twentynine.results.stats.standings import BotSummary, Lead, Standings
+from twentynine.results.stats.standings import BotSummary, Standings
 from twentynine.results.text.formats import (
     Cell,
     Figure,
@@ -44,24 +44,34 @@ def render_standings(standings: Standings, format: str, top: int | None = None) 
     if format == "csv":
         return _csv(standings, labels)
     played, planned = standings.matches_played, standings.matches_planned
-    count = f"{played:,} matches" if played == planned else f"{played:,} of {planned:,} matches"
+    count = _counted_play(standings, played)
+    if played != planned:
+        count = f"{played:,} of {_counted_play(standings, planned)}"
+    is_duel = is_head_to_head(standings)
+    if is_duel and standings.scoring == "matches":
+        first = standings.standings[0]
+        count += f", {first.wins}–{first.losses}" + (f"–{first.draws}" if first.draws else "")
+        count += f" for {first.name}"
     parts = [heading(f"{standings.name}: {count}", format, "##")]
     groups = dict.fromkeys(row.group for row in standings.standings)
     apart = len(groups.keys() - {None}) > 1
-    if apart:
+    if is_duel:
+        parts.append(literal(lead_text(standings), format))
+    elif apart:
         for group in groups:
             parts.append(heading(f"Group {group}" if group else "No matches yet", format))
             rows = [row for row in standings.standings if row.group == group]
             parts.append(_ratings(rows, labels, format))
     else:
         parts.append(_ratings(standings.standings, labels, format))
-    if notes := ([cut] if cut else []) + _notes(standings, apart):
+    if not is_duel and (notes := ([cut] if cut else []) + _notes(standings, apart)):
         parts.append("\n".join(literal(note, format) for note in notes))
     if standings.excluded:
         reasons = [[each.name, each.reason] for each in standings.excluded]
         parts += [heading("Left out", format), render_table(["name", "reason"], reasons, format)]
     if played:
-        parts += _head_to_head([row for row in standings.standings if row.matches], labels, format)
+        if not is_duel and standings.scoring == "matches":
+            parts += _head_to_head([r for r in standings.standings if r.matches], labels, format)
         parts += [heading("Bots", format), _bots(standings.bots, labels, format)]
     parts += _stages(standings, labels, format)
     return "\n\n".join(parts)
@@ -72,7 +82,7 @@ def version_labels(standings: Standings) -> _Labels:
     everyone: list[Standing | BotSummary] = [*standings.standings, *standings.bots]
     keys = dict.fromkeys((each.name, each.version) for each in everyone)
     uses = Counter(name for name, _ in keys)
-    return {(n, version): f"{n}@{version[:8]}" if uses[n] > 1 else n for n, version in keys}
+    return {(n, version): f"{n}#{version[:8]}" if uses[n] > 1 else n for n, version in keys}
 
 
 def _ratings(rows: list[Standing], labels: _Labels, format: str) -> str:
@@ -110,8 +120,8 @@ def chance_text(chance: float) -> Figure:
 def _notes(standings: Standings, apart: bool) -> list[str]:
     rated = [row for row in standings.standings if row.group]
     notes = []
-    if standings.lead and standings.lead.name != standings.lead.over:
-        notes.append(_lead(standings.lead))
+    if standings.scoring == "duplicate":
+        notes.append("Ratings go by the deals at both tables. Won and lost are the real matches.")
     if rated:
         notes.append('"> next" is the chance of being stronger than the next in the table.')
     if standings.stages:
@@ -127,16 +137,35 @@ def _notes(standings: Standings, apart: bool) -> list[str]:
     return notes
 
 
-def _lead(lead: Lead) -> str:
+def is_head_to_head(standings: Standings) -> bool:
+    """Whether the lead says it all: two entrants have met, in a run without stages."""
+    lead, rows = standings.lead, standings.standings
+    return bool(lead and lead.name != lead.over and len(rows) == 2 and not standings.stages)
+
+
+def lead_text(standings: Standings) -> str:
+    """The `lead` in one sentence."""
+    lead, second = standings.lead, standings.standings[1]
+    assert lead
+    played = _counted_play(standings, standings.matches_played)
     if lead.low is None or lead.high is None:
         least = round(lead.low or 0)
-        bound = f", a lead of at least {least} Elo" if least > 0 else ""
-        return f"{lead.name} won every match{bound}."
-    interval = f"95% interval {bounds_text(lead.low, lead.high)}"
+        if second.losses == second.matches:
+            bound = f", a lead of at least {least} Elo" if least > 0 else ""
+            return f"{lead.name} won every match{bound}, over {played}."
+        by = f"at least {least} Elo" if least > 0 else "too little to tell"
+        return f"{lead.name} leads {lead.over} by {by}, over {played}."
+    interval = f"({bounds_text(lead.low, lead.high, sign='-')}), over {played}"
     if not round(lead.elo):
-        return f"{lead.name} and {lead.over} are level ({interval})."
-    doubt = ", which may be luck" if lead.low <= 0 else ""
-    return f"{lead.name} leads {lead.over} by {round(lead.elo)} Elo ({interval}){doubt}."
+        return f"{lead.name} and {lead.over} are level {interval}."
+    doubt = " That may be luck." if lead.low <= 0 else ""
+    return f"{lead.name} leads {lead.over} by {round(lead.elo)} Elo {interval}.{doubt}"
+
+
+def _counted_play(standings: Standings, count: int) -> str:
+    if standings.scoring == "duplicate":
+        return counted(count, "trial")
+    return counted(count, "match", "matches")
 
 
 def _head_to_head(rows: list[Standing], labels: _Labels, format: str) -> list[str]:

@@ -1,20 +1,21 @@
 """Comparing a bot with a donor, part by part. The command `compare` calls this."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any, Literal, Unpack, overload
 
-from msgspec import to_builtins
 from msgspec.structs import replace
 
 from twentynine.game.view import PARTS
 from twentynine.protocol.errors import InputError
 from twentynine.protocol.notes import inform
-from twentynine.results.run import Row, Run
-from twentynine.results.stats.comparison import Comparison, stored_comparison
+from twentynine.results.run import ResultRun
+from twentynine.results.stats.comparison import WHOLE, Comparison, stored_comparison
+from twentynine.results.stats.duplicate import is_clear
+from twentynine.results.stats.scores import Scores
 from twentynine.results.store.models import Hybrid
 from twentynine.results.store.reader import Store
 from twentynine.results.text.comparison import render_comparison
-from twentynine.results.text.formats import preformatted
 from twentynine.tournaments.config.flags import (
     BotOptions,
     OptionKeywords,
@@ -24,12 +25,14 @@ from twentynine.tournaments.config.flags import (
 )
 from twentynine.tournaments.config.load import ConfigSource
 from twentynine.tournaments.config.model import Config, unused_name
-from twentynine.tournaments.config.resolve import Player, config_for
 from twentynine.tournaments.ladder import run_format
+from twentynine.tournaments.pairing.format import AdaptiveFormat, Round
 from twentynine.tournaments.run.events import Workload
-from twentynine.tournaments.run.runner import Keywords, Runner, whole_number
+from twentynine.tournaments.run.naming import Player, config_for
+from twentynine.tournaments.run.runner import Keywords, Runner, refusal, whole_number
 
 DEFAULT_PAIRS = 100
+_FIRST_ROUND = 20
 QUICK_EXPERT = {"samples": 32}
 """The options of `expert` as a donor, unless it is given some. At its own it would take hours."""
 
@@ -39,26 +42,14 @@ class ComparisonKeywords(Keywords, OptionKeywords, total=False):
 
     config: ConfigSource | None
     pairs: int | None
+    parts: str | Sequence[str] | None
     donor_option: OptionSource
 
 
-class ComparisonRun(Run):
+class ComparisonRun(ResultRun):
     """A comparison's run, with the keys of its JSON as attributes. It shows as its table."""
 
-    def __init__(self, run: Run, result: Comparison) -> None:
-        super().__init__(run.folder, run.warnings)
-        self.result = result
-        self.bot, self.donor, self.out = result.bot, result.donor, result.out
-        self.whole = Row(to_builtins(result.whole))
-        self.parts = [
-            Row(part, examples=[*map(Row, part["examples"])]) for part in to_builtins(result.parts)
-        ]
-
-    def __repr__(self) -> str:
-        return render_comparison(self.result, "table")
-
-    def _repr_html_(self) -> str:
-        return preformatted(repr(self))
+    result: Comparison
 
 
 @overload
@@ -84,32 +75,60 @@ def run_comparison(
     with Runner(keywords, ComparisonKeywords, dry_run) as runner:
         given = keywords.get("pairs")
         pairs = DEFAULT_PAIRS if given is None else whole_number("pairs", given, 1, 10**8)
-        config, (own, other) = config_for([bot, donor], keywords.get("config"))
+        options = BotOptions.read(keywords)
+        donors = options_of("--donor-option", keywords.get("donor_option"))
+        config, (own, other) = config_for(
+            [bot, donor], keywords.get("config"), [options.first, donors]
+        )
         for team in config.teams:
             if team.name in (own, other):
                 raise InputError(f"{team.name} is a team; compare one of its bots")
         config = replace(config, on_fault="forfeit", on_start_failure="abort", scoring="duplicate")
-        config = _with_options(runner.override(config), other, keywords)
+        config = _with_donors_options(options.apply(runner.override(config)), other, donors)
         config = replace(
             config,
             name=f"{own} compared with {other}",
             matches=2 * pairs,
-            challengers=(own,),
+            parts=_parts(keywords.get("parts")),
             hybrids=_hybrids(config, own, other),
         )
         folder = runner.choose_folder()
-        run = runner.in_thread(run_format, runner, config)
+        format = AdaptiveFormat(Scores(config.rules), partial(_next_round, config))
+        run = runner.in_thread(run_format, runner, config, format)
     if isinstance(run, Workload):
         return run
     with Store.open(folder) as store:
         result = stored_comparison(store, str(folder))
     assert result
-    return ComparisonRun(run, result)
+    return ComparisonRun(run, result, render_comparison)
 
 
-def _with_options(config: Config, donor: str, keywords: Mapping[str, Any]) -> Config:
-    config = BotOptions.read(keywords).apply(config)
-    config = with_options(config, donor, options_of("--donor-option", keywords.get("donor_option")))
+def _next_round(config: Config, scores: Scores) -> Round | None:
+    """Half as many trials again, for each part that isn't clear yet."""
+    bot, rivals = config.hybrids[0].bot, {WHOLE: config.hybrids[0].donor}
+    rivals |= {each.part: each.name for each in config.hybrids}
+    played = {rivals[part]: scores.of(rivals[part], bot) for part in config.parts or rivals}
+    unclear = [name for name, own in played.items() if not own or not is_clear(own)]
+    done = max(map(len, played.values()))
+    if not unclear or done >= config.pairs:
+        return None
+    pairs = min(done // 2 or _FIRST_ROUND, config.pairs - done)
+    pairings = sorted((min(bot, name), max(bot, name)) for name in unclear)
+    return Round(pairings, pairs, pairs_ahead=len(unclear) * (config.pairs - done - pairs))
+
+
+def _parts(given: object) -> tuple[str, ...]:
+    if given is None:
+        return ()
+    listed = ",".join(map(str, given)) if isinstance(given, list | tuple) else str(given)
+    parts = listed.lower().replace("defense", "defence").replace(",", " ").split()
+    if not parts or not set(parts) <= {*PARTS, WHOLE}:
+        raise refusal("parts", given, f"some of {', '.join(PARTS)} and {WHOLE}, with commas")
+    return tuple(dict.fromkeys(parts))
+
+
+def _with_donors_options(config: Config, donor: str, options: Mapping[str, Any]) -> Config:
+    config = with_options(config, donor, options)
     entry = next(bot for bot in config.bots if bot.name == donor)
     if entry.builtin != "expert" or entry.options:
         return config

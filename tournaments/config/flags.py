@@ -10,13 +10,14 @@ from twentynine.protocol.errors import InputError
 from twentynine.protocol.notes import warn
 from twentynine.protocol.text import clean
 from twentynine.results.store.models import Shard
+from twentynine.results.store.options import with_settings
 from twentynine.tournaments.config.document import Node, checked_text, compose, node_of, quoted
 from twentynine.tournaments.config.forms import json_value, section
 from twentynine.tournaments.config.model import Config, unused_name
 from twentynine.tournaments.config.written import LIMIT_KEYS, LIMITS, SETTINGS, TIME
 
 _NONE_IS_A_VALUE = ("workers", "cores")
-_NONE_IS_UNSET = ("matches", "rules", "on_fault", "restart")
+_NONE_IS_UNSET = ("matches", "scoring", "rules", "on_fault", "restart")
 
 OptionSource = Mapping[str, Any] | str | Sequence[str] | None
 """A mapping, one `KEY=VALUE`, or a list of those."""
@@ -81,9 +82,9 @@ class BotOptions(NamedTuple):
             options_of("--both-option", keywords.get("both_option")),
         )
 
-    def apply(self, config: Config) -> Config:
-        """Set the options in a config from `config_for`, whose `only` has the first bot first."""
-        entrants = config.only or ()
+    def apply(self, config: Config, entrants: Sequence[str] = ()) -> Config:
+        """Set the options of these entrants, or else of all in a config from `config_for`."""
+        entrants = entrants or config.only or ()
         for entrant in entrants:
             config = with_options(config, entrant, self.both)
         return with_options(config, entrants[0], self.first)
@@ -109,7 +110,7 @@ def with_options(config: Config, entrant: str, options: Mapping[str, Any]) -> Co
             for team in given_copy:
                 first, second = (copy if each == name else each for each in teams[team].bots)
                 teams[team] = replace(teams[team], bots=(first, second))
-        bots[target] = replace(bots[target], options={**bots[target].options, **options})
+        bots[target] = replace(bots[target], options=with_settings(bots[target].options, options))
     return replace(config, bots=tuple(bots.values()), teams=tuple(teams.values()))
 
 

@@ -10,7 +10,9 @@ from msgspec.structs import replace
 from twentynine.game.rules import Rules
 from twentynine.protocol.faults import OnFault
 from twentynine.protocol.launch import Limits, PackedBot, Restart, Sandbox
+from twentynine.results.store.history import Timeline
 from twentynine.results.store.models import Exclusion, Hybrid, Scoring, Shard
+from twentynine.results.store.pick import Picking
 from twentynine.results.store.stages import StageFormat
 from twentynine.results.store.tuning import Tuning
 
@@ -35,7 +37,9 @@ class BotConfig(Struct, frozen=True):
     version: str | None = None
     shared: tuple[str, ...] = ()
     revision: str | None = None
-    """For a gate's baseline, the commit that its files come from."""
+    """The git revision that its files come from."""
+    today: str | None = None
+    """For a bot that is named as `mine@main`, the entry that it is a revision of."""
 
 
 class TeamConfig(Struct, frozen=True):
@@ -86,9 +90,17 @@ class Config(Struct, frozen=True):
     scoring: Scoring = "matches"
     hybrids: tuple[Hybrid, ...] = ()
     """Further entrants, each made of two of the bots that play."""
+    parts: tuple[str, ...] = ()
+    """Those that a comparison plays, if not all and the whole."""
     excluded: tuple[Exclusion, ...] = ()
     """Those that are disqualified or broken. A disqualified bot is in `bots`, to stay private."""
     tuning: Tuning | None = None
+    pick: Picking | None = None
+    history: Timeline | None = None
+    hub: str | None = None
+    """The entrant that all the others meet on the same deals."""
+    precision: float | None = None
+    """A match ends once its lead is known to within this many Elo."""
 
     @property
     def pairs(self) -> int:

@@ -14,6 +14,7 @@ from twentynine.game.rules import PRESETS, Rules, RulesError, allowed_values, re
 from twentynine.protocol.faults import OnFault
 from twentynine.protocol.launch import Restart
 from twentynine.protocol.text import clean, one_line
+from twentynine.results.store.models import Scoring
 from twentynine.results.store.stages import StageFormat
 from twentynine.tournaments.config.document import Node, quoted
 from twentynine.tournaments.config.forms import (
@@ -205,6 +206,7 @@ SUBMISSION = section(_PROGRAM_KEYS, spare_prefix="x-")
 
 BOT_KEYS: Keys = {
     **_PROGRAM_KEYS,
+    "revision": (optional(TEXT), "The git revision that its files come from."),
     "limits": (LIMITS, "Limits of its own."),
     "builtin": (choice(*REVISIONS), "A house bot, in place of command."),
     "each": (TEXT, "A pattern for files that hold one bot each."),
@@ -233,6 +235,7 @@ _STAGE_KEYS: Keys = {
 SETTINGS: Keys = {
     "rules": (Form(_rules, _either(_PRESET, _SWITCHES)), "A preset, or switches on top of one."),
     "matches": (_MATCHES, "Matches in each pairing."),
+    "scoring": (choice(*get_args(Scoring)), "Duplicate compares bots deal by deal."),
     "seed": (optional(TEXT), "Decides the deals; random by default."),
     "workers": (whole(1, 4096, "auto"), "Matches played at once."),
     "cores": (whole(1, 4096, "none"), "Cores that a worker is pinned to."),

@@ -37,10 +37,10 @@ def repository_of(folder: Path) -> Path:
     try:
         return Path(git(folder, "rev-parse", "--show-toplevel")).resolve()
     except FileNotFoundError:
-        raise InputError("--baseline-ref needs git, which is not on the PATH") from None
+        raise InputError("a revision needs git, which is not on the PATH") from None
     except GitError as error:
         raise InputError(
-            "--baseline-ref needs the bot's folder to be in a git repository: run the gate from "
+            "a revision needs the bot's folder to be in a git repository: run the command from "
             f"there, or set the bot's `dir`\n{error}"
         ) from None
 
@@ -57,7 +57,17 @@ def find_commit(root: Path, ref: str) -> str:
             "this is a shallow clone, which may lack it. Run `git fetch --unshallow origin "
             "'+refs/heads/*:refs/remotes/origin/*'`, or give actions/checkout `fetch-depth: 0`"
         )
-    raise InputError(f'--baseline-ref: no revision "{clean(ref)}" in {root}; {advice}')
+    raise InputError(f'there is no revision "{clean(ref)}" in {root}; {advice}')
+
+
+def working_commit(folder: str) -> str:
+    """The commit that is checked out, with a + if this folder's files differ, or else nothing."""
+    with suppress(GitError, OSError):
+        status = ("--no-optional-locks", "status", "--porcelain=v2", "--branch", "-uno", "--", ".")
+        lines = git(Path(folder), *status).split("\n")
+        if not (commit := lines[0].split()[-1]).startswith("("):  # as it is before the first
+            return commit if lines[-1].startswith("#") else f"{commit}+"
+    return ""
 
 
 class Checkout:

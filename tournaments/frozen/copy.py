@@ -74,7 +74,8 @@ class Copy:
     ) -> None:
         self.frozen = frozen
         self._bot = bot = frozen.bot
-        name = bot.name.removesuffix(f"@{(bot.revision or '')[:7]}")
+        # A gate's baseline keeps its place from one commit to the next, so that builds are warm.
+        name = bot.name if bot.today else bot.name.removesuffix(f"@{frozen.commit[:7]}")
         key = [frozen.folder, name, bot.build, bool(bot.revision), *purpose]
         if sandbox:
             key += [sandbox.mounts, sandbox.build_network]

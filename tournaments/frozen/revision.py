@@ -36,7 +36,10 @@ from twentynine.tournaments.frozen.version import Frozen, digest_of, freeze
 from twentynine.tournaments.git import GitError, git
 
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/v1"
-_USE_TODAYS = "If today's entry will do for both sides, pass --baseline-config today"
+_USE_TODAYS = (
+    "If today's entry will do, pass the gate --baseline-config today, or copy the entry and give "
+    "the copy a `revision`"
+)
 _SEARCH_PATHS = (*SEARCH_PATHS, "PATH", "LD_LIBRARY_PATH")
 _FOR_DEVELOPERS = re.compile(r"(?<![a-z])(dev|develop(ment)?|test(s|ing)?|docs?|lint)(?![a-z])")
 
@@ -86,8 +89,8 @@ class MissingBaseline(InputError):
 class Revision(WorkingTree):
     """The revision `ref` of the repository that holds the entrant `candidate`.
 
-    Making one only checks that it exists. `name` is the baseline's. Where the baseline can't be
-    known, its methods raise NoVerdict.
+    Making one only checks that it exists. `name` is a baseline's. Where the bot of that time can't
+    be known, its methods raise NoVerdict.
     """
 
     def __init__(self, config: Config, candidate: str, ref: str) -> None:
@@ -95,28 +98,27 @@ class Revision(WorkingTree):
         self.ref = clean(ref)
         self._config = config
         self._bots = {bot.name: bot for bot in config.bots}
-        self.partners = bots = [self._bots[name] for name in config.partnerships()[candidate]]
+        partners = replace(config, only=(candidate,)).partnerships()[candidate]
+        self.partners = bots = [self._bots[name] for name in partners]
         if not (folders := [bot.dir for bot in bots if bot.dir]):
             is_function = any(bot.function for bot in bots)
             what = "is a function, with no command" if is_function else "comes with twentynine"
-            raise InputError(
-                f"--baseline-ref needs a bot from your repository, and {candidate} {what}; "
-                "name a BASELINE instead"
-            )
+            raise InputError(f"a revision needs a bot from your repository, and {candidate} {what}")
         self.root = str(repository_of(Path(folders[0])))
         self.commit = find_commit(Path(self.root), ref)
         # With the commit in its name, a resumed gate never mixes two baselines.
         self.suffix = f"@{self.commit[:7]}"
         self.name = candidate + self.suffix
 
-    def check_out(self, places: Places, given: Mapping[str, str]) -> None:
+    def check_out(self, places: Places, given: Mapping[str, str] = {}) -> None:
         """Get the revision's files. `given` has the old file for some paths that git ignores."""
-        home = places.claim(digest_of(["checkout", self.root]), self.root)
+        home = places.claim(digest_of(["checkout", self.root, self.ref]), self.root)
         self._tree, self._given = f"{home}/tree", given
         self._mark = Path(self._tree, self.commit)  # it shows that the checkout is whole
         self._gaps: dict[Path, str] = {}
         if not self._mark.exists():
-            inform(f"Checking out {self.ref} ({self.commit[:7]}) for the baseline")
+            if self.ref != self.commit:
+                inform(f"Checking out {self.ref} ({self.commit[:7]})")
             remove_tree(Path(self._tree))
             self._gaps = Checkout(Path(self.root), self.commit, Path(self._tree + self.root)).gaps
             if not self._gaps:
@@ -229,11 +231,8 @@ class Revision(WorkingTree):
     def _is_tracked(self, source: str) -> bool:
         return source.startswith(self._tree)
 
-    def freeze(self, bot: BotConfig, today: Frozen, others: Others) -> tuple[Frozen, list[str]]:
-        """The bot at the revision, and the ignored files that its build must make for itself.
-
-        `today` is the candidate. Raises MissingBaseline if the bot is new.
-        """
+    def freeze(self, bot: BotConfig, today: Frozen, others: Others) -> Frozen:
+        """The bot that is `today` now, at the revision. Raises MissingBaseline if it is new."""
         assert bot.dir
         self._lend(today.folder, bot.submission or bot.dir)
         if not os.path.isdir(self._tree + bot.dir):
@@ -249,7 +248,7 @@ class Revision(WorkingTree):
             raise self._missing(f"{today.bot.name}'s code", today)
         if old.own_path:
             raise NoVerdict(
-                f"in {self.ref}, {old.own_path}, so the baseline would use today's files. Write "
+                f"in {self.ref}, {old.own_path}, so it would use today's files. Write "
                 "that path relative to the bot's folder or to that file, and commit it first"
             )
         self._refuse_gaps(old, today)
@@ -263,11 +262,12 @@ class Revision(WorkingTree):
         newer = self._newer_files(old, today)
         is_unused = removed_by(today.bot)
         needed = [path for path in newer if not any(map(is_unused, lineage(self.locate(path))))]
+        old.commit, old.must_build = self.commit, {path: self.locate(path) for path in needed}
         if not bot.build or any(old.files[path].in_place for path in needed):
-            self.refuse_unknown_files(needed)
+            refuse_unknown_files(old, needed)
         old.files = {path: file for path, file in old.files.items() if path not in newer}
         self._refuse_stale_program(old, today)
-        return old, needed
+        return old
 
     def _lend(self, folder_today: str, folder_then: str) -> None:
         """Have what git ignores stand in the revision too, and move with the bot's folder."""
@@ -301,8 +301,7 @@ class Revision(WorkingTree):
         if gone := [name for name in gone if os.path.splitext(name)[1] in endings]:
             return NoVerdict(
                 f"{what} is not in {self.ref}, but the bot may only have been moved, since "
-                f"{listed(gone)} has gone. Gate it by its name in a config that both sides have, "
-                "or name a BASELINE"
+                f"{listed(gone)} has gone. Give it a name, in a config that both sides have"
             )
         return MissingBaseline(f"{what} is not in {self.ref}")
 
@@ -356,7 +355,7 @@ class Revision(WorkingTree):
                     raise NoVerdict(
                         f"{name} has changed since {self.ref}, whose packages aren't installed. "
                         f"Have the bot's `build` install them, as with `{packages.example}`, and "
-                        "either commit that first or pass --baseline-config today"
+                        f"commit that first. {_USE_TODAYS}"
                     )
 
     def _refuse_stale_program(self, old: Frozen, today: Frozen) -> None:
@@ -411,15 +410,33 @@ class Revision(WorkingTree):
             return int(git(Path(self.root), "rev-list", "-1", "--timestamp", base).split()[0])
         return 0
 
-    def refuse_unknown_files(self, paths: Iterable[str]) -> None:
-        """Raise NoVerdict if there are any such files, whose old contents nobody has."""
-        if names := sorted(os.path.relpath(self.locate(path)) for path in paths):
-            raise NoVerdict(
-                f"git doesn't hold {listed(names)}, which may have changed since {self.ref}, so "
-                f"the baseline isn't known. Give the old file with --baseline-file {names[0]}=OLD. "
-                "Or, in the bot's entry, add `shared: [PATH]` if both sides should have today's, "
-                'or `watch: ["!PATH"]` if neither uses it'
-            )
+
+def refuse_unknown_files(old: Frozen, paths: Iterable[str]) -> None:
+    """Raise NoVerdict if there are any such files of `must_build`: nobody has the old ones."""
+    if names := sorted(os.path.relpath(old.must_build[path]) for path in paths):
+        raise NoVerdict(
+            f"git doesn't hold {listed(names)}, which may have changed since {old.commit[:7]}, so "
+            "the bot of that time isn't known. In its entry, add `shared: [PATH]` if every "
+            'revision should have today\'s, or `watch: ["!PATH"]` if none uses it. Or give the '
+            f"gate the old file, with --baseline-file {names[0]}=OLD"
+        )
+
+
+def freeze_revision(
+    bot: BotConfig, config: Config, others: Others, places: Places
+) -> tuple[Frozen, Frozen]:
+    """A bot that has a `revision`: as it was then, and as it is today.
+
+    Raises InputError or NoVerdict if the first can't be known.
+    """
+    assert bot.revision
+    revision = Revision(config, bot.today or bot.name, bot.revision)
+    revision.check_out(places)
+    today = freeze(replace(revision.partners[0], revision=None), others)
+    try:
+        return revision.freeze(bot, today, others), today
+    except MissingBaseline as missing:
+        raise InputError(missing.reason) from None
 
 
 def _listing(work_tree: str, command: str, *words: str) -> list[str]:

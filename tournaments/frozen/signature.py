@@ -1,10 +1,15 @@
 """A bot's signature: its answers to a fixed probe, which show a change that no copy can hold.
 
-Changing the probe would retire the stored results of every bot that has a signature.
+The probe also gives a bot's pace. Changing the probe would retire the stored results of every bot
+that has a signature.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from statistics import fmean
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -15,6 +20,7 @@ from twentynine.protocol.faults import BotFault
 from twentynine.protocol.launch import Launch
 from twentynine.protocol.notes import listening
 from twentynine.protocol.process.bot import BotProcess
+from twentynine.protocol.seat import Seat
 
 Signature = tuple[str, ...]
 """A bot's answers, as many as it gave in the time. There are none if it doesn't repeat itself."""
@@ -23,6 +29,14 @@ _KEY = b"twentynine's fixed probe".ljust(32)
 _DEALS = 40
 _MOST_THINKING_US = 500_000
 _UNTIMED_MOVE_MS = 10_000
+_ANSWERS_TO_TIME = 100
+_SHARE_IN_PLAY = 0.7
+
+
+class _Answer(NamedTuple):
+    action: str
+    is_in_play: bool = False
+    took_us: int = 0
 
 
 def agree(one: Signature | None, other: Signature | None) -> bool:
@@ -30,18 +44,39 @@ def agree(one: Signature | None, other: Signature | None) -> bool:
     return all(first == second for first, second in zip(one or (), other or (), strict=False))
 
 
-def signature_of(launch: Launch, rules: Rules, expected: Signature | None) -> Signature:
-    """The `expected` signature if the bot answers so, or else what it answers twice."""
-    first = _probe(launch, rules)
-    if expected and agree(first, expected):
-        return expected
-    second = _probe(launch, rules)
-    return min(first, second, key=len) if agree(first, second) else ()
+def probe(
+    launch: Launch, rules: Rules, expected: Signature | None
+) -> tuple[Signature | None, float]:
+    """The `expected` signature if the bot answers so, or else what it answers twice, and its pace.
+
+    If no signature is expected, as (), none is taken.
+    """
+    answers = _probe(launch, rules)
+    first, pace = tuple(each.action for each in answers), _pace(answers)
+    if expected is not None and agree(first, expected):
+        return expected or None, pace
+    second = tuple(each.action for each in _probe(launch, rules))
+    return min(first, second, key=len) if agree(first, second) else (), pace
 
 
-def _probe(launch: Launch, rules: Rules) -> Signature:
+def pace_of(bot: Seat, rules: Rules) -> float:
+    """About how many seconds a decision takes a bot that has started."""
+    answers: list[_Answer] = []
+    with suppress(BotFault), listening(lambda _: None):
+        answers.extend(islice(_answers(bot, rules), _ANSWERS_TO_TIME))
+    return _pace(answers)
+
+
+def _pace(answers: Sequence[_Answer]) -> float:
+    """The first bid and the first card are left out if there are more, since a bot warms up."""
+    others, cards = ([each.took_us for each in answers if each.is_in_play == n] for n in (0, 1))
+    other, card = (fmean(times[1:] or times or [0]) for times in (others, cards or others))
+    return (_SHARE_IN_PLAY * card + (1 - _SHARE_IN_PLAY) * other) / 1e6
+
+
+def _probe(launch: Launch, rules: Rules) -> list[_Answer]:
     """The bot is told of no deal's or match's end, and has none of what it has learnt."""
-    answers: list[str] = []
+    answers: list[_Answer] = []
     with (
         # In the copy, whose next sync removes the folder if this process is killed.
         TemporaryDirectory(prefix="probe-", dir=launch.copy, ignore_cleanup_errors=True) as data,
@@ -54,13 +89,13 @@ def _probe(launch: Launch, rules: Rules) -> Signature:
             answers.extend(_answers(bot, rules))
         except BotFault as fault:
             if fault.kind not in ("timeout", "memory"):  # which may be the machine's doing
-                answers.append(fault.kind)
+                answers.append(_Answer(fault.kind))
         finally:
             bot.kill()
-    return tuple(answers)
+    return answers
 
 
-def _answers(bot: BotProcess, rules: Rules) -> Iterator[str]:
+def _answers(bot: Seat, rules: Rules) -> Iterator[_Answer]:
     """Play seat 0 of some deals. The others mostly pass, and play their cards at random."""
     time, thinking_us = bot.limits.time(0), 0
     if time.limit_ms is None:
@@ -72,7 +107,7 @@ def _answers(bot: BotProcess, rules: Rules) -> Iterator[str]:
             seed = next(seeds[deal.turn]) if len(legal) > 1 else 0
             if deal.turn == 0 and len(legal) > 1:
                 action, took_us, _ = bot.ask(deal.phase, legal, seed, time, deal.live_views[0])
-                yield action
+                yield _Answer(action, deal.phase == "play", took_us)
                 if (thinking_us := thinking_us + took_us) > _MOST_THINKING_US:
                     return
             elif deal.phase in ("play", "trump"):

@@ -57,6 +57,10 @@ class Frozen(Struct):
     """The work tree whose history each of these folders gets in the copy, for its build."""
     own_path: str = ""
     """Where its text spells its own folder, through which it would read the originals."""
+    commit: str = ""
+    """The commit that its files come from, if they aren't the working tree's."""
+    must_build: dict[str, str] = {}
+    """At a commit, the ignored files that its build must make, each with where today's is."""
 
     def listing(self) -> dict[str, str]:
         """The hash of each file that counts, by name. An environment has one for all of it."""
@@ -68,6 +72,11 @@ class Frozen(Struct):
             elif file.counts:
                 found[self._listed_as(file)] = file.identity
         return found | {name: digest_of(sorted(each, key=str)) for name, each in packages.items()}
+
+    def builds_like(self, other: "Frozen") -> bool:
+        """Whether the two have one program, and differ at most in how it is started."""
+        steps = [(each.bot.build, each.bot.version) for each in (self, other)]
+        return steps[0] == steps[1] and self.listing() == other.listing()
 
     def record(self) -> StoredVersion:
         """What a store keeps of the version, which is named by its fingerprint."""

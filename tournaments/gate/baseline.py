@@ -3,7 +3,6 @@
 That happens when both sides are one version, or when there is no baseline to judge by.
 """
 
-import os
 from collections.abc import Sequence
 
 from msgspec.structs import replace
@@ -12,6 +11,7 @@ from twentynine.game.rules import describe_rules
 from twentynine.protocol.errors import NoVerdict, RunError
 from twentynine.protocol.notes import inform, warn
 from twentynine.results.stats.gate_tally import GateTally, Settlement
+from twentynine.results.store.options import with_settings
 from twentynine.results.text.gate import fault_cause, why_no_baseline
 from twentynine.tournaments.check.result import describe_failure
 from twentynine.tournaments.check.walk import check_bot
@@ -19,8 +19,8 @@ from twentynine.tournaments.config.flags import BotOptions
 from twentynine.tournaments.config.model import BotConfig, Config, TeamConfig
 from twentynine.tournaments.frozen import kinds
 from twentynine.tournaments.frozen.copy import MISSING
-from twentynine.tournaments.frozen.entry import absolute, is_within
-from twentynine.tournaments.frozen.revision import MissingBaseline, Revision
+from twentynine.tournaments.frozen.entry import is_within
+from twentynine.tournaments.frozen.revision import MissingBaseline, Revision, refuse_unknown_files
 from twentynine.tournaments.frozen.version import Frozen
 from twentynine.tournaments.gate.options import GateOptions
 from twentynine.tournaments.run.launch import launch_of
@@ -63,7 +63,7 @@ class RevisionGate:
         try:
             entries = revision.entries(options.baseline_config)
             partners = [self._as_baseline(entry, bot_options) for entry in entries]
-            frozen, newer = self._freeze(partners)
+            frozen = self._freeze(partners)
         except MissingBaseline as missing:
             if not self._may_do_without:
                 raise
@@ -80,13 +80,15 @@ class RevisionGate:
         # The candidate goes first, so that no baseline's build replaces a program that both share.
         admission.start(self._candidates)
         for today, old in pairs:
-            self._refuse_outside_program(today, frozen.get(old.name))
+            copy, then = self._runner.copies.get(today.name), frozen.get(old.name)
+            if copy and then and (self._tally.stop or not then.builds_like(copy.frozen)):
+                admission.refuse_outside_program(today)
         if self._tally.stop and not self._runner.dry_run:
             return config
 
         own = [*{bot.name: bot for bot in partners if bot not in self._candidates}.values()]
         admission.copy(own, frozen)
-        self._start_baseline(own, newer)
+        self._start_baseline(own, frozen)
         teams = config.teams
         if any(bot.name != revision.name for bot in partners):
             teams += (TeamConfig(revision.name, (partners[0].name, partners[1].name)),)
@@ -101,59 +103,33 @@ class RevisionGate:
     def _as_baseline(self, entry: BotConfig, bot_options: BotOptions) -> BotConfig:
         """A team's partner from outside the repository is the candidate's own, if it is alike."""
         revision = self._revision
-        entry = replace(entry, options=entry.options | bot_options.both)
+        entry = replace(entry, options=with_settings(entry.options, bot_options.both))
         if entry.dir and is_within(entry.dir, revision.root):
             return replace(entry, name=entry.name + revision.suffix, revision=revision.commit)
         is_shared = entry in self._candidates and entry.name != revision.candidate
         return entry if is_shared else replace(entry, name=entry.name + revision.suffix)
 
-    def _freeze(self, bots: list[BotConfig]) -> tuple[dict[str, Frozen], dict[str, list[str]]]:
-        """The baseline's bots that are in the repository, and the files that each must build."""
-        copies, frozen, newer = self._runner.copies, {}, {}
+    def _freeze(self, bots: list[BotConfig]) -> dict[str, Frozen]:
+        """The baseline's bots that are in the repository."""
+        copies, frozen = self._runner.copies, {}
         for today, bot in zip(self._revision.partners, bots, strict=True):
             if bot.revision and bot.name not in frozen:
                 candidate = (copies.get(today.name) or next(iter(copies.values()))).frozen
-                found = self._revision.freeze(bot, candidate, self._admission.others)
-                frozen[bot.name], newer[bot.name] = found
-        return frozen, newer
+                frozen[bot.name] = self._revision.freeze(bot, candidate, self._admission.others)
+        return frozen
 
     def _is_same(self, today: BotConfig, old: BotConfig, frozen: dict[str, Frozen]) -> bool:
         if old.name not in frozen or today.name not in self._runner.copies:
             return replace(old, name=today.name) == today
         return self._runner.copies[today.name].frozen.record() == frozen[old.name].record()
 
-    def _refuse_outside_program(self, bot: BotConfig, old: Frozen | None) -> None:
-        """Refuse a bot whose program isn't in its copy, unless only the way to start it differs."""
-        copy, built = self._runner.copies.get(bot.name), self._admission.built.get(bot.name)
-        if not copy or not old:
-            return
-        same_steps = (bot.build, bot.version) == (old.bot.build, old.bot.version)
-        if same_steps and copy.frozen.listing() == old.listing() and not self._tally.stop:
-            return
-        remedy = "Have `build` leave the program in the bot's folder, and `command` start it there"
-        if built and built.installed:
-            why = f"its build installs {built.installed[0]}"
-        elif copy.starts_when_empty(launch_of(bot, self._config, None, copy), self._config.rules):
-            why = "it starts even from an empty folder"
-            remedy += ". If both sides should run one program, add its path to the entry's `shared`"
-        else:
-            return
-        raise NoVerdict(
-            f"both sides would run one program, outside {bot.name}'s copy: {why}. {remedy}"
-        )
-
-    def _start_baseline(self, bots: Sequence[BotConfig], newer: dict[str, list[str]]) -> None:
+    def _start_baseline(self, bots: Sequence[BotConfig], frozen: dict[str, Frozen]) -> None:
         admission = self._admission
-        expected = {
-            b.name: [os.path.relpath(p, b.dir) for p in newer.get(b.name, ())] for b in bots
-        }
-        admission.build(bots, expected)
+        admission.build(bots)
         if admission.refused:
-            self._revision.refuse_unknown_files(path for paths in newer.values() for path in paths)
+            for old in frozen.values():
+                refuse_unknown_files(old, old.must_build)
             raise NoVerdict(admission.failure_report())
-        for bot in filter(lambda bot: bot.name in admission.built, bots):
-            lacking = admission.built[bot.name].lacking
-            self._revision.refuse_unknown_files(absolute(bot.dir or "", name) for name in lacking)
         admission.greet(bots)
         if admission.refused and self._may_do_without:
             inform("The baseline didn't start, so it gets a second try")
@@ -173,7 +149,7 @@ class RevisionGate:
     def judge_if_baseline_faulted(self) -> None:
         """After play, let the candidate's `check` decide if the baseline was broken."""
         tally, fault = self._tally, self._tally.first_baseline_fault
-        if not self._may_do_without or not fault:
+        if not self._may_do_without or not fault or fault.entrant == tally.settings.against:
             return
         if MISSING.search(fault.fault.evidence.stderr or ""):
             warn(_LACKS_SOMETHING)

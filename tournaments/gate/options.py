@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from numbers import Real
 from os import PathLike
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -14,11 +14,11 @@ from twentynine.results.store.models import Scoring
 from twentynine.tournaments.config.flags import OptionKeywords, ShardKeyword
 from twentynine.tournaments.config.load import ConfigSource
 from twentynine.tournaments.frozen.entry import absolute
+from twentynine.tournaments.run.naming import Player
 from twentynine.tournaments.run.runner import Keywords, refusal, whole_number
 
 DEFAULT_MAX_PAIRS = 5000
 _CHOICES = {
-    "scoring": get_args(Scoring),
     "on_inconclusive": ("pass", "fail"),
     "baseline_config": ("ref", "today"),
 }
@@ -35,6 +35,7 @@ class GateKeywords(Keywords, OptionKeywords, total=False):
     baseline_config: Literal["ref", "today"] | None
     baseline_file: Mapping[_Path, _Path] | str | Sequence[str] | None
     allow_broken_baseline: bool
+    against: Player | None
     config: ConfigSource | None
     elo0: float
     elo1: float
@@ -54,7 +55,6 @@ class GateKeywords(Keywords, OptionKeywords, total=False):
 
 class GateOptions(Struct, frozen=True):
     test: Hypotheses
-    scoring: Scoring = "matches"
     max_pairs: int = DEFAULT_MAX_PAIRS
     max_faults: int | None = None
     """None allows any number."""
@@ -84,7 +84,7 @@ def read_options(keywords: Mapping[str, Any]) -> GateOptions:
             raise refusal(key, given[key], " or ".join(choices))
     for key in "baseline_config", "baseline_file", "allow_broken_baseline":
         if given.get(key) and "baseline_ref" not in given:
-            raise InputError(f"--{key.replace('_', '-')} goes only with --baseline-ref")
+            raise InputError(f"--{key.replace('_', '-')} goes only with --baseline-ref, or BOT@REF")
     if "max_faults" not in given:
         given = {"max_faults": 0, "forgive_lone_timeout": True} | given
     elif given["max_faults"] == "none":

@@ -1,6 +1,5 @@
 """What a gate tells its caller: where its test stands, and whether its budget is enough."""
 
-import dataclasses
 import math
 from time import monotonic
 
@@ -45,14 +44,13 @@ class GateReporter:
             GateProgress(*counts, tally.llr, *tally.bounds, found.elo, found.low, found.high)
         )
 
-    def limit(self, workload: Workload) -> Workload:
-        """A dry run's workload, with an estimate that ends with the budget. It says what fits."""
+    def say_what_fits(self, workload: Workload) -> None:
+        """In a dry run, say how many pairs the budget allows, and warn if they are too few."""
         if not workload.estimate_seconds:
-            return workload
-        test = self._tally.settings.test
-        seconds = min(workload.estimate_seconds, self._runner.max_seconds or math.inf)
-        unplayed = workload.matches_left * (1 - seconds / workload.estimate_seconds)
-        budget = int((workload.matches - unplayed) / 2)
+            return
+        test, seconds = self._tally.settings.test, self._runner.max_seconds or math.inf
+        unplayed = max(0, workload.matches_left - seconds / workload.match_seconds)
+        budget = int((workload.matches - unplayed) / 2 / workload.pairings)
         allows = f"--max-time allows about {counted(budget, 'pair')}"
         if not unplayed:
             allows = f"--max-pairs allows {counted(budget, 'pair')}"
@@ -60,7 +58,6 @@ class GateReporter:
         taken = f"take {alike:,}; others of equal strength take several times that"
         inform(f"{allows}. Bots that play alike {'never finish' if math.isinf(alike) else taken}")
         self._judge(budget)
-        return dataclasses.replace(workload, estimate_seconds=seconds)
 
     def _judge(self, budget: int) -> None:
         tally = self._tally

@@ -2,7 +2,7 @@
 
 import dataclasses
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from time import monotonic
@@ -15,12 +15,12 @@ from twentynine.protocol.errors import InputError, NoVerdict, RunError
 from twentynine.protocol.notes import inform
 from twentynine.protocol.text import listed
 from twentynine.results.location import ARTIFACT
-from twentynine.results.run import Run
-from twentynine.results.stats.gate_tally import GateSettings, GateTally
+from twentynine.results.run import ResultRun, Run
+from twentynine.results.stats.gate_forecast import usual_pairs
+from twentynine.results.stats.gate_tally import GateSettings, GateTally, named_pairs
 from twentynine.results.store.artifact import write_artifact
 from twentynine.results.store.models import Entrant, RunInfo
 from twentynine.results.store.schema import FILE_NAME
-from twentynine.results.text.formats import preformatted
 from twentynine.results.text.gate import (
     GateResult,
     fault_cause,
@@ -32,7 +32,6 @@ from twentynine.results.text.gate import (
 from twentynine.tournaments.config.flags import BotOptions, sharded, with_options
 from twentynine.tournaments.config.forms import split_command
 from twentynine.tournaments.config.model import BotConfig, Config
-from twentynine.tournaments.config.resolve import Player, config_for
 from twentynine.tournaments.frozen.files import Others
 from twentynine.tournaments.frozen.revision import Revision
 from twentynine.tournaments.functions.packing import is_function, name_of
@@ -43,6 +42,7 @@ from twentynine.tournaments.gate.progress import GateReporter
 from twentynine.tournaments.junit import Redactor
 from twentynine.tournaments.pairing.format import PairResult, Round
 from twentynine.tournaments.run.events import Workload
+from twentynine.tournaments.run.naming import Player, config_for, config_naming, spelling_of
 from twentynine.tournaments.run.play import play
 from twentynine.tournaments.run.prepare import Admission
 from twentynine.tournaments.run.runner import Runner, path_of
@@ -50,35 +50,22 @@ from twentynine.tournaments.run.terms import run_info
 from twentynine.tournaments.run.versions import changed_files
 
 
-class GateRun(Run):
+class GateRun(ResultRun):
     """A gate's run. The keys of the gate's JSON, such as `verdict` and `elo`, are its attributes.
 
     It is true when it `passed`, which allows for `on_inconclusive`. A shard's has no verdict, and
     so is false.
     """
 
+    result: GateResult
+
     def __init__(self, run: Run, result: GateResult, counts_as: str | None) -> None:
-        super().__init__(run.folder, run.warnings)
-        self.result = result
+        super().__init__(run, result, render_result)
         self.passed = counts_as == "pass"
         self.failed = counts_as == "fail"
 
-    def __getattr__(self, name: str) -> Any:
-        if name not in GateResult.__struct_fields__:
-            raise AttributeError(f"a gate's run has no attribute {name!r}")
-        return getattr(self.result, name)
-
-    def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *GateResult.__struct_fields__]
-
     def __bool__(self) -> bool:
         return self.passed
-
-    def __repr__(self) -> str:
-        return render_result(self.result, "table")
-
-    def _repr_html_(self) -> str:
-        return preformatted(repr(self))
 
 
 class GateFormat:
@@ -90,10 +77,11 @@ class GateFormat:
 
     def next_round(self, entrants: Sequence[str]) -> Round:
         settings, self._has_begun = self._tally.settings, True
-        return Round([(settings.candidate, settings.baseline)], settings.max_pairs)
+        likely = None if self._tally.shard else usual_pairs(settings.test, self._tally.scoring)
+        return Round(settings.pairings, settings.max_pairs, likely_pairs=likely)
 
     def see(self, result: PairResult) -> None:
-        self._tally.add(result.summary)
+        self._tally.add(result.summary, result.names)
 
     def is_done(self) -> bool:
         return self._has_begun and self._tally.stop is not None
@@ -142,10 +130,8 @@ def run_gate(
             if (baseline is None) == (ref is None):
                 raise InputError("give either BASELINE or --baseline-ref REF")
             runner = stack.enter_context(Runner(keywords, GateKeywords, dry_run))
-            options = read_options(keywords)
             with reports.redactor.reading_config():
-                bot_options = BotOptions.read(keywords)
-                config, _ = config_for(players, keywords.get("config"))
+                config, options, bot_options = _read(players, keywords)
             found = runner.in_thread(_gate, runner, config, options, bot_options)
         except (InputError, RunError) as error:
             reports.error(error, monotonic() - began)
@@ -155,31 +141,61 @@ def run_gate(
         return found
 
 
+def _read(
+    players: list[Player], keywords: Mapping[str, Any]
+) -> tuple[Config, GateOptions, BotOptions]:
+    """The config, whose `only` has the candidate, any named baseline, and then any `hub`.
+
+    `mine mine@main` is read as `mine --baseline-ref main`.
+    """
+    bot_options, ref = BotOptions.read(keywords), keywords.get("baseline_ref")
+    against = [] if keywords.get("against") is None else [keywords["against"]]
+    config = config_naming([*players, *against], keywords.get("config"))
+    own, *others = (
+        spelling_of(each, config) if isinstance(each, str) else None for each in players
+    )
+    name = own.name if own else players[0]
+    if own and own.ref:
+        players, ref = players if ref is None else [players[0], f"{name}@{ref}"], None
+    elif ref is not None or (others[0] and others[0].name == name and not others[0].options):
+        players, ref = [name], others[0].ref if others and others[0] else ref
+        bot_options = bot_options._replace(first=(own.options if own else {}) | bot_options.first)
+    options = read_options({**keywords, "baseline_ref": ref})
+    if against and options.shard:
+        raise InputError("--shard doesn't go with --against. To use more machines, use --scheduler")
+    config, names = config_for([*players, *against], config, [bot_options.first if not ref else {}])
+    config = replace(config, name=" against ".join(names[: len(players)]))
+    return replace(config, hub=names[-1] if against else None), options, bot_options
+
+
 def _gate(
     runner: Runner, config: Config, options: GateOptions, bot_options: BotOptions
 ) -> GateRun | Workload:
     # What a ladder does about faults is no guide to what a gate should.
-    config = replace(config, on_fault="forfeit", on_start_failure="abort", scoring=options.scoring)
+    config = replace(config, on_fault="forfeit", on_start_failure="abort")
     config = replace(runner.override(config), matches=2 * options.max_pairs)
-    config = sharded(bot_options._replace(first={}).apply(config), options.shard)
-    assert config.only
-    candidate, ref = config.only[0], options.baseline_ref
+    sides = tuple(name for name in config.only or () if name != config.hub)
+    config = sharded(bot_options._replace(first={}).apply(config, sides), options.shard)
+    candidate, ref = sides[0], options.baseline_ref
     revision = None if ref is None else Revision(config, candidate, ref)
-    baseline = revision.name if revision else config.only[1]
+    baseline = revision.name if revision else sides[1]
     config = with_options(config, candidate, bot_options.first)
-    tally = _new_tally(runner, config, (candidate, baseline), options)
+    tally = _new_tally(config, (candidate, baseline), options)
 
     runner.choose_folder()
     with runner.open(config):
         run_info(config, to_builtins(tally.settings), runner)  # to refuse new terms before a build
         artifact = _ready_artifact(runner, config, options)
         admission = Admission(runner, config)
-        revision_gate = revision and RevisionGate(runner, admission, config, revision, tally)
+        alone = replace(config, only=sides)
+        revision_gate = revision and RevisionGate(runner, admission, alone, revision, tally)
         if revision_gate:
             config = revision_gate.admit(options, bot_options)
-        else:
-            admission.copy(config.playing())
-            admission.start(config.playing())
+            config = replace(config, only=(*(config.only or ()), *filter(None, [config.hub])))
+        if not tally.settings.settlement or runner.dry_run:
+            rest = [bot for bot in config.playing() if bot.name not in admission.ready]
+            admission.copy(rest)
+            admission.start(rest)
         terms = run_info(config, to_builtins(tally.settings), runner)
         if tally.settings.settlement and not runner.dry_run:
             runner.store.enter([])  # the folder's earlier pairs are no part of this verdict
@@ -187,7 +203,8 @@ def _gate(
             plan, reporter = admission.plan(config, terms), GateReporter(runner, tally)
             if workload := play(runner, plan, GateFormat(tally), reporter):
                 return _as_dry_run(workload, tally, reporter)
-            tally.add_late_faults(runner.store.pairs(runner.store.pairings()[0].id))
+            tally.add_late_faults(named_pairs(runner.store))
+            tally.settings = replace(tally.settings, ran_out_of_time=tally.stop is None)
             if revision_gate:
                 revision_gate.judge_if_baseline_faulted()
             _remark_on_edits(runner, admission.others, tally)
@@ -231,9 +248,7 @@ def _public_terms(terms: RunInfo, settings: GateSettings) -> RunInfo:
     return replace(terms, gate=to_builtins(settings))
 
 
-def _new_tally(
-    runner: Runner, config: Config, names: tuple[str, str], options: GateOptions
-) -> GateTally:
+def _new_tally(config: Config, names: tuple[str, str], options: GateOptions) -> GateTally:
     settings = GateSettings(
         *names,
         options.test,
@@ -241,17 +256,19 @@ def _new_tally(
         options.max_faults,
         options.require_difference,
         options.on_inconclusive,
-        timed=runner.max_seconds is not None,
         forgive_lone_timeout=options.forgive_lone_timeout,
         allow_broken_baseline=options.allow_broken_baseline,
         counts_late_faults=True,
+        against=config.hub,
     )
     return GateTally(settings, config.scoring, config.rules, config.shard)
 
 
 def _as_dry_run(workload: Workload, tally: GateTally, reporter: GateReporter) -> Workload:
     if not tally.settings.settlement:
-        return workload if tally.shard else reporter.limit(workload)
+        if not tally.shard:
+            reporter.say_what_fits(workload)
+        return workload
     inform("No change can reach the bot, so the gate would play no pairs")
     return dataclasses.replace(workload, matches_left=0, estimate_seconds=None)
 

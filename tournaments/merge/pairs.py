@@ -118,12 +118,14 @@ def merged_tally(pairs: MergedPairs) -> GateTally:
     """The test as the unbroken gate would have left it, or as it stands at the first gap."""
     gates = [source.gate for source in pairs.sources if source.gate]
     remarks = tuple(dict.fromkeys(remark for gate in gates for remark in gate.remarks))
-    timed, info = any(gate.timed for gate in gates), pairs.sources[0].info
-    settings = replace(gates[0], timed=timed, remarks=remarks, settlement=None, missing_shards=())
+    timed, info = any(gate.ran_out_of_time for gate in gates), pairs.sources[0].info
+    settings = replace(
+        gates[0], ran_out_of_time=timed, remarks=remarks, settlement=None, missing_shards=()
+    )
     tally = GateTally(settings, info.scoring, info.rules)
     while tally.stop is None and tally.played + 1 in pairs.held:
         tally.add(pairs.summary(tally.played + 1))
-    tally.add_late_faults(map(pairs.summary, sorted(pairs.held)))
+    tally.add_late_faults((pairs.summary(number), pairs.names[0]) for number in sorted(pairs.held))
 
     # A check that failed on any machine has failed.
     settlements = [gate.settlement for gate in gates if gate.settlement]
@@ -139,12 +141,12 @@ def merged_tally(pairs: MergedPairs) -> GateTally:
 
 
 def _missing(pairs: MergedPairs, gap: int) -> tuple[Shard, ...]:
-    """The shards that weren't given, and the gap's own unless it may have run out of time."""
+    """The shards that weren't given, and the gap's own unless it ran out of time."""
 
     def is_missing(shard: Shard) -> bool:
         players = pairs.players_of(shard)
         if gap % shard.count == shard.number - 1:
-            return not any(source.gate and source.gate.timed for source in players)
+            return not any(source.gate and source.gate.ran_out_of_time for source in players)
         return not players
 
     return tuple(filter(is_missing, pairs.owed()))

@@ -5,9 +5,10 @@ it starts afresh and is shown the stored results again, so it needs to save noth
 more to tell than its results, such as who advanced, writes that in a `Notebook`.
 """
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
+from twentynine.results.stats.scores import Names, Scores
 from twentynine.results.store.models import PairSummary, Variant
 from twentynine.results.store.stages import Draw, StoredContest
 
@@ -30,7 +31,11 @@ class Round(NamedTuple):
     title: str = ""
     """The round's title, in a run of stages."""
     pairs_ahead: int = 0
-    """The pairs that later rounds are known to have."""
+    """The pairs that later rounds are known or expected to have."""
+    likely_pairs: int | None = None
+    """In a round that may end early, how many each pairing usually gets to."""
+    after: Mapping[Names, int] = {}
+    """The pairs that these pairings have had already, in earlier runs too."""
 
 
 class PairResult(NamedTuple):
@@ -41,6 +46,11 @@ class PairResult(NamedTuple):
 
     points: dict[str, float]
     summary: PairSummary
+
+    @property
+    def names(self) -> Names:
+        first, second = self.points
+        return first, second
 
 
 class Format(Protocol):
@@ -87,6 +97,35 @@ class GeneratedFormat:
 
     def is_done(self) -> bool:
         return self._rounds is not None and self._round is None
+
+
+class AdaptiveFormat:
+    """A format that goes by the scores so far: `choose` gives its next round, or None to end.
+
+    Each round is played whole, and its pairs come after those that `scores` has.
+    """
+
+    def __init__(self, scores: Scores, choose: Callable[[Scores], Round | None]) -> None:
+        self._scores, self._choose = scores, choose
+        self._go_on()
+
+    def _go_on(self) -> None:
+        self._round = self._choose(self._scores)
+        self._due = len(self._round.pairings) * self._round.pairs if self._round else 0
+
+    def next_round(self, entrants: Sequence[str]) -> Round:
+        assert self._round
+        after = {names: len(scores) for names, scores in self._scores.by_pairing.items()}
+        return self._round._replace(played_whole=True, after=after)
+
+    def see(self, result: PairResult) -> None:
+        self._scores.add(result.names, result.summary)
+        self._due -= 1
+        if not self._due:
+            self._go_on()
+
+    def is_done(self) -> bool:
+        return self._round is None
 
 
 class Notebook(Protocol):

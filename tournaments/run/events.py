@@ -36,13 +36,17 @@ class Workload:
     workers: int
     bytes_per_worker: int
     estimate_seconds: float | None = None
-    """Given by a dry run that has something to play. It covers `matches_ahead` too."""
+    """About how long play will take, if there is any. It covers `matches_ahead` too."""
     round: str = ""
     """In a run of stages, the round that the fields above are for, such as "finals, final"."""
     matches_before: int = 0
     """In earlier rounds, all of them stored."""
     matches_ahead: int = 0
     """In later rounds, tie-breaks aside."""
+    likely_matches: int | None = None
+    """For a run that stops once it knows enough, about how many more it will play."""
+    match_seconds: float = 0
+    """What one more match adds to the time, with all the workers busy."""
 
 
 @dataclass(frozen=True)

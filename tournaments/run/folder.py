@@ -56,7 +56,16 @@ def locked(folder: Path, bots: Collection[str] = ()) -> Iterator[None]:
             raise kind(
                 f"can't keep the run in {folder}: {error.strerror}. Choose another place with --out"
             ) from None
-        yield
+        try:
+            yield
+        finally:
+            if (folder / FILE_NAME).exists() and is_blank(folder):  # no run began
+                _remove_store(folder)
+
+
+def _remove_store(folder: Path) -> None:
+    for name in ALL_FILES:
+        (folder / name).unlink(missing_ok=True)
 
 
 def _write_process_id(descriptor: int) -> None:
@@ -126,8 +135,7 @@ def _stored_bots(folder: Path) -> list[str]:
 def _put_back(folder: Path, moved: dict[Path, Path]) -> None:
     """Undo the moves. A log keeps the lines that it has gained, as an error may point to them."""
     if (folder / FILE_NAME).exists():  # a blank store, whose journal would damage the earlier one
-        for name in ALL_FILES:
-            (folder / name).unlink(missing_ok=True)
+        _remove_store(folder)
     for path, aside in moved.items():
         if path.is_dir():
             shutil.rmtree(path)

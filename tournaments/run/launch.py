@@ -16,6 +16,7 @@ from twentynine.tournaments.config.model import BotConfig, Config
 from twentynine.tournaments.frozen.build import ensure_built
 from twentynine.tournaments.frozen.copy import Copy
 from twentynine.tournaments.frozen.files import Others, Uncopyable
+from twentynine.tournaments.frozen.revision import freeze_revision
 from twentynine.tournaments.frozen.version import freeze
 from twentynine.tournaments.functions.seat import FunctionSeat
 
@@ -46,7 +47,12 @@ def copy_of(bot: BotConfig, config: Config, places: Places) -> Copy | None:
     if not bot.dir:
         return None
     try:
-        return Copy(freeze(bot, Others(config, None)), places, sandbox=config.sandbox)
+        others = Others(config, None)
+        if bot.revision:
+            frozen, _ = freeze_revision(bot, config, others, places)
+        else:
+            frozen = freeze(bot, others)
+        return Copy(frozen, places, sandbox=config.sandbox)
     except Uncopyable as why:
         raise InputError(f"{bot.name} can't be copied: {why}") from None
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
@@ -58,8 +58,12 @@ class Plan(NamedTuple):
         origin, launch, _ = self.admitted(bot)
         if not bot.origin:
             return launch
-        # The others stay as in the launch, where their paths lead into the copy.
-        own = {k: v for k, v in bot.options.items() if (k, v) not in origin.options.items()}
-        kept = {k: v for k, v in launch.options.items() if k in bot.options}
-        member = replace(launch, options=kept | own)
+        member = replace(launch, options=_as_launched(bot.options, origin.options, launch.options))
         return Launch(bot.name, (), limits=bot.limits, make_seat=variant_seat, members=(member,))
+
+
+def _as_launched(own: Any, origin: Any, launched: Any) -> Any:
+    """A variant's options. Those that are its origin's have paths that lead into the copy."""
+    if not all(isinstance(each, dict) for each in (own, origin, launched)):
+        return launched if own == origin else own
+    return {k: _as_launched(v, origin.get(k), launched.get(k)) for k, v in own.items()}

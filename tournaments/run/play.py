@@ -15,7 +15,6 @@ from twentynine.tournaments.run.events import Progress, Workload
 from twentynine.tournaments.run.plan import Plan
 from twentynine.tournaments.run.rounds import (
     NumberedRound,
-    estimate,
     rounds_to_play,
     stored_pairs,
     workload_of,
@@ -43,11 +42,16 @@ def play(
     if runner.max_seconds is not None:
         runner.deadline = monotonic() + runner.max_seconds
     player = _Player(runner, plan, report)
+    if format.is_done():  # it began from the stored results
+        if not runner.dry_run:
+            runner.store.commit()
+        report(workload := Workload(plan, len(plan.entrants), 0, 0, 0, 0, 0))
+        return workload if runner.dry_run else None
     for numbered in rounds_to_play(plan, format, runner.store):
-        workload = workload_of(plan, numbered, runner.workers)
+        workload = workload_of(plan, numbered, runner)
         if runner.dry_run:
             report(workload)
-            return estimate(runner, workload, numbered.queues)
+            return workload
         runner.store.commit()
         report(workload)
         player.play_round(numbered, workload, format)
@@ -56,6 +60,9 @@ def play(
         is_finished = progress.stored == progress.planned and numbered.round.played_whole
         if runner.is_out_of_time() and not is_finished:
             break
+    last = player.progress(is_done=format.is_done() and not runner.is_out_of_time())
+    if last != player.progress():
+        report(last)
     return None
 
 
@@ -119,10 +126,12 @@ class _Player:
         """Whether the format is done before its round is."""
         return self._order is not None and self._order.format.is_done()
 
-    def progress(self) -> Progress:
+    def progress(self, is_done: bool = False) -> Progress:
         stored = self._found + self._played
         share = self._starting_seconds / self._all_seconds if self._all_seconds else None
-        return Progress(2 * stored, 2 * self._planned, 2 * self._played, share)
+        return Progress(
+            2 * stored, 2 * (stored if is_done else self._planned), 2 * self._played, share
+        )
 
     def has_more(self) -> bool:
         return self._schedule.left > 0

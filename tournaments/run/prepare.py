@@ -1,14 +1,16 @@
 """The first step of a run: copy, build and greet its bots, and enter them in the store."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from time import monotonic
 
 from msgspec.structs import replace
 
-from twentynine.protocol.errors import InputError, RunError
+from twentynine.protocol.errors import InputError, NoVerdict, RunError
 from twentynine.protocol.launch import Launch, Sandbox
 from twentynine.protocol.notes import inform, warn
 from twentynine.protocol.text import one_line
@@ -17,10 +19,14 @@ from twentynine.results.store.models import BotVersion, Exclusion, Hybrid, RunIn
 from twentynine.tournaments.config.load import as_anchor, team_without
 from twentynine.tournaments.config.model import BotConfig, Config
 from twentynine.tournaments.frozen.build import CopyState, needs_building
+from twentynine.tournaments.frozen.checkout import working_commit
 from twentynine.tournaments.frozen.copy import Copy
+from twentynine.tournaments.frozen.entry import absolute
 from twentynine.tournaments.frozen.files import Others, Uncopyable
 from twentynine.tournaments.frozen.kinds import NEEDS_COMPILING
+from twentynine.tournaments.frozen.revision import freeze_revision, refuse_unknown_files
 from twentynine.tournaments.frozen.version import Frozen, digest_of, freeze
+from twentynine.tournaments.git import find_repository
 from twentynine.tournaments.run.events import MANY_BOTS, BotProgress, Step
 from twentynine.tournaments.run.folder import bots_folder
 from twentynine.tournaments.run.launch import launch_of
@@ -89,9 +95,38 @@ class Admission:
         self._runner = runner
         self._config = config
         self._history = History(runner.store)
+        self._frozen: dict[str, Frozen] = {}
+        self._unlike_today: set[str] = set()
+        """The bots at revisions whose programs must differ from today's."""
         # Not pinned, since a build may use every core.
         workers = min(len(config.playing()), config.workers or machine.usable_cores())
         runner.workers.resize(workers, None)
+
+    def freeze(self, bot: BotConfig) -> Frozen | None:
+        """A program's files as they are now, or at its revision. None if it is refused."""
+        runner = self._runner
+        if bot.name not in self._frozen and bot.name not in self.refused:
+            with self._refusing(bot):
+                if bot.revision:
+                    found, today = freeze_revision(bot, self._config, self.others, runner.places)
+                    if not found.builds_like(today):
+                        self._unlike_today.add(bot.name)
+                else:
+                    found = freeze(bot, self.others, None, runner.check_stop)
+                self._frozen[bot.name] = found
+        return self._frozen.get(bot.name)
+
+    @contextmanager
+    def _refusing(self, bot: BotConfig) -> Iterator[None]:
+        """Refuse a bot whose files can't be had, or raise the error, as the config asks."""
+        try:
+            yield
+        except (Uncopyable, InputError, NoVerdict) as why:
+            if self._config.on_start_failure == "abort" and not bot.submission:
+                if isinstance(why, Uncopyable):
+                    raise InputError(f"{bot.name} can't be copied: {why}") from None
+                raise
+            self.refused[bot.name] = Refused(str(why), str(why))
 
     def copy(self, bots: Sequence[BotConfig], frozen: Mapping[str, Frozen] = {}) -> None:
         """Give each program its copy: of what is `frozen` already, or else of its files now."""
@@ -104,13 +139,9 @@ class Admission:
             self.launches[bot.name] = launch_of(bot, self._config, runner.folder)
             if not bot.dir:
                 continue
-            try:
-                files = frozen.get(bot.name) or freeze(bot, self.others, None, runner.check_stop)
-                self._copy(files)
-            except Uncopyable as why:
-                if self._config.on_start_failure == "abort" and not bot.submission:
-                    raise InputError(f"{bot.name} can't be copied: {why}") from None
-                self.refused[bot.name] = Refused(str(why), str(why))
+            if files := frozen.get(bot.name) or self.freeze(bot):
+                with self._refusing(bot):
+                    self._copy(files)
             meter.count(1)
 
     def _copy(self, frozen: Frozen) -> None:
@@ -138,15 +169,16 @@ class Admission:
             data.mkdir(parents=True, exist_ok=True)
         self.launches[name] = copy.launch(self.launches[name], data)
 
-    def build(self, bots: Sequence[BotConfig], expected: Mapping[str, Sequence[str]] = {}) -> None:
-        """Build those that need it. `built` then says which of the `expected` files each lacks."""
-        due = []
+    def build(self, bots: Sequence[BotConfig]) -> None:
+        """Build those that need it. A revision's build must make the files that git lacks."""
+        due, copies = [], self._runner.copies
         for bot in self._not_refused(bots):
             launch = self.launches[bot.name]
+            paths = copies[bot.name].frozen.must_build if bot.name in copies else {}
             if earlier := self._earlier_failure(bot):
                 self.refused[bot.name] = earlier
-            elif needs_building(launch) or expected.get(bot.name):
-                due.append(Build(launch, tuple(expected.get(bot.name, ()))))
+            elif needs_building(launch) or paths:
+                due.append(Build(launch, tuple(os.path.relpath(path, bot.dir) for path in paths)))
         runner, meter = self._runner, Meter(self._runner, "building", len(due))
         # Outside the sandbox, two builds may write to one place.
         for tasks in [due] if self._config.sandbox else [[task] for task in due]:
@@ -161,6 +193,11 @@ class Admission:
                 assert isinstance(result, Ready)
                 self._refuse_shared_program(name, result)
                 self.built[name] = result
+                if result.lacking:
+                    old = copies[name].frozen
+                    with self._refusing(old.bot):
+                        lacking = (absolute(old.bot.dir or "", each) for each in result.lacking)
+                        refuse_unknown_files(old, lacking)
                 if len(due) < MANY_BOTS and name in runner.copies:
                     inform(f"Built {name} in {result.seconds:.1f}s")
 
@@ -173,6 +210,21 @@ class Admission:
                     f"the builds of {other} and {name} both install {shared[0]}, so they would be "
                     "one program. Have each `build` leave its program in the bot's folder"
                 )
+
+    def refuse_outside_program(self, bot: BotConfig) -> None:
+        """Raise NoVerdict if the bot's program isn't in its copy, so that revisions share it."""
+        copy, built = self._runner.copies[bot.name], self.built.get(bot.name)
+        remedy = "Have `build` leave the program in the bot's folder, and `command` start it there"
+        if built and built.installed:
+            why = f"its build installs {built.installed[0]}"
+        elif copy.starts_when_empty(launch_of(bot, self._config, None, copy), self._config.rules):
+            why = "it starts even from an empty folder"
+            remedy += ". If both sides should run one program, add its path to the entry's `shared`"
+        else:
+            return
+        raise NoVerdict(
+            f"both sides would run one program, outside {bot.name}'s copy: {why}. {remedy}"
+        )
 
     def _earlier_failure(self, bot: BotConfig) -> Refused | None:
         """Why a submission's build failed last time, if nothing has happened that may mend it."""
@@ -208,7 +260,13 @@ class Admission:
     def greet(self, bots: Sequence[BotConfig]) -> None:
         """Start each bot once, side by side."""
         runner, rules = self._runner, self._config.rules
-        tasks = [Greet(self.launches[bot.name], rules) for bot in self._not_refused(bots)]
+        # A program outside the sandbox may write files as it thinks, so it is timed in its probe.
+        loose = [] if self._config.sandbox else [bot for bot in bots if bot.dir]
+        untimed = {bot.name for bot in (loose if runner.wants_estimate else bots)}
+        tasks = [
+            Greet(self.launches[bot.name], rules, is_timed=bot.name not in untimed)
+            for bot in self._not_refused(bots)
+        ]
         meter = Meter(runner, "greeting", len(tasks))
         results = perform(tasks, runner.workers, runner.check_stop, on_tick=meter.count)
         for task, result in zip(tasks, results, strict=True):
@@ -216,23 +274,29 @@ class Admission:
                 self._refuse(task.launch.name, result)
             elif isinstance(result, Ready):
                 self.ready[task.launch.name] = result
-        # An entrant could erase its losses by changing an answer.
-        if not runner.is_temporary and not self._config.sandbox:
-            self._probe([bot for bot in self._not_refused(bots) if bot.dir and not bot.submission])
+        for bot in self._not_refused(bots):
+            if bot.name in self._unlike_today:
+                self.refuse_outside_program(bot)
+        self._probe(self._not_refused(loose))
 
     def _probe(self, bots: Sequence[BotConfig]) -> None:
-        """Take each bot's signature, unless it is known to have none, and undo what it wrote."""
+        """Take each bot's signature or only its pace, as needed, and undo what it wrote."""
         runner, tasks = self._runner, []
         for bot in bots:
-            frozen = runner.copies[bot.name].frozen
-            versions = self._history.matching(frozen, frozen.record())
-            if (expected := versions[0].signature if versions else None) != ():
-                tasks.append(Probe(self.launches[bot.name], self._config.rules, expected))
+            expected: tuple[str, ...] | None = ()
+            # An entrant could erase its losses by changing an answer.
+            if not runner.is_temporary and not bot.submission:
+                frozen = runner.copies[bot.name].frozen
+                versions = self._history.matching(frozen, frozen.record())
+                expected = versions[0].signature if versions else None
+            if expected != () or runner.wants_estimate:
+                tasks.append(Probe(self.launches[bot.name], self._config.rules, expected=expected))
         results = perform(tasks, runner.workers, runner.check_stop)
         for task, result in zip(tasks, results, strict=True):
-            name, signature = task.launch.name, getattr(result, "signature", None)
-            self.ready[name] = replace(self.ready[name], signature=signature)
-        if not runner.scheduler:
+            if isinstance(result, Ready):
+                found = {"signature": result.signature, "move_seconds": result.move_seconds}
+                self.ready[task.launch.name] = replace(self.ready[task.launch.name], **found)
+        if tasks and not runner.scheduler:
             for task in tasks:
                 runner.copies[task.launch.name].sync()
             # A bot may have overwritten one of its build's products.
@@ -276,6 +340,8 @@ class Admission:
             greeting, copy = self.ready.get(name, Ready()), runner.copies.get(name)
             if copy:
                 version, changes[name] = self._history.identify(copy.frozen, greeting.signature)
+                if bot.dir and not bot.submission and find_repository(Path(bot.dir)):
+                    version = replace(version, commit=copy.frozen.commit or working_commit(bot.dir))
             else:
                 version = version_without_files(bot)
             store.keep_version(name, version)
@@ -318,6 +384,7 @@ def _hybrid(hybrid: Hybrid, bots: Mapping[str, Admitted]) -> Admitted:
     greeting = Ready(
         bot.greeting.seconds + donor.greeting.seconds,
         bot.greeting.resident_bytes + donor.greeting.resident_bytes,
+        move_seconds=bot.greeting.move_seconds + donor.greeting.move_seconds / 3,
     )
     played_as = BotVersion(hybrid.name, version, bot.bot.options, bot.bot.limits)
     return Admitted(played_as, launch, greeting)

@@ -1,13 +1,11 @@
 """From a format's round to numbered pairs in the store, and the workers and time they need."""
 
-import dataclasses
-import secrets
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from statistics import fmean
 from typing import NamedTuple
-
-from msgspec.structs import replace
 
 from twentynine.protocol.errors import RunError
 from twentynine.protocol.notes import warn
@@ -15,19 +13,19 @@ from twentynine.results.store.models import PairSummary
 from twentynine.results.store.writer import StoreWriter
 from twentynine.tournaments.config.model import Config
 from twentynine.tournaments.pairing.format import Format, Round
-from twentynine.tournaments.pairing.schedule import PairingQueue, ResultOrder, ScheduledPair
+from twentynine.tournaments.pairing.schedule import PairingQueue, ResultOrder
 from twentynine.tournaments.run.events import Workload
 from twentynine.tournaments.run.plan import Plan
 from twentynine.tournaments.run.prepare import TOO_FEW
 from twentynine.tournaments.run.runner import Runner
 from twentynine.tournaments.run.versions import entrant_of
 from twentynine.tournaments.workers import machine
-from twentynine.tournaments.workers.dispatch import perform
-from twentynine.tournaments.workers.tasks import Played, Workers
 
 _WORKER_BYTES = 30 * 2**20
 _SHARE_OF_MEMORY = 0.8
 _DEALS_PER_MATCH_POINT_SQUARED = 26 / 6**2  # a race is a random walk; to six it takes 26 deals
+_DECISIONS_IN_A_DEAL = 29
+_REFEREE_SECONDS = 10e-6
 
 
 def _queues_for(
@@ -85,6 +83,7 @@ def rounds_to_play(plan: Plan, format: Format, store: StoreWriter) -> Iterator[N
     earlier, before = Counter[tuple[str, str]](), 0
     while not format.is_done():
         round = format.next_round(list(plan.entrants))
+        dict.update(earlier, round.after)
         queues = _queues_for(round, plan, store, earlier)
         numbered = NumberedRound(round, queues, before)
         is_stored = round.played_whole and not any(queue.left for queue in queues)
@@ -100,7 +99,7 @@ def rounds_to_play(plan: Plan, format: Format, store: StoreWriter) -> Iterator[N
             yield numbered
 
 
-def workload_of(plan: Plan, numbered: NumberedRound, workers: Workers) -> Workload:
+def workload_of(plan: Plan, numbered: NumberedRound, runner: Runner) -> Workload:
     round, queues, pairs_before = numbered
     entrants = {entrant.name: entrant for each in queues for entrant in (each.first, each.second)}
     resident = {
@@ -110,7 +109,18 @@ def workload_of(plan: Plan, numbered: NumberedRound, workers: Workers) -> Worklo
     both = (resident[each.first.name] + resident[each.second.name] for each in queues if each.left)
     memory = _WORKER_BYTES + max(both, default=0)
     left = sum(queue.left for queue in queues)
-    count = len(workers.idle()) if plan.on_cluster else local_workers(plan.config, memory, left)
+    count = len(runner.workers.idle())
+    if not plan.on_cluster:
+        count = local_workers(plan.config, memory, left)
+    likely, each = None, _seconds_a_match(plan, queues) / max(1, count)
+    if round.likely_pairs is not None:  # one that has gone past the usual may go on for as long
+        share = round.likely_pairs / round.pairs
+        planned = sum(len(queue.indexes) for queue in queues)
+        likely = 2 * min(
+            left, math.ceil(max(share * planned - planned + left, share * planned / 2))
+        )
+    starting = sum(_seconds_starting(plan, queue) for queue in queues if queue.left)
+    seconds = starting / max(1, count) + each * ((likely or 2 * left) + 2 * round.pairs_ahead)
     return Workload(
         plan,
         entrants=len(entrants),
@@ -122,6 +132,9 @@ def workload_of(plan: Plan, numbered: NumberedRound, workers: Workers) -> Worklo
         round=round.title,
         matches_before=2 * pairs_before,
         matches_ahead=2 * round.pairs_ahead,
+        estimate_seconds=min(seconds, runner.max_seconds or math.inf) if left else None,
+        likely_matches=likely,
+        match_seconds=each,
     )
 
 
@@ -141,42 +154,18 @@ def local_workers(config: Config, bytes_per_worker: int, pairs_left: int) -> int
     return workers
 
 
-def estimate(runner: Runner, workload: Workload, queues: Sequence[PairingQueue]) -> Workload:
-    """The workload with how long it would take, going by a few deals. Nothing is stored."""
-    plan, unfinished = workload.plan, [queue for queue in queues if queue.left]
-    if not unfinished:
-        return workload
-    runner.workers.resize(workload.workers, plan.config.cores)
-    first_with = {bot: queue for queue in reversed(unfinished) for bot in queue.bots}
-    sample = list({queue.id: queue for queue in first_with.values()}.values())
-    deal_seconds = _time_a_deal(plan, sample, 1, runner)
-    if deal_seconds < 0.02:  # a quick bot's first deal is mostly warming up
-        deal_seconds = _time_a_deal(plan, sample, 30, runner)
-    rules = plan.config.rules
+def _seconds_a_match(plan: Plan, queues: Sequence[PairingQueue]) -> float:
+    """The mean over these pairings, going by their bots' pace in the probe."""
+    rules, entrants = plan.config.rules, (e for each in queues for e in (each.first, each.second))
+    pace = fmean(plan.admitted(bot).greeting.move_seconds for e in entrants for bot in e.bots)
     deals = min(rules.max_deals, max(1, _DEALS_PER_MATCH_POINT_SQUARED * rules.match_points**2))
-    starting = sum(_seconds_starting(plan, queue) for queue in unfinished)
-    starting *= 1 + workload.matches_ahead / workload.matches
-    playing = (workload.matches_left + workload.matches_ahead) * deals * deal_seconds
-    seconds = (playing + starting) / max(1, workload.workers)
-    return dataclasses.replace(workload, estimate_seconds=seconds)
+    playing = deals * _DECISIONS_IN_A_DEAL * (pace + _REFEREE_SECONDS)
+    if plan.terms.restart == "never":
+        return playing
+    return playing + fmean(_seconds_starting(plan, queue) for queue in queues) / 2
 
 
 def _seconds_starting(plan: Plan, queue: PairingQueue) -> float:
+    """The time to start a pairing's eight processes."""
     bots = (*queue.first.bots, *queue.second.bots)
-    once = 2 * sum(plan.admitted(bot).greeting.seconds for bot in bots)
-    return once * queue.left if plan.terms.restart == "match" else once
-
-
-def _time_a_deal(plan: Plan, queues: Sequence[PairingQueue], deals: int, runner: Runner) -> float:
-    """The mean seconds for a deal, over a pair of short matches in each pairing."""
-    rules = replace(plan.config.rules, max_deals=deals)
-    tasks = [
-        replace(plan.task(ScheduledPair(queue, 0, 0)), key=secrets.token_bytes(32), rules=rules)
-        for queue in queues
-    ]
-    seconds = [
-        result.play_seconds / sum(match.deals for match in result.pair.summary.matches)
-        for result in perform(tasks, runner.workers, runner.check_stop)
-        if isinstance(result, Played)
-    ]
-    return sum(seconds) / len(seconds) if seconds else 0
+    return 2 * sum(plan.admitted(bot).greeting.seconds for bot in bots)

@@ -110,6 +110,7 @@ class Runner(ExitStack):
         progress = keywords.get("progress")
         if progress is not None and not callable(progress):
             raise InputError("progress takes a function of one event, such as progress=print")
+        self.wants_estimate = dry_run or progress is not None
         self._listener: Callable[[Event], object] = progress or (lambda _: None)
         self._caller = threading.current_thread()
         self._events: SimpleQueue[Event | None] = SimpleQueue()

@@ -31,11 +31,17 @@ def run_info(config: Config, gate: dict[str, Any] | None, runner: Runner) -> Run
     # A store gets passed around, and `env` is where people put tokens.
     bots = tuple(replace(bot, env=dict.fromkeys(bot.env, ""), function=None) for bot in config.bots)
     plain = to_builtins(replace(config, seed=None, bots=bots, excluded=()))
-    kind: RunKind = "tuning" if config.tuning else "comparison" if config.hybrids else "ladder"
+    kinds: dict[RunKind, object] = {
+        "gate": gate,
+        "tuning": config.tuning,
+        "comparison": config.hybrids,
+        "pick": config.pick,
+        "history": config.history,
+    }
     releases = *(stored.releases if stored else ()), version("twentynine")
     info = RunInfo(
         name=config.name,
-        kind=kind if gate is None else "gate",
+        kind=next((kind for kind, terms in kinds.items() if terms), "ladder"),
         rules=config.rules,
         seed=seed,
         secret_seed=secret,
@@ -54,6 +60,9 @@ def run_info(config: Config, gate: dict[str, Any] | None, runner: Runner) -> Run
         hybrids=config.hybrids,
         tuning=config.tuning,
         restart=config.restart,
+        hub=config.hub,
+        pick=config.pick,
+        history=config.history,
     )
     if stored:
         _refuse_changes(runner.folder, stored, info)
@@ -98,6 +107,7 @@ def named_terms(info: RunInfo) -> dict[str, str]:
     return {
         "the kind of run": info.kind,
         "--scoring": info.scoring,
+        "the common opponent": info.hub or "none",
         **{f"the rules' {key}": str(value).lower() for key, value in asdict(info.rules).items()},
         "on_fault": info.on_fault,
         "restart": info.restart,

@@ -1,9 +1,7 @@
 """A tuning as a format: each of the tuner's batches is a round."""
 
-import math
-
 from twentynine.results.stats.tuner import Names, Tuner
-from twentynine.results.store.models import PairSummary, Variant
+from twentynine.results.store.models import PairSummary
 from twentynine.tournaments.pairing.format import Round, Rounds
 
 
@@ -22,12 +20,3 @@ def tuning_rounds(tuner: Tuner) -> Rounds:
             one, other = result.points
             trials[(one, other) if (one, other) in trials else (other, one)].append(result.summary)
         tuner.see(trials)
-
-
-def forecast_round(tuner: Tuner, left: int) -> Rounds:
-    """For a dry run to time: one round with about as many trials and restarts as are `left`."""
-    terms, trials = tuner.terms, tuner.search.rounds[0]
-    steps = range(math.ceil(left / trials))
-    variants = [Variant(f"{terms.bot} ({n})", terms.bot, {}) for n in steps]
-    names = [(each.name, terms.against or terms.bot) for each in variants]
-    yield Round(names, trials, played_whole=True, variants=variants)

@@ -5,30 +5,29 @@ import math
 from collections.abc import Mapping
 from typing import Any, Literal, Unpack, overload
 
-from msgspec import to_builtins
 from msgspec.structs import replace
 
 from twentynine.protocol.errors import InputError
 from twentynine.protocol.notes import warn
-from twentynine.results.run import Row, Run
+from twentynine.results.run import ResultRun, Run
 from twentynine.results.stats.sprt import Z95, estimate_around
 from twentynine.results.stats.tuner import Tuner
 from twentynine.results.stats.tuning import Replayed, TuningResult, replay_tuning, stored_tuning
+from twentynine.results.store.options import by_dotted_key
 from twentynine.results.store.reader import Store
 from twentynine.results.store.tuning import Tuning
-from twentynine.results.text.formats import preformatted
 from twentynine.results.text.tuning import render_tuning
 from twentynine.tournaments.config.flags import BotOptions, OptionKeywords, with_options
 from twentynine.tournaments.config.load import ConfigSource
 from twentynine.tournaments.config.model import Config
-from twentynine.tournaments.config.resolve import Player, config_for
 from twentynine.tournaments.pairing.format import GeneratedFormat
 from twentynine.tournaments.run.events import Progress, TuningProgress, Workload
+from twentynine.tournaments.run.naming import Player, config_for
 from twentynine.tournaments.run.play import play
 from twentynine.tournaments.run.prepare import prepare
 from twentynine.tournaments.run.rounds import local_workers
 from twentynine.tournaments.run.runner import Keywords, Runner, whole_number
-from twentynine.tournaments.tune.format import forecast_round, tuning_rounds
+from twentynine.tournaments.tune.format import tuning_rounds
 from twentynine.tournaments.tune.parameters import ParameterSource, read_parameters
 
 DEFAULT_PAIRS = 1000
@@ -48,27 +47,10 @@ class TuningKeywords(Keywords, OptionKeywords, total=False):
     against: Player | None
 
 
-class TuningRun(Run):
+class TuningRun(ResultRun):
     """A tuning's run, with the keys of its JSON as attributes. It shows as its table."""
 
-    def __init__(self, run: Run, result: TuningResult) -> None:
-        super().__init__(run.folder, run.warnings)
-        self.result = result
-        self.bot, self.against, self.out = result.bot, result.against, result.out
-        self.options, self.improved, self.fixed = result.options, result.improved, result.fixed
-        self.tuned, self.start = result.tuned, result.start
-        self.baseline, self.over = result.baseline, result.over
-        self.pairs, self.confirm, self.finished = result.pairs, result.confirm, result.finished
-        self.elo, self.low, self.high = result.elo, result.low, result.high
-        self.parameters = [*map(Row, to_builtins(result.parameters))]
-        self.faults = [*map(Row, to_builtins(result.faults))]
-        self.left_out = [*map(Row, to_builtins(result.left_out))]
-
-    def __repr__(self) -> str:
-        return render_tuning(self.result, "table")
-
-    def _repr_html_(self) -> str:
-        return preformatted(repr(self))
+    result: TuningResult
 
 
 class TuningReporter:
@@ -108,8 +90,14 @@ class TuningReporter:
         if not plan.on_cluster:
             at_once = self._tuner.terms.pairings_each * search.width * max(search.rounds)
             workers = local_workers(plan.config, first.bytes_per_worker, min(left, at_once))
+        # Each of the search's rounds starts new settings.
+        starts = left / search.rounds[0] * 8 * plan.bots[self._tuner.terms.bot].greeting.seconds
+        seconds = (2 * left * first.match_seconds * max(1, first.workers) + starts) / max(
+            1, workers
+        )
         return dataclasses.replace(
             first,
+            estimate_seconds=min(seconds, self._runner.max_seconds or math.inf) if left else None,
             matches=2 * (self._stored.trials + left),
             matches_left=2 * left,
             workers=workers,
@@ -145,16 +133,14 @@ def _tune(runner: Runner, config: Config) -> TuningRun | Workload:
         plan = prepare(runner, config)
         stored = replay_tuning(runner.store)
         tuner = Tuner(plan.terms, stored.tuner.options)
-        is_forecast = runner.dry_run and stored.left
-        rounds = forecast_round(tuner, stored.left) if is_forecast else tuning_rounds(tuner)
         reporter = TuningReporter(runner, tuner, stored)
-        if first := play(runner, plan, GeneratedFormat(lambda _: rounds), reporter):
-            whole = reporter.workload or first
-            return dataclasses.replace(whole, estimate_seconds=first.estimate_seconds)
+        if play(runner, plan, GeneratedFormat(lambda _: tuning_rounds(tuner)), reporter):
+            assert reporter.workload
+            return reporter.workload
     with Store.open(runner.folder) as store:
         result = stored_tuning(store, str(runner.folder))
     assert result
-    return TuningRun(Run(runner.folder, runner.warnings), result)
+    return TuningRun(Run(runner.folder, runner.warnings), result, render_tuning)
 
 
 def _config_of(bot: Player, keywords: Mapping[str, Any], runner: Runner) -> Config:
@@ -167,12 +153,12 @@ def _config_of(bot: Player, keywords: Mapping[str, Any], runner: Runner) -> Conf
         raise InputError(f"{own} is a team; tune one of its bots")
     config = replace(config, on_fault="forfeit", on_start_failure="abort", scoring="duplicate")
     today = next(each.options for each in config.bots if each.name == own)
-    given = BotOptions.read(keywords)
-    config = given.apply(runner.override(config))
+    config = BotOptions.read(keywords).apply(runner.override(config))
     options = next(each.options for each in config.bots if each.name == own)
-    parameters = read_parameters(keywords.get("param"), options)
+    parameters = read_parameters(keywords.get("param"), by_dotted_key(options))
     against = others[0] if others else None
-    tuning = Tuning(own, against, parameters, pairs, confirm, today, given.both | given.first)
+    added = {key: value for key, value in options.items() if key not in today}
+    tuning = Tuning(own, against, parameters, pairs, confirm, today, added)
     _warn_of_small_budget(tuning)
     config = with_options(config, own, tuning.start)
     return replace(config, name=f"Tuning {config.name}", matches=2 * pairs, tuning=tuning)

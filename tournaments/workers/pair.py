@@ -20,7 +20,7 @@ from twentynine.results.stats.bot_stats import BotStats, tally
 from twentynine.results.store.codec import pack
 from twentynine.results.store.models import MatchSummary, PairSummary, PlayedPair, as_teams
 from twentynine.tournaments.frozen.build import ensure_built
-from twentynine.tournaments.frozen.signature import signature_of
+from twentynine.tournaments.frozen.signature import pace_of, probe
 from twentynine.tournaments.referee import Referee
 from twentynine.tournaments.workers.off_turn import ComputesOffTurn, OffTurnWatch
 from twentynine.tournaments.workers.seats import idle_bytes, new_seat, processes_in
@@ -85,7 +85,8 @@ class Table:
                     self.clear()  # these processes have seen the pair's cards
         self.clear()
         if isinstance(task, Probe):
-            return Ready(signature=signature_of(task.launch, task.rules, task.expected))
+            signature, seconds = probe(task.launch, task.rules, task.expected)
+            return Ready(signature=signature, move_seconds=seconds)
         try:
             return self._build(task) if isinstance(task, Build) else self._greet(task)
         except BotFault as fault:
@@ -197,7 +198,8 @@ class Table:
         try:
             seat.start()
             child = seat.child if isinstance(seat, BotProcess) else None
-            return Ready(seat.startup_us / 1e6, child.family.resident_bytes() if child else 0)
+            ready = Ready(seat.startup_us / 1e6, child.family.resident_bytes() if child else 0)
+            return replace(ready, move_seconds=pace_of(seat, task.rules) if task.is_timed else 0)
         finally:
             _dismiss([seat])
 

@@ -31,10 +31,12 @@ class Greet(Struct, frozen=True):
 
     launch: Launch
     rules: Rules
+    is_timed: bool = False
+    """Whether to ask it some of the probe, to learn its pace."""
 
 
 class Probe(Greet, frozen=True):
-    """Take a bot's signature, which is `expected` to be that of its stored results."""
+    """Take a bot's pace and its signature. The latter is `expected`, or () if it isn't wanted."""
 
     expected: tuple[str, ...] | None = None
 
@@ -91,6 +93,8 @@ class Ready(Struct, frozen=True):
     """The programs on PATH that the build changed."""
     lacking: tuple[str, ...] = ()
     """The expected files that the build didn't make."""
+    move_seconds: float = 0
+    """About how long a decision takes it, if it was timed."""
 
 
 class Refused(Struct, frozen=True):

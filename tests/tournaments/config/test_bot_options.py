@@ -10,7 +10,7 @@ from twentynine.protocol.errors import InputError
 from twentynine.tournaments import run_gate, run_match
 from twentynine.tournaments.config.flags import BotOptions
 from twentynine.tournaments.config.load import load_config
-from twentynine.tournaments.config.resolve import config_for
+from twentynine.tournaments.run.naming import config_for
 
 
 @pytest.mark.parametrize(
