@@ -2,6 +2,8 @@
 
 from msgspec import Struct
 
+DEFAULT_MARGIN = 10.0
+
 
 class Picking(Struct, frozen=True):
     """A choice of the best among `bots`, which are in the order given."""
@@ -9,7 +11,7 @@ class Picking(Struct, frozen=True):
     bots: tuple[str, ...]
     against: str | None = None
     """The bot that all of them meet. Without one, the others meet the first."""
-    margin: float = 10.0
+    margin: float = DEFAULT_MARGIN
     """A gap in Elo that is too small to matter."""
     max_pairs: int | None = None
     """The most trials for any one bot."""

@@ -1,0 +1,101 @@
+"""A pick, written out in each format."""
+
+from msgspec.structs import astuple
+
+from twentynine.protocol.text import counted, listed
+from twentynine.results.stats.pick import Candidate, PickResult
+from twentynine.results.text.formats import (
+    Cell,
+    Figure,
+    bounds_text,
+    literal,
+    render_json,
+    render_table,
+)
+
+_CLEAR = 0.95
+"""The chance from which a bot is called the best."""
+
+
+def render_pick(found: PickResult, format: str) -> str:
+    if format == "json":
+        return render_json(found)
+    if format == "csv":
+        rows = [[*astuple(bot), bot.name == found.best] for bot in found.bots]
+        return render_table([*Candidate.__struct_fields__, "best"], rows, format)
+    headers = ["bot", "lead in Elo", "95% interval", "trials", "ms a move", ""]
+    table = render_table(headers, [_row(found, bot) for bot in found.bots], format)
+    notes = [literal(note, format) for note in notes_on(found)]
+    return "\n\n".join([literal(summary_of(found), format), table, *notes])
+
+
+def _row(found: PickResult, bot: Candidate) -> list[Cell]:
+    elo = "" if bot.elo is None else f"{round(bot.elo):+}"
+    lead = ("0", "") if bot is found.bots[0] else (elo, elo and bounds_text(bot.low, bot.high))
+    think = "" if bot.think_mean_ms is None else f"{bot.think_mean_ms:.2f}"
+    leader = "picked" if found.settled else "ahead"
+    state = "dropped" if bot.dropped else leader if bot.name == found.best else ""
+    return [bot.name, *map(Figure, lead), bot.trials, Figure(think), state]
+
+
+def summary_of(found: PickResult) -> str:
+    """One sentence: the best bot, how sure that is, and its lead over the first."""
+    if found.chance is None:
+        return "No trial has finished yet."
+    first, best = found.bots[0], next(bot for bot in found.bots if bot.name == found.best)
+    if all(bot.same_as for bot in found.bots[1:]):
+        names = listed([bot.name for bot in found.bots])
+        return (
+            f"{names} played alike: their scores never differed in {counted(best.trials, 'trial')}."
+        )
+    chance, lead = f"with a chance of {min(max(found.chance, 0.01), 0.99):.0%}", ""
+    if best is not first:
+        bounds = bounds_text(best.low, best.high)
+        lead = f": {round(best.elo or 0):+} Elo ({bounds}) over {first.name}"
+    if not found.settled:
+        return f"Not settled yet, but {best.name} is ahead, {chance} of being best{lead}."
+    if found.chance < _CLEAR:
+        return f"No bot is clearly best, but {best.name} is ahead, {chance} of being best{lead}."
+    return f"{best.name} is best, {chance}{lead}."
+
+
+def notes_on(found: PickResult) -> list[str]:
+    """What the figures rest on, and then what to do next."""
+    notes = [
+        f"{bot.name} scored the same as {bot.same_as} in every trial. If they should differ, "
+        "check that the change is committed, or that the option is read."
+        for bot in found.bots
+        if bot.same_as
+    ]
+    if found.faults:
+        whose = listed([f"{count} by {name}" for name, count in found.faults.items()])
+        notes.append(
+            f"These figures take in {counted(sum(found.faults.values()), 'fault')} ({whose}), with "
+            "each forfeit as a lost match. `twentynine matches RUN --fault` lists them."
+        )
+    if found.against:
+        notes.append(f"Each lead comes from the bots' scores against {found.against}.")
+    return [*notes, _next_step(found)]
+
+
+def _next_step(found: PickResult) -> str:
+    first = found.bots[0].name
+    if not found.settled:
+        left = listed([bot.name for bot in found.bots if not bot.dropped])
+        return (
+            f"{left} are still in. To go on, run the same command with --out {found.out}, and "
+            "raise --max-pairs if that ended it."
+        )
+    is_clear = (found.chance or 0) >= _CLEAR
+    if found.lopsided and not is_clear:
+        return (
+            f"{found.against or first} is too far from the leaders in strength to tell them apart. "
+            "Pick again with --against a closer bot, or name such a bot first."
+        )
+    choice = f"{'Keep' if found.best == first else 'Take'} {found.best}."
+    if is_clear or all(bot.same_as for bot in found.bots[1:]):
+        return choice
+    return (
+        f"{choice} No other is likely to be more than {found.margin:g} Elo better. To look closer, "
+        f"run the same command with --out {found.out} and a smaller --margin."
+    )
