@@ -1,0 +1,108 @@
+"""A bot's history, written out in each format."""
+
+from msgspec.structs import astuple
+
+from twentynine.protocol.text import clip, counted, listed
+from twentynine.results.stats.history import HistoryResult, JudgedCommit, step_sought
+from twentynine.results.stats.sprt import Estimate
+from twentynine.results.text.formats import (
+    Cell,
+    Figure,
+    bounds_text,
+    literal,
+    render_json,
+    render_table,
+)
+
+
+def render_history(found: HistoryResult, format: str) -> str:
+    if format == "json":
+        return render_json(found)
+    if format == "csv":
+        keys = [f"{of}_{key}" for of in ("step", "total") for key in Estimate.__struct_fields__]
+        rows = [
+            [each.commit, each.subject, each.verdict]
+            + [end for lead in (each.step, each.total) for end in astuple(lead or Estimate())]
+            for each in found.commits
+        ]
+        return render_table(["commit", "subject", "verdict", *keys], rows, format)
+    cells: list[list[Cell]] = [
+        [each.commit[:7], clip(each.subject, 32), *map(Figure, figures_of(each)), verdict_of(each)]
+        for each in found.commits
+    ]
+    table = render_table(["commit", "subject", "step in Elo", "total", "verdict"], cells, format)
+    texts = (literal(text, format) for text in (summary_of(found), *notes_on(found)))
+    return "\n\n".join([table, *texts])
+
+
+def lead_text(lead: Estimate | None) -> str:
+    """Such as "-95 (-151 to -44)", or only the bound of a lead that has one."""
+    if not lead or lead.elo is None:
+        return ""
+    bounds = bounds_text(lead.low, lead.high)
+    return bounds if None in (lead.low, lead.high) else f"{round(lead.elo):+} ({bounds})"
+
+
+def figures_of(commit: JudgedCommit) -> tuple[str, str]:
+    """Its step and its total, as text."""
+    total = "" if commit.verdict == "same" else lead_text(commit.total).partition(" (")[0]
+    return "" if commit.alike else lead_text(commit.step), total
+
+
+def verdict_of(commit: JudgedCommit) -> str:
+    if commit.verdict == "unclear" and (commit.alike or not commit.step):
+        return "played alike" if commit.alike else "not played"
+    return "the same bot" if commit.verdict == "same" else commit.verdict
+
+
+def summary_of(found: HistoryResult) -> str:
+    """One sentence: the commits that lost or gained, and where the last one stands."""
+    working = [each for each in found.commits if each.entrant]
+    if len({each.entrant for each in working}) < 2:
+        return f"{found.bot} has one working version in {counted(len(found.commits), 'commit')}."
+    if not found.trials:
+        return "No trial has finished yet."
+    changes = [
+        f"{listed(commits)} {verdict}"
+        for verdict in ("lost", "gained")
+        if (commits := [each.commit[:7] for each in working if each.verdict == verdict])
+    ]
+    text = ", and ".join(changes) or "No single commit clearly lost or gained"
+    if total := lead_text(working[-1].total):
+        text += f"; the total in Elo since {working[0].commit[:7]} is {total}"
+    return f"{text}{f', judged against {found.against}' if found.against else ''}."
+
+
+def notes_on(found: HistoryResult) -> list[str]:
+    """What the table leaves out, and then what to do next."""
+    causes: dict[str, list[str]] = {}
+    for each in found.commits:
+        if each.cause:
+            causes.setdefault(each.cause.rstrip("."), []).append(each.commit[:7])
+    notes = [f"Broken at {listed(commits)}: {cause}." for cause, commits in causes.items()]
+    if faults := [f"{count:,} by {name}" for name, count in found.faults.items()]:
+        notes.append(
+            f"These figures take in faults, with each forfeit as a lost match: {listed(faults)}. "
+            "`twentynine matches RUN --fault` lists them."
+        )
+    if sums := [
+        f"{lead_text(each.sum)} for the {each.steps} from {each.first[:7]} to {each.last[:7]}"
+        + (", which is a clear loss" if each.lost else "")
+        for each in found.unclear
+        if each.steps > 1
+    ]:
+        notes.append(f"Unclear steps in a row add up to {'; '.join(sums)}.")
+    if lost := [each.commit[:7] for each in found.commits if each.verdict == "lost"]:
+        notes.append(f"To see what changed: `git show {' '.join(lost)}`.")
+    cost = f"about {counted(int(float(f'{found.next_trials:.2g}')), 'more trial')}"
+    if not found.finished:
+        notes.append(f"This history is unfinished. The same command goes on, for {cost}.")
+    elif found.next_trials:
+        notes.append(
+            f"An unclear step may be a change of up to about {step_sought(found.pairs):.0f} Elo. "
+            f"`--pairs {found.next_pairs}` finds those of {step_sought(found.next_pairs):.0f}, "
+            f"for {cost}."
+        )
+    elif len({each.entrant for each in found.commits} - {None}) < 2:
+        notes.append("There is nothing to compare. Give a longer range, such as `HEAD~50..HEAD`.")
+    return notes
