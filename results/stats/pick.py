@@ -16,6 +16,7 @@ from twentynine.results.store.reader import Store
 Series = Mapping[str, Sequence[float]]
 """Each bot's scores against the opponent. Those with the same index had the same deals."""
 
+_LEAST_ROUND = 8
 _RISK = 0.1
 """A limit on the chance of dropping a bot that leads by the margin. Measured, it is about 3%."""
 _USUAL_GAP = 20 / ELO_PER_LOGIT / 4
@@ -71,7 +72,7 @@ class Race:
     @property
     def goal(self) -> int:
         """The trials that each will have had after the next round: no more, once it is over."""
-        more = max(8, self.trials // 8 * 2) if len(self.left) > 1 else 0
+        more = max(_LEAST_ROUND, self.trials // 8 * 2) if len(self.left) > 1 else 0
         return min(self.trials + more, self.terms.max_pairs or self.trials + more)
 
     @property
@@ -137,7 +138,7 @@ def result_of(terms: Picking, played: Series) -> PickResult:
     if not shared:
         return found
     best = max(race.left, key=lambda name: round(fmean(series[name]), 9))
-    lopsided = not 1 - _LOPSIDED <= fmean(series[best]) <= _LOPSIDED
+    lopsided = bool(race.trials) and abs(fmean(series[best]) - 0.5) > _LOPSIDED - 0.5
     return replace(found, best=best, chance=round(_chance(series, best), 3), lopsided=lopsided)
 
 
@@ -150,7 +151,7 @@ def _candidate(terms: Picking, series: Series, name: str, dropped: bool) -> Cand
     wider = NormalDist().inv_cdf(1 - 0.025 / len(series)) / Z95
     elo, *ends = astuple(lead)
     low, high = (None if end is None else rounded(elo + wider * (end - elo), 2) for end in ends)
-    earlier = terms.bots[: terms.bots.index(name)] if own else ()
+    earlier = terms.bots[: terms.bots.index(name)] if len(own) >= _LEAST_ROUND else ()
     alike = (other for other in earlier if abs(_gaps(own, series[other])).max() < 1e-9)
     return Candidate(name, rounded(elo, 2), low, high, len(own), dropped, same_as=next(alike, None))
 
@@ -165,7 +166,8 @@ def _chance(series: Series, best: str) -> float:
     errors = np.zeros((len(gaps), len(series[best])))
     for row, gap in zip(errors, gaps, strict=True):
         row[: len(gap)] = (gap - gap.mean()) / len(gap)
-    noise = errors @ errors.T + np.diag([_UNSEEN / len(gap) ** 2 for gap in gaps])
+    unseen = np.array([(_UNSEEN / 2) ** 0.5 / len(gap) for gap in gaps])  # half of it is `best`'s
+    noise = errors @ errors.T + np.outer(unseen, unseen) + np.diag(unseen**2)
     # Most gaps are small, so a large one that is roughly measured is partly luck.
     leads = [gap.mean() for gap in gaps] / np.sqrt(1 + noise.diagonal() / _USUAL_GAP**2)
     draws = np.random.default_rng(0).multivariate_normal(leads, noise, 4000, method="cholesky")

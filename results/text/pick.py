@@ -13,7 +13,7 @@ from twentynine.results.text.formats import (
     render_table,
 )
 
-_CLEAR = 0.95
+_CLEAR = 0.97
 """The chance from which a bot is called the best."""
 
 
@@ -43,17 +43,17 @@ def summary_of(found: PickResult) -> str:
     if found.chance is None:
         return "No trial has finished yet."
     first, best = found.bots[0], next(bot for bot in found.bots if bot.name == found.best)
-    if all(bot.same_as for bot in found.bots[1:]):
-        names = listed([bot.name for bot in found.bots])
-        return (
-            f"{names} played alike: their scores never differed in {counted(best.trials, 'trial')}."
-        )
     chance, lead = f"with a chance of {min(max(found.chance, 0.01), 0.99):.0%}", ""
     if best is not first:
         bounds = bounds_text(best.low, best.high)
         lead = f": {round(best.elo or 0):+} Elo ({bounds}) over {first.name}"
+    alike = [bot.name for bot in found.bots if best.name in (bot.name, bot.same_as)]
+    if len(alike) == len(found.bots):
+        return f"{listed(alike)} played alike in {counted(best.trials, 'trial')}."
     if not found.settled:
         return f"Not settled yet, but {best.name} is ahead, {chance} of being best{lead}."
+    if len(alike) > 1:
+        return f"{listed(alike)} played alike, and are ahead of the rest{lead}."
     if found.chance < _CLEAR:
         return f"No bot is clearly best, but {best.name} is ahead, {chance} of being best{lead}."
     return f"{best.name} is best, {chance}{lead}."
@@ -80,20 +80,20 @@ def notes_on(found: PickResult) -> list[str]:
 
 def _next_step(found: PickResult) -> str:
     first = found.bots[0].name
+    is_clear = (found.chance or 0) >= _CLEAR or any(b.same_as == found.best for b in found.bots)
+    if found.lopsided and not is_clear:
+        return (
+            f"{found.against or first} is too far from the leaders in strength to tell them apart. "
+            "Pick again with --against a closer bot, or name such a bot first."
+        )
     if not found.settled:
         left = listed([bot.name for bot in found.bots if not bot.dropped])
         return (
             f"{left} are still in. To go on, run the same command with --out {found.out}, and "
             "raise --max-pairs if that ended it."
         )
-    is_clear = (found.chance or 0) >= _CLEAR
-    if found.lopsided and not is_clear:
-        return (
-            f"{found.against or first} is too far from the leaders in strength to tell them apart. "
-            "Pick again with --against a closer bot, or name such a bot first."
-        )
     choice = f"{'Keep' if found.best == first else 'Take'} {found.best}."
-    if is_clear or all(bot.same_as for bot in found.bots[1:]):
+    if is_clear:
         return choice
     return (
         f"{choice} No other is likely to be more than {found.margin:g} Elo better. To look closer, "
