@@ -1,7 +1,8 @@
 """Judging each commit of a bot. The command `history` calls this."""
 
-import os
+import shutil
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, Unpack, overload
 
@@ -23,6 +24,7 @@ from twentynine.results.stats.scores import Scores, stored_scores
 from twentynine.results.store.history import Commit, Timeline
 from twentynine.results.store.options import with_settings
 from twentynine.results.store.reader import Store
+from twentynine.results.store.schema import FILE_NAME
 from twentynine.results.text.history import render_history
 from twentynine.tournaments.config.flags import OptionSource, options_of
 from twentynine.tournaments.config.load import ConfigSource
@@ -96,14 +98,24 @@ def run_history(
         config = runner.override(replace(config, on_fault="forfeit"))
         config = replace(config, on_start_failure="exclude", scoring="duplicate")
         names = "-against-".join(filter(None, [timeline.bot, timeline.against]))
-        beside = Path(os.path.relpath(Path(config.path).parent)) if config.path else Path()
-        folder = runner.choose_folder(beside / RUNS / f"history-{file_stem(names)}")
+        beside = Path(config.path or "").parent
+        runs = Path(RUNS) if beside == Path.cwd() else beside / RUNS
+        folder = runner.choose_folder(runs / f"history-{file_stem(names)}")
+        if not runner.out and not folder.exists():
+            runner.callback(_remove_if_no_run, folder)
         if workload := runner.in_thread(_play, runner, config, timeline):
             return workload
     with Store.open(folder) as store:
         result = stored_history(store, str(folder))
     assert result
     return HistoryRun(Run(folder, runner.warnings), result, render_history)
+
+
+def _remove_if_no_run(folder: Path) -> None:
+    if folder.exists() and not (folder / FILE_NAME).exists():
+        shutil.rmtree(folder, ignore_errors=True)
+        with suppress(OSError):
+            folder.parent.rmdir()
 
 
 def _versions(
@@ -124,7 +136,7 @@ def _versions(
     head = Revision(config, name, "HEAD")
     commits = _commits(Path(head.root), str(revisions or spelling.ref or "HEAD"))
     if working_commit(head.partners[0].dir or "") == f"{commits[-1].commit}+":
-        warn("uncommitted changes aren't judged; `gate` with --baseline-ref HEAD does that")
+        warn("uncommitted changes aren't judged. To test them, gate the bot against HEAD")
     for at, each in enumerate(commits):
         entrant = unused_name(f"{name}@{each.commit[:7]}", {b.name for b in config.bots})
         try:
@@ -185,7 +197,8 @@ def _play(runner: Runner, config: Config, timeline: Timeline) -> Workload | None
         admission.greet(opponent)
         if admission.refused:
             raise RunError(admission.failure_report())
-        versions = [bot for bot in config.playing() if bot not in opponent]
+        entrants = {commit.entrant for commit in timeline.commits}
+        versions = [bot for bot in config.bots if bot.name in entrants]
         played_by = _one_for_each_version(versions, admission, runner.store, config.hub)
         versions = [*{bot.name: bot for bot in played_by.values()}.values()]
         admission.copy(versions)

@@ -33,9 +33,10 @@ _CLEAR, _SUSPECT, _RULED_OUT = 5, 1.5, 2.8
 _UNSEEN, _UNSEEN_IF_ALIKE = 0.25, 0.02
 """Added to the scores' sum of squares, as if one more trial was forfeited, or turned on a deal."""
 _USUAL_VARIANCE = 0.03
+_FIRST_LOOK = 16
 _LONG_LINKS = (4, 16)
-_SWEEP = 0.4
-"""A score this far from a half says little of how far apart two versions are."""
+_LOPSIDED = 0.25
+"""A score further than this from a half gives only a rough lead."""
 
 Verdict = Literal["first", "same", "broken", "gained", "lost", "unclear"]
 
@@ -111,6 +112,11 @@ def step_sought(pairs: int) -> float:
     return 80 * math.sqrt(DEFAULT_PAIRS / pairs)
 
 
+def _least(pairs: int) -> int:
+    """The trials for a long link, and for versions that play alike."""
+    return min(pairs, max(_FIRST_LOOK, pairs // 16))
+
+
 class Links:
     """The links between a timeline's versions, as these scores show them. Each is (new, old)."""
 
@@ -138,41 +144,42 @@ class Links:
         return bool((found := self.of(link)) and found.alike)
 
     def _longer(self) -> Iterator[Names]:
-        """The links that keep the totals' errors from adding up, and those that span sweeps."""
-        earlier, before_sweep = [], None
+        """The links that keep the totals' errors from adding up, and those over a deep fall."""
+        earlier, before_fall = [], None
         for new, old in (step for step in self.steps if not self.are_alike(step)):
             earlier.append(old)
             others = [earlier[-back] for back in _LONG_LINKS if back <= len(earlier)]
             gap = link.gap if (link := self.of((new, old))) else 0
-            if gap < -_SWEEP:
-                before_sweep = before_sweep or old
-            elif gap > _SWEEP and before_sweep:
-                others, before_sweep = [*others, before_sweep], None
+            if gap < -_LOPSIDED:
+                before_fall = before_fall or old
+            elif gap > _LOPSIDED and before_fall:
+                others, before_fall = [*others, before_fall], None
             if (new, old) in self._own_steps and not self._hub:
                 yield from ((new, other) for other in others if other != new)
 
-    def _due(self, step: Names, looks: list[int]) -> tuple[int, int]:
+    def _due(self, step: Names, pairs: int) -> tuple[int, int]:
         """The trials that a step should have by its next look, and about how many in the end."""
-        sought = expected_score(step_sought(looks[-1])) - 0.5
-        for look in looks:
+        sought = expected_score(step_sought(pairs)) - 0.5
+        for doublings in range(pairs.bit_length()):
+            look = min(_FIRST_LOOK << doublings, pairs)
             link = self.of(step, look)
             if not link or link.trials < look:
                 squares, trials = (link.squares, link.trials) if link else (0, 0)
                 variance = (squares + 4 * _USUAL_VARIANCE) / (trials + 4)
                 needed = round(1.5 * variance * ((_RULED_OUT + _SUSPECT) / sought) ** 2)
-                return look, min(max(needed, look), looks[-1])
+                return look, min(max(needed, look), pairs)
             size, error = abs(link.gap), link.error
             is_small = size <= min(_SUSPECT * error, sought - _RULED_OUT * error)
-            if link.alike or is_small or size > _CLEAR * error:
+            is_settled = look >= _least(pairs) if link.alike else is_small or size > _CLEAR * error
+            if is_settled or look == pairs:
                 break
         return look, look
 
     def next_batch(self, pairs: int) -> Batch:
         """What to play next, with at most `pairs` trials for a step. It is empty at the end."""
-        looks = sorted({min(pairs, max(16, pairs >> halvings)) for halvings in range(5)})
-        due = {step: self._due(step, looks) for step in self._own_steps}
-        longer = dict.fromkeys(self._longer(), (looks[0], looks[0]))
-        if all((link := self.of(step)) and link.trials >= looks[0] for step in due):
+        due = {step: self._due(step, pairs) for step in self._own_steps}
+        longer = dict.fromkeys(self._longer(), (_least(pairs), _least(pairs)))
+        if all((link := self.of(s)) and link.trials >= min(_FIRST_LOOK, pairs) for s in due):
             due = longer | due  # only now is it known which versions play alike
         lacking: dict[Names, int] = {}
         left: dict[Names, int] = {}

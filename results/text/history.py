@@ -2,7 +2,7 @@
 
 from msgspec.structs import astuple
 
-from twentynine.protocol.text import clip, counted, listed
+from twentynine.protocol.text import clip, counted, listed, roughly
 from twentynine.results.stats.history import HistoryResult, JudgedCommit, step_sought
 from twentynine.results.stats.sprt import Estimate
 from twentynine.results.text.formats import (
@@ -31,8 +31,9 @@ def render_history(found: HistoryResult, format: str) -> str:
         for each in found.commits
     ]
     table = render_table(["commit", "subject", "step in Elo", "total", "verdict"], cells, format)
-    texts = (literal(text, format) for text in (summary_of(found), *notes_on(found)))
-    return "\n\n".join([table, *texts])
+    # Markdown is made to be pasted, and a cause may quote a build.
+    texts = summary_of(found), *notes_on(found, with_causes=format != "markdown")
+    return "\n\n".join([table, *(literal(text, format) for text in texts)])
 
 
 def lead_text(lead: Estimate | None) -> str:
@@ -73,11 +74,11 @@ def summary_of(found: HistoryResult) -> str:
     return f"{text}{f', judged against {found.against}' if found.against else ''}."
 
 
-def notes_on(found: HistoryResult) -> list[str]:
+def notes_on(found: HistoryResult, with_causes: bool = True) -> list[str]:
     """What the table leaves out, and then what to do next."""
     causes: dict[str, list[str]] = {}
     for each in found.commits:
-        if each.cause:
+        if each.cause and with_causes:
             causes.setdefault(each.cause.rstrip("."), []).append(each.commit[:7])
     notes = [f"Broken at {listed(commits)}: {cause}." for cause, commits in causes.items()]
     if faults := [f"{count:,} by {name}" for name, count in found.faults.items()]:
@@ -94,7 +95,7 @@ def notes_on(found: HistoryResult) -> list[str]:
         notes.append(f"Unclear steps in a row add up to {'; '.join(sums)}.")
     if lost := [each.commit[:7] for each in found.commits if each.verdict == "lost"]:
         notes.append(f"To see what changed: `git show {' '.join(lost)}`.")
-    cost = f"about {counted(int(float(f'{found.next_trials:.2g}')), 'more trial')}"
+    cost = f"about {roughly(found.next_trials)} more trials"
     if not found.finished:
         notes.append(f"This history is unfinished. The same command goes on, for {cost}.")
     elif found.next_trials:
@@ -104,5 +105,5 @@ def notes_on(found: HistoryResult) -> list[str]:
             f"for {cost}."
         )
     elif len({each.entrant for each in found.commits} - {None}) < 2:
-        notes.append("There is nothing to compare. Give a longer range, such as `HEAD~50..HEAD`.")
+        notes.append("There is nothing to compare. Give a RANGE in which the bot changes.")
     return notes

@@ -83,6 +83,13 @@ def test_versions_that_play_alike_cost_one_look_each(against):
     assert render_history(found, "table").count("played alike") == 9
 
 
+def test_a_larger_budget_leaves_a_clear_step_alone_and_looks_longer_at_alike_versions():
+    def draw(name, other, indexes):
+        return [0.8 if name == "a" else 0.5] * len(indexes)
+
+    assert [judged("abc", draw, pairs=pairs).trials for pairs in (256, 1024)] == [32, 80]
+
+
 def test_a_small_steady_gain_is_not_trusted_until_a_rare_loss_could_have_shown():
     def draw(name, other, indexes):
         return [0.5 - 0.39 if index % 40 == 39 else 0.51 for index in indexes]
