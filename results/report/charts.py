@@ -56,6 +56,16 @@ class Line(Struct):
     dashed: bool = False
 
 
+class Mark(Struct, frozen=True):
+    """A numbered point on a chart, drawn as its `kind`."""
+
+    across: float
+    up: float
+    kind: str
+    number: int
+    title: str
+
+
 class LineChart(Struct, frozen=True):
     """A chart of lines. `across` and `up` are its axes' marks, and `levels` a gate's bounds."""
 
@@ -64,6 +74,7 @@ class LineChart(Struct, frozen=True):
     lines: list[Line]
     unit: str
     levels: list[Tick] = []
+    marks: list[Mark] = []
 
     @property
     def least_height(self) -> int:

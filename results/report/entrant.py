@@ -9,7 +9,7 @@ from msgspec import json
 
 from twentynine.game.spelling import suggest
 from twentynine.protocol.errors import InputError
-from twentynine.results.report.overview import MOST_EXAMPLES, MatchOverview
+from twentynine.results.report.overview import MOST_EXAMPLES, MatchOverview, listed_matches
 from twentynine.results.report.page import as_published, common_facts
 from twentynine.results.report.privacy import Censor, log_files, own_log
 from twentynine.results.report.profiles import profiles
@@ -47,9 +47,12 @@ class EntrantFiles:
         self.names = sorted(self._bots)
         self._profiles = profiles(found, entrants, stats, overview, MOST_EXAMPLES)
         self._matches: dict[str, list[MatchSummary]] = defaultdict(list)
-        for summary in store.summaries(history):
+        self._listed: dict[str, list[MatchSummary]] = defaultdict(list)
+        for summary in listed_matches(store, history):
             for name in store.pairing(summary.pairing).names:
-                self._matches[name].append(summary)
+                self._listed[name].append(summary)
+                if summary.pairing in overview.pairings and not summary.is_shadow:
+                    self._matches[name].append(summary)
 
     def owners_of(self, names: Collection[str]) -> list[str]:
         """Whose files these bots, teams or folders are in. Raises InputError for an unknown one."""
@@ -83,7 +86,7 @@ class EntrantFiles:
 
     def page(self, name: str, log: str, replays: float | None) -> str:
         store, found, censor = self._store, self._found, self._censor
-        overview = MatchOverview(store, self._history, self._matches[name])
+        overview = MatchOverview(store, self._history, self._listed[name])
 
         def pack(pair: int) -> tuple[str, int]:
             halves = map(store.record, (2 * pair - 1, 2 * pair))
@@ -96,6 +99,7 @@ class EntrantFiles:
         labels = {key: label for key, label in self._facts["labels"].items() if key[0] in met}
         facts = self._facts | {
             "own_name": name,
+            "match_count": self.match_count(name),
             "rows": [row for row in found.standings if row.name == name],
             "exclusion": self._excluded.get(name),
             "profiles": own,

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from functools import cache
 from importlib.metadata import version
+from statistics import fmean
 from typing import Any
 
 from msgspec import Struct, structs
@@ -27,11 +28,15 @@ from twentynine.results.report.wording import name_parts
 from twentynine.results.stats.bot_stats import BotStats
 from twentynine.results.stats.comparison import stored_comparison
 from twentynine.results.stats.gate_tally import stored_gate
+from twentynine.results.stats.history import HistoryResult, stored_history
+from twentynine.results.stats.pick import stored_pick
+from twentynine.results.stats.rows import Opponent
+from twentynine.results.stats.scores import stored_scores
 from twentynine.results.stats.standings import Standings, standings
 from twentynine.results.stats.tuning import stored_tuning
 from twentynine.results.store.models import Key
 from twentynine.results.store.reader import Store
-from twentynine.results.text.standings import version_labels
+from twentynine.results.text.standings import is_head_to_head, version_labels
 
 PAGE_BYTES = 9_500_000
 """By default, no more replays are added once the page is this large."""
@@ -68,10 +73,8 @@ def report(
     stats = store.bot_stats(history)
     found, overview = standings(store, history, stats), MatchOverview(store, history)
     page = template("report.html")
-    facts = _facts(store, censor, found, overview, stats) | {"edition": edition}
-    comparison = stored_comparison(store, "RUN")
-    facts |= {"comparison": comparison, "tuning": stored_tuning(store, "RUN")}
-    facts = as_published(facts, censor)
+    facts = _facts(store, censor, found, overview, stats)
+    comparison, facts = facts["comparison"], as_published(facts | {"edition": edition}, censor)
     highlights = costliest_deals(comparison) if comparison else last_ties(store, overview)
 
     @cache
@@ -87,7 +90,8 @@ def report(
     if wanted.replays is None and len(html.encode()) > PAGE_BYTES:
         bare = page.render(facts, selection=Selection({}, ""))
         html, selection = written(PAGE_BYTES - len(bare.encode()))
-    return Page(html, found.matches_played, overview.matches_each * len(selection.replays))
+    each = overview.matches_each
+    return Page(html, each * len(overview.listed), each * len(selection.replays))
 
 
 def as_published(facts: dict[str, Any], censor: Censor) -> dict[str, Any]:
@@ -106,6 +110,8 @@ def common_facts(store: Store, censor: Censor, found: Standings) -> dict[str, An
     return {
         "censor": censor,
         "standings": found,
+        "has_ratings": (info.kind == "ladder" or found.history) and not is_head_to_head(found),
+        "has_trials": store.has_trials(),
         "labels": version_labels(found),
         "has_teams": any(row.bots[0] != row.name for row in found.standings),
         "sharing_rank": Counter((row.group, row.rank) for row in found.standings if row.rank),
@@ -114,6 +120,7 @@ def common_facts(store: Store, censor: Censor, found: Standings) -> dict[str, An
         "rules": structs.asdict(info.rules),
         "release": version("twentynine"),
         "edition": None,
+        "own_name": None,
     }
 
 
@@ -128,22 +135,59 @@ def _facts(
     info, labels, gate = store.info(), version_labels(found), stored_gate(store)
     entrants, everyone = store.entrants(found.history), store.entrants(history=True)
     everyone = [each for each in everyone if not each.is_variant or each in entrants]
-    retired = any(not entrant.current for entrant in everyone)
+    retired = info.kind == "ladder" and any(not entrant.current for entrant in everyone)
     past = standings(store, history=True) if retired and not found.history else found
     preset, changes = nearest_preset(info.rules)
-    return common_facts(store, censor, found) | {
+    facts, anchor = common_facts(store, censor, found), info.anchor and info.anchor[1]
+    has_chart = facts["has_ratings"] and not store.has_trials()
+    return facts | {
         "entrants": entrants,
         "removed": sorted({e.name for e in everyone} - {e.name for e in entrants}),
         "groups": group_plots(found),
-        "opponents": {
-            (row.name, row.version): {(met.name, met.version): met for met in row.head_to_head}
-            for row in found.standings
-        },
+        "grid": _grid(store, found) if facts["has_ratings"] or info.hybrids else {},
         "versions": version_plots(past, [entrant.key for entrant in everyone]),
-        "progress": rating_charts(found, overview, info.anchor and info.anchor[1], labels),
-        "gate": gate and gate_panel(gate),
+        "progress": rating_charts(found, overview, anchor, labels) if has_chart else {},
+        "gate": gate and gate_panel(store, gate),
+        "comparison": stored_comparison(store, "RUN"),
+        "tuning": stored_tuning(store, "RUN"),
+        "pick": stored_pick(store, "RUN"),
+        "history": _public_history(store, censor),
         "profiles": profiles(found, entrants, stats, overview),
         "match_list": overview.match_list(labels),
         "preset": preset,
         "changed_switches": changes,
     }
+
+
+def _grid(store: Store, found: Standings) -> dict[Key, dict[Key, tuple[Opponent, float]]]:
+    """By entrant and opponent, their record and the entrant's share of the points.
+
+    Trials go by their scores, which are known only for the current entrants.
+    """
+    if store.has_trials() and found.history:
+        return {}
+    scores = stored_scores(store) if store.has_trials() else None
+
+    def share(name: str, met: Opponent) -> float | None:
+        if not scores:
+            return met.share
+        own = scores.of(name, met.name)
+        return min(max(round(fmean(own), 6), 0), 1) if own else None
+
+    return {
+        (row.name, row.version): {
+            (met.name, met.version): (met, scored)
+            for met in row.head_to_head
+            if (scored := share(row.name, met)) is not None
+        }
+        for row in found.standings
+    }
+
+
+def _public_history(store: Store, censor: Censor) -> HistoryResult | None:
+    """Why a commit is broken may quote its config or its build."""
+    if not (found := stored_history(store, "RUN")):
+        return None
+    said = censor if censor.quotes_bots else lambda _: "it is missing, or didn't build or start"
+    commits = [structs.replace(c, cause=c.cause and said(c.cause)) for c in found.commits]
+    return structs.replace(found, commits=commits)

@@ -1,41 +1,54 @@
-"""The verdict and the charts that head the page of a gate or a tuning."""
+"""The verdict and the charts that head the page of a gate, a tuning or a history."""
 
 from msgspec import Struct
+from msgspec.structs import astuple, replace
 
-from twentynine.results.report.charts import Line, LineChart, Scale, path
+from twentynine.results.report.charts import Line, LineChart, Mark, Scale, path
+from twentynine.results.report.overview import Example
 from twentynine.results.report.wording import signed
-from twentynine.results.stats.gate_tally import GateTally
+from twentynine.results.stats.gate_tally import GateTally, PlacedFault
+from twentynine.results.stats.history import HistoryResult
 from twentynine.results.stats.tuning import TunedParameter
-from twentynine.results.text.gate import GateResult, gate_result, why_no_verdict
-from twentynine.results.text.gate_notes import lacks_shards
+from twentynine.results.store.reader import Store
+from twentynine.results.text.formats import Cell
+from twentynine.results.text.gate import GateResult, _figures, gate_result, headline
 
 _MOST_POINTS = 800
 
 
 class GatePanel(Struct, frozen=True):
     verdict: str
-    """That of `result`, or "none" where the command ends with no verdict."""
+    """That of `result`, or "none" where the command ends with no verdict, or hasn't ended."""
     sentence: str
     notes: list[str]
     result: GateResult
+    figures: list[list[Cell]]
     chart: LineChart | None
-    """None where the verdict doesn't come from pairs."""
+    """None, and there are no `figures`, where the verdict doesn't come from pairs."""
+    faults: list[tuple[str, Example]]
+    """The candidate's first of each kind, and the baseline's first, each after its name."""
+    is_unfinished: bool
 
 
-def gate_panel(tally: GateTally) -> GatePanel:
-    result, chart = gate_result(tally, ""), None if tally.settings.settlement else _llr_chart(tally)
-    if result.verdict is None:
-        return GatePanel("none", result.summary, result.notes, result, None)
-    if lacks_shards(tally):
-        return GatePanel(result.verdict, result.summary, result.notes, result, chart)
-    if tally.stop is None and not tally.settings.timed:
-        unfinished = "NO VERDICT yet: the gate was stopped, or is still going."
-        return GatePanel("none", unfinished, [], result, chart)
-    # Nothing is stored when time runs out, so a gate with a time limit may only look finished.
-    caveat = [] if tally.stop else ["A gate that was stopped, or is still going, reads the same."]
-    if why := why_no_verdict(tally):
-        return GatePanel("none", f"NO VERDICT: {why}", caveat, result, chart)
-    return GatePanel(result.verdict, result.summary, result.notes + caveat, result, chart)
+def gate_panel(store: Store, tally: GateTally) -> GatePanel:
+    result = gate_result(tally, "RUN")
+    verdict, notes, sentence = result.verdict or "none", result.notes, headline(tally)
+    if sentence != result.summary:  # the other notes explain that summary
+        verdict, notes = "none", list(tally.settings.remarks)
+    is_unfinished = verdict == "none" and not tally.stop
+    chart = None if tally.settings.settlement or tally.shard else _llr_chart(tally)
+    figures = _figures(result) if chart else []
+    firsts = [*tally.first_faults.values(), tally.first_baseline_fault]
+    faults = [_numbered(store, each) for each in firsts if each]
+    return GatePanel(verdict, sentence, notes, result, figures, chart, faults, is_unfinished)
+
+
+def _numbered(store: Store, placed: PlacedFault) -> tuple[str, Example]:
+    """Who made a fault, and the fault without its request, which the command leaves out too."""
+    match, fault, name = placed
+    number = 1 + [f for f in store.summary(match).faults if f.deal == fault.deal].index(fault)
+    evidence = replace(fault.evidence, request=None)
+    return name, Example(match, number, replace(fault, evidence=evidence))
 
 
 def _llr_chart(tally: GateTally) -> LineChart:
@@ -62,3 +75,22 @@ def parameter_chart(parameter: TunedParameter, trials: int) -> LineChart:
     ]
     marks = [(up(each), f"{each:.6g}".replace("-", "−")) for each in (low, (low + high) / 2, high)]
     return LineChart(across.ticks(4, "{:,}".format), marks, lines, "trials")
+
+
+def history_chart(history: HistoryResult) -> LineChart:
+    """Each commit's total with its interval. An end with no bound runs to the edge."""
+    commits = list(enumerate(history.commits, 1))
+    totals = {at: each.total for at, each in commits if each.total}
+    figures = [end for each in totals.values() for end in astuple(each) if end is not None]
+    across, up = Scale(0.5, len(commits) + 0.5), Scale.around([0, *figures], 40)
+    middle = {at: each.elo or 0 for at, each in totals.items()}
+    lows = [(at, up.low if each.low is None else each.low) for at, each in totals.items()]
+    highs = [(at, up.high if each.high is None else each.high) for at, each in totals.items()]
+    line = Line("", path(list(middle.items()), across, up), 0, 0, colour=0)
+    line.band = path(lows + highs[::-1], across, up)
+    marks = [
+        Mark(across(at), up(middle.get(at, up.low)), each.verdict, at, each.subject)
+        for at, each in commits
+        if at in middle or each.verdict == "broken"
+    ]
+    return LineChart(across.ticks(10), up.ticks(6, signed), [line], "commit", marks=marks)

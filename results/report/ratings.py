@@ -8,9 +8,11 @@ from msgspec import Struct
 from twentynine.results.report.charts import Line, LineChart, Scale, Tick, path, spread_labels
 from twentynine.results.report.overview import MatchOverview
 from twentynine.results.report.wording import signed
-from twentynine.results.stats.comparison import Comparison, Gain
+from twentynine.results.stats.comparison import Gain
+from twentynine.results.stats.pick import Candidate
 from twentynine.results.stats.ratings import Rating, rate
 from twentynine.results.stats.rows import Standing
+from twentynine.results.stats.sprt import Estimate
 from twentynine.results.stats.standings import Standings
 from twentynine.results.store.models import Key
 from twentynine.results.text.standings import MOST_FOR_A_GRID
@@ -21,13 +23,14 @@ _COLOURS = 8
 _MOST_LABELS = 20
 _GOLDEN = 0.6180339887
 
+_Interval = Standing | Gain | Candidate | Estimate
 _Trail = list[tuple[int, Rating]]
 
 
 class Plot(Struct, frozen=True):
     """Rows whose intervals are drawn on one axis."""
 
-    rows: Sequence[Standing | Gain]
+    rows: Sequence[_Interval]
     scale: Scale
     ticks: list[Tick]
 
@@ -55,9 +58,8 @@ def version_plots(history: Standings, entered: Sequence[tuple[str, str]]) -> dic
     }
 
 
-def gains_plot(comparison: Comparison) -> Plot:
-    """The gain of each part and of the whole, on an axis that includes zero."""
-    gains = [*comparison.parts, comparison.whole]
+def gains_plot(gains: Sequence[_Interval]) -> Plot:
+    """Gains in Elo, on an axis that includes zero."""
     scale = Scale.around([0, *_figures(gains)], 20)
     return Plot(gains, scale, scale.ticks(7, signed))
 
@@ -68,14 +70,14 @@ def _plot(rows: list[Standing]) -> Plot:
     return Plot(rows, scale, scale.ticks(7) if figures else [])
 
 
-def _figures(rows: Sequence[Standing | Gain]) -> list[float]:
+def _figures(rows: Sequence[_Interval]) -> list[float]:
     return [each for row in rows for each in (row.low, row.elo, row.high) if each is not None]
 
 
 def rating_charts(
     standings: Standings, overview: MatchOverview, anchor: float | None, labels: Mapping[Key, str]
 ) -> dict[int, LineChart]:
-    """For each group, a chart of its ratings as matches accumulate, if it has enough of them."""
+    """For each group, a chart of its ratings as mirrored pairs accumulate, if it has enough."""
     groups: dict[int, list[Standing]] = defaultdict(list)
     for row in standings.standings:
         if row.group:
@@ -119,7 +121,7 @@ def _trails(
             ratings = rate(keys, met, anchor)
             if all(rating.group == 1 for rating in ratings.values()):
                 for entrant, trail in trails.items():
-                    trail.append((overview.matches_each * played, ratings[entrant]))
+                    trail.append((2 * played, ratings[entrant]))
     return trails
 
 

@@ -11,15 +11,17 @@ from msgspec import json
 
 from twentynine.protocol.text import clean, counted
 from twentynine.results.report import wording
-from twentynine.results.report.panels import parameter_chart
+from twentynine.results.report.panels import history_chart, parameter_chart
 from twentynine.results.report.ratings import gains_plot
-from twentynine.results.text import comparison, tuning
-from twentynine.results.text.formats import values_text
+from twentynine.results.text import comparison, history, pick, tuning
+from twentynine.results.text.formats import bounds_text, values_text
 from twentynine.results.text.standings import (
     MOST_FOR_A_GRID,
     chance_text,
     describe_cut,
     interval_text,
+    is_head_to_head,
+    lead_text,
 )
 
 _STYLES = ("theme", "layout", "charts", "contest", "table", "replay")
@@ -59,10 +61,17 @@ def _environment() -> Environment:
         "quotes": wording.quotes,
         "signed": wording.signed,
         "values": values_text,
+        "with_code": wording.with_code,
     }
     environment.globals |= _assets(environment) | {
         "big_field": MOST_FOR_A_GRID,
+        "bounds_text": bounds_text,
         "comparison_text": comparison,
+        "history_chart": history_chart,
+        "history_text": history,
+        "is_head_to_head": is_head_to_head,
+        "lead_text": lead_text,
+        "pick_text": pick,
         "gains_plot": gains_plot,
         "parameter_chart": parameter_chart,
         "tuning_text": tuning,

@@ -99,7 +99,9 @@ def select(
     """
     named = [_pair_of(store, overview, match) for match in wanted.matches]
     pairings = _pairings(store, overview, standings, wanted.bots)
-    kept = {pairing.id for pairing in pairings}
+    kept = {
+        key for key in set(overview.columns["pairing"]) if _has(store.pairing(key), wanted.bots)
+    }
     examples = dict.fromkeys(
         each.pair for each in map(store.summary, highlights.matches) if each.pairing in kept
     )
@@ -124,7 +126,7 @@ def select(
                 replays[pair] = replay
                 size += takes
 
-    total = len(overview.columns["gap"])
+    total = overview.matches_each * len(overview.listed)
     shown = len(faulted.keys() & replays.keys())
     others = len(replays.keys() - faulted.keys() - examples.keys() - set(named))
     parts = []
@@ -161,7 +163,7 @@ def _statement(embedded: int, total: int, parts: list[str], bots: tuple[str, ...
 
 def _pair_of(store: Store, overview: MatchOverview, match: int) -> int:
     summary = store.summary(match)
-    if summary.pairing not in overview.pairings:
+    if summary.pair not in overview.listed:
         is_tried = any(side.is_variant for side in store.pairing(summary.pairing).sides)
         who = "a setting that the tuning tried" if is_tried else "a retired version"
         raise InputError(f"match {match} was played by {who}; add --history to show it")
@@ -186,5 +188,9 @@ def _pairings(
         if bot not in known:
             advice = suggest(bot, known, "it has")
             raise InputError(f'no bot "{bot}" in {store.path.parent}; {advice}')
-    chosen = (p for p in overview.pairings.values() if not bots or p.names.intersection(bots))
+    chosen = (p for p in overview.pairings.values() if _has(p, bots))
     return sorted(chosen, key=distance)
+
+
+def _has(pairing: Pairing, bots: tuple[str, ...]) -> bool:
+    return not bots or not pairing.names.isdisjoint(bots)

@@ -1,13 +1,17 @@
 """Numbers, times, limits, evidence and long names as the report writes them."""
 
+import re
 import unicodedata
 from collections.abc import Iterable
 from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple
 
+from markupsafe import Markup, escape
+
 from twentynine.protocol.faults import Evidence
 from twentynine.protocol.launch import Limits
+from twentynine.protocol.text import clean
 
 _ALWAYS_FITS = 8
 _SHORTEST_PART = 5
@@ -61,6 +65,12 @@ def limits_text(limits: Limits) -> dict[str, str]:
         "exit_time": time(limits.exit_ms),
         "memory": "none" if memory is None else f"{memory / 2**20:,g} MB",
     }
+
+
+def with_code(text: str) -> Markup:
+    """A command's sentence as HTML, with its flags and what is in backticks set as code."""
+    code = r"`([^`]+)`|(?<![\w-])(--[a-z][\w-]*(?: [A-Z][A-Z=]+\b)?)"
+    return Markup(re.sub(code, r"<code>\1\2</code>", str(escape(clean(text)))))
 
 
 class Quote(NamedTuple):

@@ -1,6 +1,7 @@
 """A tuning's result, written out in each format."""
 
 import re
+from collections.abc import Collection
 from typing import Any
 
 import yaml
@@ -57,27 +58,34 @@ def render_tuning(found: TuningResult, format: str) -> str:
         options = options_yaml(found, masked=format == "markdown")
         if format == "markdown":  # indented, since a name could close a fence
             options = "\n".join(f"    {line}" for line in options.split("\n"))
-        blocks.append(options)
+        blocks += [literal(where_to_paste(found), format), options]
     return "\n\n".join(blocks)
+
+
+def where_to_paste(found: TuningResult) -> str:
+    return (
+        f"Paste this under {found.bot} in your config, such as ladder.yaml, in place of the "
+        "options that it has. With no config, give each value as --option NAME=VALUE."
+    )
 
 
 def options_yaml(found: TuningResult, masked: bool = True) -> str:
     """All the options, to paste under the bot in a config. What is published must be `masked`."""
-    options = found.options
-    if masked:
-        options = _masked(options) | found.tuned
+    options = _masked(found.options, found.tuned) if masked else found.options
     text = yaml.dump({"options": options}, None, _Dumper, sort_keys=False, allow_unicode=True)
     text = text.rstrip()
     return text if options == found.options else f"# Keep your own value for each {MARK}\n{text}"
 
 
-def _masked(value: Any) -> Any:
-    """The value without its texts, or anything whose name says that it is secret."""
+def _masked(value: Any, tuned: Collection[str], path: tuple[str, ...] = ()) -> Any:
+    """The value without its texts, or anything with a secret's name that wasn't `tuned`."""
+    has_tuned = any(f"{name}.".startswith(".".join([*path, ""])) for name in tuned)
+    is_secret = any(map(is_secret_name, path))
+    if isinstance(value, str) or (is_secret and not has_tuned):
+        return MARK
     if isinstance(value, dict):
-        return {key: MARK if is_secret_name(key) else _masked(value[key]) for key in value}
-    if isinstance(value, list):
-        return list(map(_masked, value))
-    return MARK if isinstance(value, str) else value
+        return {key: _masked(value[key], tuned, (*path, key)) for key in value}
+    return [_masked(each, (), path) for each in value] if isinstance(value, list) else value
 
 
 def summary_of(found: TuningResult) -> str:
@@ -141,9 +149,13 @@ def _note_on(parameter: TunedParameter, is_final: bool) -> str | None:
     return None
 
 
+def faults_text(found: TuningResult) -> str:
+    return f"{found.bot} faulted with {counted(len(found.faults), 'setting')}"
+
+
 def _faults(found: TuningResult, format: str) -> str:
-    text = f"{found.bot} faulted with {counted(len(found.faults), 'setting')}"
-    text = literal(text, format) + (", first with:" if len(found.faults) > _MOST_FAULTY else ":")
+    text = literal(faults_text(found), format)
+    text += ", first with:" if len(found.faults) > _MOST_FAULTY else ":"
     for each in found.faults[:_MOST_FAULTY]:
         what = literal(f"{values_text(each.options)}: {each.kind}", format)
         command = literal(replay_command(found.out, each.match), "table")

@@ -14,6 +14,8 @@ from twentynine.results.report.selection import Wanted
 from twentynine.results.store.reader import Store
 from twentynine.results.store.writer import StoreWriter
 
+PHONE = {"viewport": {"width": 390, "height": 720}, "is_mobile": True, "has_touch": True}
+
 greedy = Greedy().act
 careless = random_bot.act
 

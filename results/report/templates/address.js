@@ -10,8 +10,13 @@ function addressOf(view, query) {
   return given.length ? `#${view}?${new URLSearchParams(given)}` : `#${view}`;
 }
 
+/** The address that each view last had, by its bare one. Its tab leads back there. */
+const lastAddresses = new Map(history.state?.left?.addresses);
+
 /** Changes the address without a new entry in the history, so that Back leaves the view. */
 function rewriteAddress(address, state = history.state) {
+  const hash = address.slice(address.indexOf("#"));
+  lastAddresses.set(hash.split("?")[0], hash);
   try {
     history.replaceState(state, "", address);
   } catch {

@@ -26,6 +26,7 @@ function drawMove(scene) {
     element("h3", {}, where.filter(Boolean).join(" · ")),
     element("p", {}, sentence(match, step, heard(scene, step)),
       taken && (table.taker === step.seat ? ", and takes the trick" : `, and seat ${table.taker} takes the trick`)),
+    scene.instead && element("p", { id: "instead" }, element("strong", {}, "The first difference."), " In the mirrored deal, ", sentence(match.mirror, scene.instead, scene.instead.say)),
     step.seventh && sees(scene, step.seventh[0]) && element("p.aside", {}, withCards(step.seventh[1])),
     scene.last && element("p", { id: "final" }, "Match over: ", sentence(match, { team: match.winner }, match.ending)));
   const quoted = [...(step.fault ?? []), ...("info" in step ? [["Its info", step.info]] : [])];

@@ -1,4 +1,4 @@
-// The replay's buttons and keys.
+// The replay's buttons and keys, and the buttons that copy.
 
 function onPress(id, act) {
   byId(id).addEventListener("click", (event) => {
@@ -25,6 +25,19 @@ positionLink.addEventListener("click", async (event) => {
     prompt("A link to this position", positionLink.href);
   }
 });
+
+for (const box of findAll(".copyable")) {
+  const [text, button] = box.children;
+  button.addEventListener("click", async () => {
+    try {
+      await navigator.clipboard.writeText(text.textContent);
+      button.textContent = "Copied";
+    } catch {
+      getSelection().selectAllChildren(text);
+    }
+  });
+  button.addEventListener("blur", () => (button.textContent = "Copy"));
+}
 
 /** @type {Map<string, (event: KeyboardEvent) => void>} */
 const KEYS = new Map([

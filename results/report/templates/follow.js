@@ -17,6 +17,7 @@ function readersPlace() {
   const pair = place && pairOf(place.match.number);
   const { id, name, selectionStart } = /** @type {HTMLInputElement} */ (document.activeElement);
   return {
+    addresses: [...lastAddresses],
     scroll: scrollY,
     panel: scrollY > 0 && panel && [titleOf(panel), panel.getBoundingClientRect().top],
     expanded: findAll(".expanded").map((each) => each.dataset.list),

@@ -36,6 +36,15 @@ async function route() {
   document.body.removeAttribute("aria-busy");
 }
 
+for (const tab of findAll(".masthead nav a")) {
+  const bare = tab.getAttribute("href");
+  tab.addEventListener("click", (event) => {
+    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    location.hash = lastAddresses.get(bare) ?? bare;
+  });
+}
+
 history.scrollRestoration = "manual";
 document.body.classList.add("live");
 document.body.setAttribute("aria-busy", "true");

@@ -47,12 +47,17 @@ function chosenSeats(row, { bot, against, unmixed }) {
   return own.filter((seat) => theirs.some((other) => other % 2 !== seat % 2));
 }
 
+/** A shadow table has no result of its own, unless it was forfeited. */
+const hasResult = (row) => matchList.aside[row] !== "shadow" || matchList.end[row] === "forfeit";
+
 /** Whether a match passes the filters. With a bot chosen, results and faults are that bot's. */
 function passes(row, wanted) {
   const { bot, result, fault, number, replay } = wanted;
-  const { winner, end } = matchList;
+  const { winner, end, aside } = matchList;
   const match = matchList.number[row];
   if (number && match !== Number(number.replaceAll(",", ""))) return false;
+  if (aside[row] && !fault && !number) return false;
+  if (result && !hasResult(row)) return false;
   if (replay && !packedPairs.has(pairOf(match))) return false;
   const seats = chosenSeats(row, wanted);
   if (!seats.length) return false;
@@ -73,28 +78,36 @@ function kindsOfFault(row, seats) {
 }
 
 function matchRow(row, before, wanted) {
-  const { number, winner, end, deals, score0, score1 } = matchList;
+  const { number, winner, end, deals, score0, score1, aside } = matchList;
   const match = number[row];
   // An entrant stays on one side through a pair, and the chosen bot is on the left.
   const left = wanted.bot ? chosenSeats(row, wanted)[0] % 2 : sideOf(match, 0);
-  const won = (team) => (winner[row] === team ? "won" : "");
+  const won = (team) => (hasResult(row) && winner[row] === team ? "won" : "");
   const score = (team) => element(`span.${won(team)}`, {}, String((team ? score1 : score0)[row]).replace("-", "−"));
   const name = (team, place) =>
     element(`td.${place}.${won(team)}`, {},
       fitted(teamIn(row, team)),
       won(team) && element("span.unseen", {}, " won"),
       kindsOfFault(row, [team, team + 2]).map((kind) => [" ", element("span.tag.alarm", {}, kind)]));
-  const notes = [winner[row] === null && "drawn", end[row] === "forfeit" && "forfeit", end[row] === "max_deals" && "at the limit on deals"].filter(Boolean);
+  const mirrorRow = row + mirrorOf(match) - match;
+  const notes = [
+    aside[row],
+    aside[mirrorRow] === "shadow" && number[mirrorRow] === mirrorOf(match) && "shadow fault",
+    hasResult(row) && [winner[row] === null && "drawn", { forfeit: "forfeit", max_deals: "at the limit on deals" }[end[row]]],
+  ].flat().filter(Boolean);
   const brief = [`${deals[row]} deal${deals[row] === 1 ? "" : "s"}`, notes[0]?.replace(" on deals", "")].filter(Boolean).map((each) => element("small.narrow", {}, each));
-  const link = { href: addressOf("replay", { match }), "aria-label": `Replay match ${match}` };
+  const href = addressOf("replay", { match, step: wanted.fault && wanted.fault !== "none" && "fault" });
+  const link = packedPairs.has(pairOf(match))
+    ? element("a", { href, "aria-label": `Replay match ${match}` }, "Replay")
+    : element("a.quiet", { href, "aria-label": `How to get a replay of match ${match}` }, "Get it");
   return element(number[before] === mirrorOf(match) ? "tr.mirrored" : "tr", match === place?.match.number ? { "aria-current": true } : {},
     element("td.figure.quiet", {}, match),
     name(left, "home"),
-    element("td.score", {}, score(left), score(1 - left), brief),
+    element("td.score", {}, hasResult(row) && [score(left), score(1 - left)], brief),
     name(1 - left, ""),
     element("td.figure.wide.quiet", {}, deals[row]),
     element("td.wide.quiet", {}, notes.join(", ")),
-    element("td.figure", {}, packedPairs.has(pairOf(match)) && element("a", link, "Replay")));
+    element("td.figure", {}, link));
 }
 
 function listMatches(page) {
@@ -114,6 +127,12 @@ function listMatches(page) {
   rewriteAddress(addressOf("matches", { ...wanted, page: listPage > 1 && listPage }));
 }
 
+function turnPage(direction) {
+  const before = listPage;
+  listMatches(before + direction);
+  if (listPage !== before) byId("match-rows").parentElement.scrollIntoView();
+}
+
 function showMatches(query) {
   for (const input of filters.querySelectorAll("input")) {
     if (input.type === "checkbox") input.checked = Boolean(query[input.name]);
@@ -128,5 +147,5 @@ function showMatches(query) {
 
 filters.addEventListener("input", () => listMatches(1));
 filters.addEventListener("submit", (event) => event.preventDefault());
-byId("earlier-page").addEventListener("click", () => listMatches(listPage - 1));
-byId("later-page").addEventListener("click", () => listMatches(listPage + 1));
+byId("earlier-page").addEventListener("click", () => turnPage(-1));
+byId("later-page").addEventListener("click", () => turnPage(1));

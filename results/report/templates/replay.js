@@ -3,6 +3,7 @@
 
 const AUTOPLAY_MS = 800;
 const mirrorLink = /** @type {HTMLAnchorElement} */ (byId("mirror"));
+const differenceLink = /** @type {HTMLAnchorElement} */ (byId("to-difference"));
 const positionLink = /** @type {HTMLAnchorElement} */ (byId("position"));
 let place = null;
 let autoplay = null;
@@ -29,6 +30,23 @@ function framesOf({ match, deal, viewer }) {
 
 const showsFault = (scene, step) => Boolean(step.fault) && sees(scene, step.seat);
 
+/** The steps at which a deal and its mirror first part, as `own` and `other`, if the viewer may see them. */
+function firstDifference({ match, deal, viewer }) {
+  // A fault that the referee played on from is no choice.
+  const choices = (half) => half.deals[deal - 1]?.steps.filter((step) => "seat" in step && !(step.fault && !step.overheard)) ?? [];
+  const others = choices(match.mirror);
+  const found = choices(match).map((own, at) => ({ own, other: others[at] })).find(({ own, other }) => other && own.say !== other.say);
+  return found && sees({ viewer }, found.own.seat) ? found : null;
+}
+
+/** The step of the mirrored deal that is as far into the same stage, or else as far into the deal. */
+function mirroredStep(frames, { number, step, table }) {
+  if (step === firstDifference(place)?.own) return "difference";
+  const inStage = (frame) => frame.table.stage === table.stage;
+  const theirs = framesOf({ ...place, match: place.match.mirror }).filter(inStage);
+  return (theirs[number - frames.find(inStage).number] ?? theirs.at(-1))?.number ?? number;
+}
+
 /** Shows the same moment as another seat knew it, or with all cards for null. */
 function setViewer(viewer) {
   const { among } = framesOf(place)[place.step];
@@ -52,27 +70,33 @@ async function showReplay(query) {
   const asked = location.hash;
   const match = await loadPair(number);
   if (location.hash !== asked) return;
-  const deal = clamp(parseInt(query.deal) || 1, 1, match.deals.length);
+  const firstFaulted = query.step === "fault" && 1 + match.deals.findIndex(({ steps }) => steps.some((step) => step.fault));
+  const deal = clamp(parseInt(query.deal) || firstFaulted || 1, 1, match.deals.length);
   const viewer = /^[0-3]$/.test(query.seat) ? Number(query.seat) : null;
-  const faults = framesOf({ match, deal, viewer }).filter(({ step }) => step.fault);
-  const step = query.step === "fault" ? faults[(parseInt(query.fault) || 1) - 1]?.number : parseInt(query.step);
+  const frames = framesOf({ match, deal, viewer });
+  const differing = firstDifference({ match, deal, viewer })?.own;
+  const step = query.step === "fault" ? frames.filter(({ step }) => step.fault)[(parseInt(query.fault) || 1) - 1]?.number
+    : query.step === "difference" ? frames.find(({ step }) => step === differing)?.number
+    : parseInt(query.step);
   place = { match, viewer };
   drawMatch(match);
   go({ deal, step: step || 0 });
 }
 
 function explainAbsence(number) {
-  fill(byId("no-replay").querySelector("p"),
-    !number ? byId("selection").textContent
-    : !matchList.number.some((each) => pairOf(each) === pairOf(number)) ? `This report has no match ${number}.`
-    : [`Match ${number} was left out to keep this file small. To add it, write the report again with `, element("code", {}, `--match ${number}`), "."]);
+  const isListed = matchList.number.some((each) => pairOf(each) === pairOf(number));
+  byId("no-replay").querySelector("p").textContent = !number ? byId("selection").textContent
+    : isListed ? `Match ${number} was left out to keep this file small.` : `This report has no match ${number}.`;
+  const example = number || matchList.number[0];
+  byId("remedy").hidden = number ? !isListed : !example;
+  for (const command of findAll("#remedy pre")) command.textContent = command.textContent.replace(/\S+$/, example);
 }
 
 function drawMatch(match) {
   byId("match-title").textContent = match.shadow ? `Shadow of match ${match.mirror.number}` : `Match ${match.number}`;
   const loser = match.teams[1 - match.winner];
   fill(byId("match-ending"), match.shadow
-    ? "Each deal starts from the real match's score, with the seats swapped. It isn't in the standings."
+    ? "Each deal starts from the real match's score, with the seats swapped."
     : match.winner === null
     ? [subject(match, 0, match.teams[0]), " and ", subject(match, 1, match.teams[1]), ` ${match.ending}`]
     : [sentence(match, { team: match.winner }, match.ending), " against ", subject(match, 1 - match.winner, loser)]);
@@ -95,10 +119,13 @@ function go(change) {
   place = { ...place, ...change };
   const { match, deal, viewer } = place;
   const frames = framesOf(place);
-  const { number, step, table } = frames[clamp(place.step, 0, frames.length - 1)];
+  const frame = frames[clamp(place.step, 0, frames.length - 1)];
+  const { number, step, table } = frame;
   place.step = number;
   const last = deal === match.deals.length && number === frames.at(-1).number;
-  const scene = { match, deal, step, table, viewer, last, first: match.deals[deal - 1].eldest };
+  const difference = firstDifference(place);
+  const instead = step === difference?.own && difference.other;
+  const scene = { match, deal, step, table, viewer, last, instead, first: match.deals[deal - 1].eldest };
   drawTable(scene);
   drawCommentary(scene);
   if (before.deal !== deal || before.viewer !== viewer) drawDeal(frames);
@@ -108,7 +135,9 @@ function go(change) {
   for (const id of ["step-on", "trick-on"]) setDisabled(id, last);
   if (last) setAutoplay(false);
   const mirrored = Math.min(deal, match.mirror.deals.length);
-  mirrorLink.href = addressOf("replay", { match: match.mirror.number, deal: mirrored, seat: viewer });
+  mirrorLink.href = addressOf("replay", { match: match.mirror.number, deal: mirrored, step: mirrored === deal && mirroredStep(frames, frame), seat: viewer });
+  differenceLink.href = addressOf("replay", { match: match.number, deal, step: "difference", seat: viewer });
+  differenceLink.hidden = !difference;
   const address = addressOf("replay", { match: match.number, deal, step: number, seat: viewer });
   positionLink.href = address;
   positionLink.textContent = "Copy link";

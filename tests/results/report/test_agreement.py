@@ -9,7 +9,7 @@ from click.testing import CliRunner
 
 from support.browser import go, step_to_the_end
 from support.firefox import FIREFOX, running_firefox
-from support.report_runs import page_of
+from support.report_runs import PHONE, page_of
 from twentynine.cli.commands import replay
 from twentynine.results.text.standings import interval_text
 from twentynine.tournaments import run_ladder
@@ -17,7 +17,6 @@ from twentynine.tournaments import run_ladder
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("agreement")]
 
 ANN, ANNA = "university-contest-2025-ann", "university-contest-2025-anna"
-PHONE = {"viewport": {"width": 390, "height": 720}, "is_mobile": True, "has_touch": True}
 
 
 @pytest.fixture(scope="module")

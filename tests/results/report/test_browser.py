@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from support.big_store import FunctionSeat, fill
 from support.browser import go, step_to_the_end
-from support.report_runs import add_pairs, careless, greedy, page_of, reckless, replays_in
+from support.report_runs import PHONE, add_pairs, careless, greedy, page_of, reckless, replays_in
 from twentynine.game.rules import PRESETS, Rules
 from twentynine.protocol.faults import BotFault, Evidence
 from twentynine.results.store.reader import Store
@@ -125,6 +125,12 @@ def test_keys_and_buttons_jump_and_the_address_links_to_the_position(visit, club
     linked = visit(club, page.url.partition("#")[2])
     assert linked.inner_html("#felt") == page.inner_html("#felt")
 
+    page.keyboard.press("m")
+    page.wait_for_selector("#match-title:text-is('Match 4')")
+    assert "Deal 3 · Trick 5" in page.inner_text("#move")
+    page.keyboard.press("m")
+    page.wait_for_selector("#match-title:text-is('Match 3')")
+
     page.keyboard.press("Home")
     hand, name = cards(page, "#seat-2"), page.inner_text("#seat-2 .name")
     page.keyboard.press("m")
@@ -203,11 +209,62 @@ def test_the_list_filters_thousands_of_matches_a_page_at_a_time(visit, tmp_path)
     assert listed()
     go(page, "matches?replay=yes")
     assert len(listed()) == 4
-    go(page, "replay?match=4999")
-    assert "--match 4999" in page.inner_text("#no-replay")
     go(page, "bots")
     page.select_option("#bot-picker", "bot40")
     assert page.inner_text("#bots .profile:visible h2") == "bot40"
+
+
+@pytest.fixture(scope="module")
+def long_list(tmp_path_factory):
+    folder = fill(tmp_path_factory.mktemp("run"), 300, 3, Rules(match_points=1))
+    (folder / "report.html").write_text(page_of(folder, replays=2))
+    return folder
+
+
+def open_tab(page, name):
+    page.locator(".masthead").get_by_role("link", name=name).click()
+    page.wait_for_selector(f"body:not([aria-busy]) #{name.lower()}:not([hidden])")
+
+
+@pytest.mark.parametrize("options", [PHONE, {}])
+def test_a_page_of_the_list_opens_at_its_top_and_a_tab_keeps_its_place(visit, long_list, options):
+    page = visit(long_list, "bots?bot=bot02", **options)
+    open_tab(page, "Matches")
+    page.select_option("[name=bot]", "bot01")
+    for button in "#later-page", "#later-page", "#earlier-page":
+        page.click(button)
+        assert 0 <= page.locator("#match-rows tr").first.bounding_box()["y"] < 100
+    page.locator("#match-rows a").first.click()
+    page.wait_for_selector("#replay:not([hidden])")
+    open_tab(page, "Matches")
+    assert page.input_value("[name=bot]") == "bot01"
+    assert page.inner_text("#match-count") == "41 to 80 of 200"
+    open_tab(page, "Bots")
+    assert page.inner_text("#bots .profile:visible h2") == "bot02"
+
+
+def test_names_with_revisions_options_and_versions_survive_the_address(visit, tmp_path):
+    name = "mine@HEAD~3:depth=3,bid.most=20&x=a+b?"
+    for version in "a" * 16, "b" * 16:
+        add_pairs(tmp_path, {name: greedy, "z": greedy}, [(name, "z")], versions={name: version})
+    (tmp_path / "report.html").write_text(page_of(tmp_path, history=True))
+    page, label = visit(tmp_path), f"{name}#aaaaaaaa"
+    page.locator(".ranking").get_by_role("link", name=label).click()
+    page.locator("#bots .profile:visible").get_by_role("link", name="its matches").click()
+    page.wait_for_selector("#match-rows tr")
+    again = visit(tmp_path, page.url.partition("#")[2])
+    assert again.input_value("[name=bot]") == label
+    assert again.inner_text("#match-count") == "1 to 2 of 2"
+
+
+def test_a_match_with_no_replay_says_how_to_get_one(visit, long_list):
+    page = visit(long_list, "matches?number=299")
+    page.click("#match-rows a")
+    page.wait_for_selector("#remedy")
+    commands = ["twentynine report RUN --match 299", "twentynine replay RUN 299"]
+    assert page.locator("#remedy pre").all_inner_texts() == commands
+    go(page, "replay?match=301")
+    assert not page.is_visible("#remedy")
 
 
 @slow

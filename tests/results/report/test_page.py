@@ -19,7 +19,7 @@ from twentynine.results.report.ratings import rating_charts
 from twentynine.results.report.wording import duration, name_parts, percent
 from twentynine.results.stats.standings import standings
 from twentynine.results.store.reader import Store
-from twentynine.results.text.standings import version_labels
+from twentynine.results.text.standings import lead_text, version_labels
 
 SHORT = Rules(match_points=1)
 SEED = "5eed" * 8
@@ -118,6 +118,16 @@ def test_a_version_that_lost_every_match_stands_behind_one_that_won_a_few(tmp_pa
     assert earlier < later
 
 
+def test_two_bots_get_their_lead_in_one_line_and_no_ratings(tmp_path):
+    a, b = map(entrant, "ab")
+    write_scores(tmp_path, [a, b], [(a, b, [4, 2, 4, 0, 4])])
+    with Store.open(tmp_path) as store:
+        line = lead_text(standings(store))
+    text = text_of(page_of(tmp_path, replays=0))
+    assert f"{line} a: 7 matches won" in text
+    assert not any(words in text for words in ("1500", "Head to head", "accumulate", "in place"))
+
+
 def test_identical_bots_share_first_place_and_get_no_medal(tmp_path):
     entrants = list(map(entrant, "abcd"))
     write_scores(tmp_path, entrants, [(*sides, [2, 2]) for sides in combinations(entrants, 2)])
@@ -170,7 +180,7 @@ def test_a_retired_version_is_in_the_history_of_its_bot_and_elsewhere_only_on_re
     with pytest.raises(InputError, match="add --history"):
         page_of(tmp_path, matches=(1,))
     page = page_of(tmp_path, history=True)
-    assert len(replays_in(page)) == 8 and "a@aaaaaaaa retired" in text_of(page)
+    assert len(replays_in(page)) == 8 and "a#aaaaaaaa retired" in text_of(page)
 
 
 @pytest.mark.parametrize(("pairs", "verdict"), [(0, "Inconclusive"), (120, "Fail")])
@@ -181,7 +191,7 @@ def test_a_gate_shows_its_verdict_and_its_path_between_the_bounds(tmp_path, pair
     text = text_of(page)
     assert f"{verdict} a against b" in text and "pass at +2.99" in text and "fail at −4.55" in text
     points = re.search(r'class="line" d="M([^"]*)"', page)[1].split()
-    assert len(points) == 1 + int(re.search(r"Pairs counted(\d+)", text)[1])
+    assert len(points) == 1 + int(re.search(r"pairs(\d+) \(", text)[1])
     fail_line = float(re.search(r'level lower" style="top:([\d.]+)', page)[1])
     assert (float(points[-1].split(",")[1]) >= fail_line - 0.1) == (verdict == "Fail")
 
