@@ -174,7 +174,7 @@ def _commits(root: Path, revisions: str) -> list[Commit]:
 
 
 def _broken(commit: Commit, cause: str) -> Commit:
-    cause = one_line(cause).replace(commit.commit, "that commit")
+    cause = one_line(cause.replace("\n  ", ": ")).replace(commit.commit, "that commit")
     return replace(commit, entrant=None, cause=cause)
 
 

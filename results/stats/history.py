@@ -145,15 +145,15 @@ class Links:
 
     def _longer(self) -> Iterator[Names]:
         """The links that keep the totals' errors from adding up, and those over a deep fall."""
-        earlier, before_fall = [], None
+        earlier, before_falls = [], []
         for new, old in (step for step in self.steps if not self.are_alike(step)):
             earlier.append(old)
             others = [earlier[-back] for back in _LONG_LINKS if back <= len(earlier)]
             gap = link.gap if (link := self.of((new, old))) else 0
             if gap < -_LOPSIDED:
-                before_fall = before_fall or old
-            elif gap > _LOPSIDED and before_fall:
-                others, before_fall = [*others, before_fall], None
+                before_falls.append(old)
+            elif gap > _LOPSIDED:
+                others, before_falls = others + before_falls, []
             if (new, old) in self._own_steps and not self._hub:
                 yield from ((new, other) for other in others if other != new)
 

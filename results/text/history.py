@@ -87,7 +87,7 @@ def notes_on(found: HistoryResult, with_causes: bool = True) -> list[str]:
             "`twentynine matches RUN --fault` lists them."
         )
     if sums := [
-        f"{lead_text(each.sum)} for the {each.steps} from {each.first[:7]} to {each.last[:7]}"
+        f"{lead_text(each.sum)} over the {each.steps} from {each.first[:7]} to {each.last[:7]}"
         + (", which is a clear loss" if each.lost else "")
         for each in found.unclear
         if each.steps > 1

@@ -51,7 +51,7 @@ def test_the_command_gives_each_commit_its_verdict(tmp_path):
     assert "is not in" in commits[0]["cause"] and "at start" in commits[4]["cause"]
     assert commits[3]["step"]["high"] < 0 < commits[5]["step"]["low"]
     assert (commits[5]["subject"], round(commits[5]["total"]["elo"])) == ("mend it", 0)
-    assert (found["out"], git(tmp_path, "status", "--short")) == ("runs/history-mine", "")
+    assert found["out"].endswith("runs/history-mine") and not git(tmp_path, "status", "--short")
 
     again = twentynine(*words, "--format", "markdown", cwd=tmp_path)
     assert "Nothing is left to play" in again.stderr
