@@ -23,6 +23,7 @@ SPEED_PARTS = "decisions workers kit function start size standings scale"
 SMOKE = {
     "big_runs": ("table --scale 0.001", ["`Run.decisions()`"]),
     "bridge": ("5", ["bridge", "server"]),
+    "cheaper": ("--trials 2 --series 1", ["never doubles", "geometric mean"]),
     "cluster": ("2 1 0", ["the cluster / local workers"]),
     "compare": ("--pairs 2 --workers 1", ["| auction", "| defence"]),
     "contest": (
@@ -31,7 +32,7 @@ SMOKE = {
     ),
     "copies": ("untouched --scale 0.001", ["an untouched ladder"]),
     "duplicate": ("--scale 0.01 --changes 1 --workers 1", ["marriage", "Over the suite"]),
-    "error_rates": ("--runs 1 --trials 6", ["-50 to 0", "never marries", "gauntlet of 5"]),
+    "error_rates": ("--runs 1 --trials 6", ["-50 to 0", "never marries", "gauntlet of 5", "±20"]),
     "expert": (
         f"--presets standard --scale 0.005 --old {shlex.quote(sys.executable)}",
         ["standard"],

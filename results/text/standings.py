@@ -153,8 +153,9 @@ def lead_text(standings: Standings) -> str:
         if second.losses == second.matches:
             bound = f", a lead of at least {least} Elo" if least > 0 else ""
             return f"{lead.name} won every match{bound}, over {played}."
-        by = f"at least {least} Elo" if least > 0 else "too little to tell"
-        return f"{lead.name} leads {lead.over} by {by}, over {played}."
+        if least > 0:
+            return f"{lead.name} leads {lead.over} by at least {least} Elo, over {played}."
+        return f"{lead.name} and {lead.over} can't be told apart yet, over {played}."
     interval = f"({bounds_text(lead.low, lead.high, sign='-')}), over {played}"
     if not round(lead.elo):
         return f"{lead.name} and {lead.over} are level {interval}."

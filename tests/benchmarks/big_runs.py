@@ -22,6 +22,7 @@ from speed import COMMAND, CORES, compare, cost, pinned, read_arguments, scaled,
 from tabulate import tabulate
 
 from support.released import LATEST, install_released
+from support.repos import commit
 
 MATCHES = (200, 2_000, 20_000)
 LADDER = """seed: 29
@@ -38,6 +39,9 @@ PLAYING = {
     "--on-inconclusive pass --out new",
     "compare": "compare a random --config short.yaml --pairs {tenth} --out new",
     "tune": "tune a --config short.yaml --param shift=0:99 --pairs {pairs} --confirm 4 --out new",
+    "pick": "pick a a:shift=1 a:shift=2 --config short.yaml --margin 0 --max-pairs {quarter} "
+    "--out new",
+    "history": "history a --config commits/short.yaml --pairs {quarter} --out new",
     "deals": "deals --deals {n}",
     "run_ladder()": "run_ladder('short.yaml', matches={n}, out='new')",
     "run_match()": "run_match('a', 'random', config='short.yaml', matches={n}, out='new')",
@@ -45,6 +49,9 @@ PLAYING = {
     "elo1=0, out='new')",
     "run_comparison()": "run_comparison('a', 'random', config='short.yaml', pairs={tenth}, "
     "out='new')",
+    "run_pick()": "run_pick('a', 'a:shift=1', 'a:shift=2', config='short.yaml', margin=0, "
+    "max_pairs={quarter}, out='new')",
+    "run_history()": "run_history('a', config='commits/short.yaml', pairs={quarter}, out='new')",
     "run_tuning()": "run_tuning('a', config='short.yaml', param='shift=0:99', pairs={pairs}, "
     "confirm=4, out='new')",
 }
@@ -53,6 +60,7 @@ READING = {
     "run": "run {config} --out {run}",
     "run, with nothing to play": "run {config} --out {run}",
     "merge": "merge {run} --out new",
+    "runs": "runs {run}",
     "standings": "standings {run}",
     "matches": "matches {run}",
     "replay": "replay {run} 1",
@@ -110,12 +118,16 @@ def column(rows, **values):
 
 def table():
     by_matches, by_entrants = {}, {}
+    shutil.copytree("bot", "commits/bot")
+    for shift in range(3):
+        entry = f"name: a, options: {{shift: {shift}}}"
+        commit(Path("commits"), {"short.yaml": SHORT.replace("name: a", entry)})
     cost(COMMAND, "run", "short.yaml", "--matches", 2, "--out", "first")
     cost(COMMAND, "review", "first")  # compiles the solver
     for n in sorted({2 * scaled(size // 2, least=10) for size in MATCHES}):
         Path("whole.yaml").write_text(f"{LADDER}matches: {n}\n")
         found = column(READING, config="whole.yaml", run=f"run{n}")
-        found |= column(PLAYING, n=n, pairs=n // 2, tenth=n // 10)
+        found |= column(PLAYING, n=n, pairs=n // 2, quarter=n // 4, tenth=n // 10)
         by_matches[f"{n:,} matches"] = found | column({} if by_matches else FIXED)
     for n, size in {scaled(size, least=2): size for size in (SMALL, BIG)}.items():
         config = contest(size, "opponents: 4")

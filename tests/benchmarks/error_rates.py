@@ -1,6 +1,6 @@
 """The manual's tables of the gate's error rates and the coverage of the ratings' intervals.
 
-python tests/benchmarks/error_rates.py [gate|duplicate|ratings] [--runs 2000] [--trials 400]
+python tests/benchmarks/error_rates.py [TABLE] [--runs 2000] [--trials 400]
 """
 
 import argparse
@@ -12,11 +12,13 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from support import changes, deal_pools
+from support import changes, deal_pools, resampling
 from support.simulation import coverage, gates
+from twentynine.bots import house_bot
 from twentynine.results.stats.sprt import Hypotheses
+from twentynine.results.store.reader import Store
 from twentynine.results.text.formats import Figure, render_table
-from twentynine.tournaments import run_gate
+from twentynine.tournaments import run_gate, run_match
 
 OUTCOMES = ["pass", "fail", "neither", "median pairs", "95th centile", "interval holds"]
 CRASHING_ELO = -34.9
@@ -58,6 +60,41 @@ def gate_table(runs):
                 found = gates(test, elo, variance, runs, seed=len(rows))
                 rows.append([f"{test.elo0:g} to {test.elo1:g}", elo, variance, *outcomes(found)])
     return render_table(["bounds", "true Elo", "variance", *OUTCOMES], rows, "markdown")
+
+
+def pairs_of(bot, opponent, scoring, pairs):
+    """Those of a match with `bot` first by name, on deals that don't depend on the bot."""
+    bots = [{"name": "a", "function": bot}, {"name": resampling.HUB, "function": opponent}]
+    keywords = {"scoring": scoring, "matches": 2 * pairs, "seed": 29, "move_time": None}
+    run = run_match("a", resampling.HUB, config={"bots": bots}, **keywords)
+    with Store.open(run.folder) as store:
+        return list(store.pairs())
+
+
+def against_table(runs, pairs):
+    """Each change meets a bot that is about 100 Elo stronger, as does the bot that it changes."""
+    rows, novice = [], house_bot("greedy", level=1)
+    careless = changes.careless(0.03, otherwise=novice)
+    for scoring in "matches", "duplicate":
+        sides = [pairs_of(bot, changes.greedy, scoring, pairs) for bot in (careless, novice)]
+        elo = resampling.true_elo(sides[0], scoring) - resampling.true_elo(sides[1], scoring)
+        for label, elo0 in ("`elo0`", elo), ("`elo1`", elo - 40):
+            test = Hypotheses(elo0, elo0 + 40)
+            found = resampling.gates_against(test, *sides, scoring, elo, runs, len(rows))
+            rows.append([scoring, Figure(label), *outcomes(found)])
+    return render_table(["scoring", "the truth is", *OUTCOMES], rows, "markdown")
+
+
+def precision_table(runs, pairs):
+    rows = []
+    for name, bot in list(CHANGES.items())[:3]:
+        for scoring in "matches", "duplicate":
+            pool = pairs_of(bot, changes.greedy, scoring, pairs)
+            taken, held = zip(
+                *resampling.matches_to(20, pool, scoring, runs, len(rows)), strict=True
+            )
+            rows.append([name, scoring, "±20", round(np.median(taken)), f"{np.mean(held):.1%}"])
+    return render_table(["change", "scoring", "precision", *OUTCOMES[3::2]], rows, "markdown")
 
 
 def duplicate_table(runs, trials):
@@ -105,13 +142,17 @@ def ratings_table(runs):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("table", nargs="?", choices=("gate", "duplicate", "ratings"))
+    parser.add_argument(
+        "table", nargs="?", choices=("gate", "duplicate", "against", "precision", "ratings")
+    )
     parser.add_argument("--runs", type=int, default=2000)
     parser.add_argument("--trials", type=int, default=400, help="played for each pool of deals")
     arguments = parser.parse_args()
     tables = {
         "gate": gate_table,
         "duplicate": lambda runs: duplicate_table(runs, arguments.trials),
+        "against": lambda runs: against_table(runs, arguments.trials),
+        "precision": lambda runs: precision_table(runs, arguments.trials),
         "ratings": ratings_table,
     }
     for name in [arguments.table] if arguments.table else tables:

@@ -14,13 +14,13 @@ def never_doubles(turn):
     return "pass" if turn.phase == "double" else greedy(turn)
 
 
-def careless(share, when=lambda view: True):
+def careless(share, when=lambda view: True, otherwise=greedy):
     """Plays this share of its cards at random, in the deals whose view passes `when`."""
 
     def careless(turn):
         if turn.phase == "play" and turn.seed % 1000 < 1000 * share and when(turn.view):
             return turn.legal[turn.seed // 1000 % len(turn.legal)]
-        return greedy(turn)
+        return otherwise(turn)
 
     return careless
 

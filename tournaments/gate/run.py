@@ -78,7 +78,8 @@ class GateFormat:
     def next_round(self, entrants: Sequence[str]) -> Round:
         settings, self._has_begun = self._tally.settings, True
         likely = None if self._tally.shard else usual_pairs(settings.test, self._tally.scoring)
-        return Round(settings.pairings, settings.max_pairs, likely_pairs=likely)
+        pairings = sorted(settings.pairings, key=sorted)  # as `merge` numbers them
+        return Round(pairings, settings.max_pairs, likely_pairs=likely)
 
     def see(self, result: PairResult) -> None:
         self._tally.add(result.summary, result.names)
@@ -161,8 +162,6 @@ def _read(
         players, ref = [name], others[0].ref if others and others[0] else ref
         bot_options = bot_options._replace(first=(own.options if own else {}) | bot_options.first)
     options = read_options({**keywords, "baseline_ref": ref})
-    if against and options.shard:
-        raise InputError("--shard doesn't go with --against. To use more machines, use --scheduler")
     config, names = config_for([*players, *against], config, [bot_options.first if not ref else {}])
     config = replace(config, name=" against ".join(names[: len(players)]))
     return replace(config, hub=names[-1] if against else None), options, bot_options

@@ -86,14 +86,22 @@ class MergedPairs:
     def owed(self) -> dict[Shard, int]:
         """How many of its pairs nobody holds, for each shard that has any such."""
         count = max(each.count for s in self.sources for each in (s.shard, *s.missing_shards))
+        # With a hub, every pairing is shared out alike. Otherwise the whole plan is, as one row.
+        step, rows = (0, len(self.names)) if self.sources[0].info.hub else (self._asked, 1)
         places = (divmod(number - 1, self.each) for number in self.held)
-        have = Counter(
-            (place * self._asked + index) % count for place, index in places if index < self._asked
-        )
-        whole = range(len(self.names) * self._asked)
+        have = Counter((at * step + index) % count for at, index in places if index < self._asked)
+        row = range(len(self.names) * self._asked // rows)
         shards = [Shard(number, count) for number in range(1, count + 1)]
-        owed = {shard: len(shard.share(whole)) - have[shard.number - 1] for shard in shards}
+        owed = {shard: rows * len(shard.share(row)) - have[shard.number - 1] for shard in shards}
         return {shard: pairs for shard, pairs in owed.items() if pairs}
+
+    def numbers_at(self, index: int) -> list[int]:
+        """The number of each pairing's pair with this index."""
+        return [self._number(names, index) for names in self.names]
+
+    def named(self, number: int) -> tuple[PairSummary, Names]:
+        """A pair, with the names of its pairing."""
+        return self.summary(number), self.names[(number - 1) // self.each]
 
     def players_of(self, shard: Shard) -> list[Source]:
         """The runs that were asked to play all of this shard's pairs."""
@@ -123,9 +131,12 @@ def merged_tally(pairs: MergedPairs) -> GateTally:
         gates[0], ran_out_of_time=timed, remarks=remarks, settlement=None, missing_shards=()
     )
     tally = GateTally(settings, info.scoring, info.rules)
-    while tally.stop is None and tally.played + 1 in pairs.held:
-        tally.add(pairs.summary(tally.played + 1))
-    tally.add_late_faults((pairs.summary(number), pairs.names[0]) for number in sorted(pairs.held))
+    while pairs.names and tally.stop is None:
+        if not all(number in pairs.held for number in pairs.numbers_at(tally.played)):
+            break
+        for number in pairs.numbers_at(tally.played):
+            tally.add(*pairs.named(number))
+    tally.add_late_faults(map(pairs.named, sorted(pairs.held)))
 
     # A check that failed on any machine has failed.
     settlements = [gate.settlement for gate in gates if gate.settlement]

@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, suppress
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
 from time import monotonic
@@ -99,7 +99,7 @@ def _merge(sources: Sequence[Source], workers: int | None, runner: Runner) -> Ru
     # Like any gate's folder, it holds only the pairs that the verdict rests on.
     numbers = sorted(pairs.held)
     if tally and tally.stop:
-        numbers = [*range(1, tally.played + 1), *tally.late_pairs]
+        numbers = sorted(chain(*map(pairs.numbers_at, range(tally.played)), tally.late_pairs))
     with locked(folder):
         if not runner.fresh:
             _refuse_other_results(folder, pairs)

@@ -47,7 +47,7 @@ class MatchToPrecision:
     def __init__(self, config: Config) -> None:
         assert config.precision
         self._config, self._precision = config, config.precision
-        self._scores = Scores(config.rules, config.scoring)
+        self.scores = Scores(config.rules, config.scoring)
         self._pairs = 0
         self._usual = (_USUAL_NOISE[config.scoring] / config.precision) ** 2
         self.margin = math.inf
@@ -65,10 +65,10 @@ class MatchToPrecision:
         return min(self._config.pairs, max(self._pairs + 1, round(likely)))
 
     def see(self, result: PairResult) -> None:
-        self._scores.add(result.names, result.summary)
+        self.scores.add(result.names, result.summary)
         self._pairs += 1
         if self._pairs % (1 + self._pairs // 100) == 0:  # a look costs more as the pairs add up
-            self.margin = margin_of(Totals.of_scores(self._scores.of(*result.names)))
+            self.margin = margin_of(Totals.of_scores(self.scores.of(*result.names)))
 
     def is_done(self) -> bool:
         return self.margin <= self._precision or self._pairs >= self._config.pairs

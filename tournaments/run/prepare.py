@@ -364,7 +364,9 @@ class Admission:
         if len(entrants) < min(2, len(partnerships)):  # a lone bot meets its variants
             raise RunError(TOO_FEW)
         terms = _with_exclusions(terms, config, self.refused)
-        announce_versions(store.entrants(history=True), entrants.values(), changes)
+        # A history's oldest commits leave it as a matter of course.
+        known = [e for e in store.entrants(history=True) if e.name in entrants or not terms.history]
+        announce_versions(known, entrants.values(), changes)
         store.set_info(terms)
         store.enter(list(entrants.values()))
         by_name = dict(sorted(entrants.items()))

@@ -48,7 +48,8 @@ def _queues_for(
         for key, (first, second) in zip(ids, sides, strict=True):
             own, missing = indexes, store.missing(key, indexes.stop, skip=start)
             if shard := plan.terms.shard:
-                own = shard.share(indexes, len(queues) * round.pairs)
+                # Pairs that have the same deals belong together, so they go to one shard.
+                own = shard.share(indexes, 0 if plan.terms.hub else len(queues) * round.pairs)
                 missing = _only(own, missing)
             left = len(own) - store.played(key, own)
             named_first = int((first.name, second.name) not in named)

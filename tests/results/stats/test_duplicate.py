@@ -82,5 +82,5 @@ def test_a_gate_counts_a_fault_at_either_table_and_leaves_out_the_baselines():
     for tally in tallies:
         for each in trials:
             tally.add(each)
-    assert (tallies[0].candidate_faults, tallies[0].shadow_faults, tallies[0].pairs) == (2, 1, 2)
+    assert (tallies[0].candidate_faults, tallies[0].pairs) == (2, 2)
     assert (tallies[1].left_out, tallies[1].pairs) == ([1, 2], 0)

@@ -85,7 +85,7 @@ def test_history_rates_every_version_and_anchors_the_current_one(tmp_path):
     ]
     assert found["standings"][-1]["elo"] == 1000
     assert (found["matches_played"], found["matches_planned"]) == (30, 44)
-    assert "a@v1 (retired)" in shown(tmp_path, "table", history=True)
+    assert "a#v1 (retired)" in shown(tmp_path, "table", history=True)
 
 
 def test_the_table_says_what_is_a_bound_unrated_or_in_another_group(tmp_path):

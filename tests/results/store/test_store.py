@@ -76,12 +76,12 @@ def test_a_released_duplicate_gate_opens_whole(tmp_path):
     expected = [json.loads(line) for line in (gate / "records.jsonl").read_text().splitlines()]
     verdict = json.loads((gate / "verdict.json").read_text())
     with Store.open(gate) as store:
-        found = stored_gate(store)
+        found, shadows = stored_gate(store), [len(each.faults) for each in store.faulty_shadows()]
         stored = json.loads(encode(list(store.records(history=True))))  # export masks its seeds
     assert len(expected) == 6 and holds(stored, expected)
     assert (found.verdict, found.pairs) == (verdict["verdict"], verdict["pairs"])
     assert found.llr == pytest.approx(verdict["llr"], abs=1e-3)
-    assert found.shadow_faults == 1
+    assert shadows == [1]
 
 
 @pytest.mark.slow

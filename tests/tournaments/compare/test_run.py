@@ -29,7 +29,7 @@ def test_only_the_part_with_the_flaw_differs(flawed):
         assert (part.elo, part.low, part.high, part.differed, part.examples) == (0, 0, 0, 0, [])
     assert calls.low < calls.elo < calls.high
     assert 0.2 < calls.differed < 0.7
-    assert flawed.whole.pairs == calls.pairs == 25
+    assert (auction.pairs, calls.pairs) == (20, 25)  # one is clear, and the other is not
 
 
 def test_an_example_is_the_table_at_which_the_bot_took_its_action(flawed):

@@ -48,7 +48,7 @@ def test_the_standings_and_the_records_have_the_real_matches_alone(gate):
     wins = sum(each["teams"][each["winner"]] == "telling" for each in found)
     assert (row.matches, row.wins, row.losses) == (4, wins, 4 - wins)
     assert {bot.deals for bot in gate.bots()} == {sum(len(each["deals"]) for each in found)}
-    assert "greedy: 4 matches" in gate.table()
+    assert "greedy: 4 trials" in gate.table()
 
 
 def test_a_shadow_deal_has_the_real_ones_cards_and_score_with_the_seats_swapped(gate):
@@ -77,11 +77,11 @@ def test_a_shadow_is_replayed_by_its_number_and_each_table_points_to_the_other(g
     assert f"replay {gate.folder} {real} --deal 2" in shown.stderr
 
 
-def test_a_fault_at_the_shadow_table_counts_in_the_gate_and_not_in_the_standings():
+def test_a_fault_at_the_shadow_table_counts_like_any_other():
     keywords = {"max_pairs": 2, "max_faults": "none", "option": {"key": "s3cret-token"}}
     gate = run_gate(crashing, greedy, **keywords, **DUPLICATE)
     assert (gate.faults, gate.pairs) == (2, 2)
-    assert sum(row.faults for row in gate.standings()) == 1
+    assert sum(row.faults for row in gate.standings()) == sum(b.faults for b in gate.bots()) == 2
     assert [each.end for each in gate.matches()] == ["score", "forfeit"]
     faulty = [(each.match, each.get("shadow_of")) for each in gate.matches(fault="any")]
     assert faulty == [(2, 1), (4, None)]
@@ -93,7 +93,7 @@ def test_a_fault_at_the_shadow_table_counts_in_the_gate_and_not_in_the_standings
 
 
 def test_a_scoring_that_does_not_exist_is_refused():
-    with pytest.raises(InputError, match="it takes matches or duplicate"):
+    with pytest.raises(InputError, match="choose from matches, duplicate"):
         run_gate(greedy, novice, scoring="bridge")
 
 

@@ -81,7 +81,7 @@ def test_a_fault_past_the_stopping_point(seats, kind, settings, verdict):
     tally = GateTally(GateSettings("a", "b", **settings))
     for each in pairs:
         tally.add(each)
-    tally.add_late_faults(pairs)
+    tally.add_late_faults((each, ("a", "b")) for each in pairs)
     assert tally.pairs < 200 and tally.verdict == verdict
 
 

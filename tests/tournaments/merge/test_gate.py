@@ -26,7 +26,7 @@ ALIKE = SHORT | {"config": BOTS, "max_pairs": 6}
 
 def panel(run):
     with Store.open(run.folder) as store:
-        return gate_panel(stored_gate(store))
+        return gate_panel(store, stored_gate(store))
 
 
 @pytest.mark.slow

@@ -52,7 +52,7 @@ def test_everyone_who_is_left_out_is_stored_and_shown_with_the_reason(tmp_path):
         "করিম": "its build, `echo $((6 * 7))nd line; exit 3`, failed (exit status 3)",
     }
     assert all(each.reason in done.stdout for each in run.excluded())
-    assert "The anchor, করিম, was left out" in done.stdout
+    assert shown["excluded_anchor"] == "করিম"
     assert "sent &lt;too&gt; late" in run.table("html")
     assert "42nd line" in (run.folder / "logs/করিম.log").read_text()
     with Store.open(run.folder) as store:
