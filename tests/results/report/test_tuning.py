@@ -2,10 +2,11 @@
 
 import pytest
 import yaml
+from msgspec.structs import replace
 
 from support.browser import go
 from support.report_runs import PHONE, page_of
-from twentynine.results.text.tuning import where_to_paste
+from twentynine.results.text.tuning import options_yaml, where_to_paste
 from twentynine.tournaments import TuningProgress, run_tuning
 
 QUICK = {"seed": 1, "move_time": "20s", "workers": 1, "rules": {"max_deals": 2}}
@@ -42,6 +43,15 @@ def test_a_gain_has_all_its_options_to_copy_and_says_where_they_go(visit, gain):
     page.wait_for_selector("#tuning button:text-is('Copied')")
     copied = page.evaluate("navigator.clipboard.readText()")
     assert yaml.safe_load(copied) == {"options": gain.options}
+
+
+def test_a_nested_value_is_published_in_its_place_and_a_secret_beside_it_is_not(gain):
+    options = {"auth": {"depth": 2, "code": 48214821}, "bid": {"pin": 3, "most": 20}}
+    nested = replace(gain.result, options=options, tuned={"auth.depth": 2, "bid.most": 20})
+    assert yaml.safe_load(options_yaml(nested))["options"] == {
+        "auth": {"depth": 2, "code": "…"},
+        "bid": {"pin": "…", "most": 20},
+    }
 
 
 def test_without_a_gain_or_an_end_there_is_other_advice_and_nothing_to_copy(visit, tmp_path):
