@@ -13,8 +13,8 @@ from twentynine.results.text.formats import (
     render_table,
 )
 
-_CLEAR = 0.97
-"""The chance from which a bot is called the best."""
+_CLOSE, _CLEAR = 0.9, 0.97
+"""Below the first chance the pick is called unclear, and only from the second the best."""
 
 
 def render_pick(found: PickResult, format: str) -> str:
@@ -55,7 +55,8 @@ def summary_of(found: PickResult) -> str:
     if len(alike) > 1:
         return f"{listed(alike)} played alike, and are ahead of the rest{lead}."
     if found.chance < _CLEAR:
-        return f"No bot is clearly best, but {best.name} is ahead, {chance} of being best{lead}."
+        doubt = "No bot is clearly best, but " if found.chance < _CLOSE else ""
+        return f"{doubt}{best.name} is ahead, {chance} of being best{lead}."
     return f"{best.name} is best, {chance}{lead}."
 
 

@@ -30,17 +30,20 @@ def test_it_drops_the_others_and_says_so():
     assert repr(run).startswith(best.name)
 
 
+@pytest.mark.slow
 def test_a_resumed_pick_ends_as_an_unbroken_one_does(tmp_path):
-    whole = run_pick(*BOTS, max_pairs=20, **QUICK)
-    early = run_pick(*BOTS, max_pairs=5, out=tmp_path, **QUICK)
+    bots = "greedy:level=1", "greedy", "random"
+    whole = run_pick(*bots, max_pairs=20, **QUICK | {"workers": 2})
+    early = run_pick(*bots, max_pairs=5, out=tmp_path, **QUICK)
     assert (early.settled, early.trials) == (False, 10)
     events = []
-    resumed = run_pick(*BOTS, max_pairs=20, out=tmp_path, progress=events.append, **QUICK)
+    resumed = run_pick(*bots, max_pairs=20, out=tmp_path, progress=events.append, **QUICK)
     assert figures(resumed) == figures(whole)
     played = [event.played for event in events if isinstance(event, Progress)]
     assert played[-1] == 2 * (whole.trials - early.trials)
 
 
+@pytest.mark.slow
 def test_a_bot_named_twice_meets_the_opponent_on_the_same_deals():
     run = run_pick(
         "greedy", "greedy", against="random", both_option="level=1", max_pairs=8, **QUICK
