@@ -11,7 +11,7 @@ from twentynine.results.stats.history import HistoryResult
 from twentynine.results.stats.tuning import TunedParameter
 from twentynine.results.store.reader import Store
 from twentynine.results.text.formats import Cell
-from twentynine.results.text.gate import GateResult, _figures, gate_result, headline
+from twentynine.results.text.gate import GateResult, figures_of, gate_result, headline
 
 _MOST_POINTS = 800
 
@@ -37,7 +37,7 @@ def gate_panel(store: Store, tally: GateTally) -> GatePanel:
         verdict, notes = "none", list(tally.settings.remarks)
     is_unfinished = verdict == "none" and not tally.stop
     chart = None if tally.settings.settlement or tally.shard else _llr_chart(tally)
-    figures = _figures(result) if chart else []
+    figures = figures_of(result) if chart else []
     firsts = [*tally.first_faults.values(), tally.first_baseline_fault]
     faults = [_numbered(store, each) for each in firsts if each]
     return GatePanel(verdict, sentence, notes, result, figures, chart, faults, is_unfinished)

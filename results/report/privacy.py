@@ -269,7 +269,8 @@ class Censor:
 def _is_over(store: Store) -> bool:
     """Whether no match is left to play.
 
-    A contest is never known to be over: a stage may be added, or a new submission accepted.
+    A contest is never known to be over: a stage may be added, or a new submission accepted. Nor is
+    a pick or a history.
     """
     from twentynine.results.stats.gate_tally import stored_gate  # NumPy is slow to import
     from twentynine.results.stats.standings import matches_left
@@ -277,7 +278,7 @@ def _is_over(store: Store) -> bool:
 
     info, pairings = store.info(), store.pairings()
     is_contest = info.sandbox or info.config.get("stages") or info.config.get("submissions")
-    if is_contest or info.shard or info.excluded:
+    if is_contest or info.shard or info.excluded or info.pick or info.history:
         return False
     if info.gate is not None:
         gate = stored_gate(store)

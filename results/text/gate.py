@@ -176,9 +176,9 @@ def render_result(found: GateResult, format: str) -> str:
         return render_table(list(row), [list(row.values())], format)
     summary = literal(found.summary, format)
     if format == "markdown":
-        parts = [f"**{summary}**", render_table(["figure", "value"], _figures(found), format)]
+        parts = [f"**{summary}**", render_table(["figure", "value"], figures_of(found), format)]
     else:
-        parts = [summary, "\n".join(f"  {name:8}{value}" for name, value in _figures(found))]
+        parts = [summary, "\n".join(f"  {name:8}{value}" for name, value in figures_of(found))]
     if found.shard or found.stopped_by == "unchanged" or found.passed_check is not None:
         del parts[1]  # the verdict doesn't come from these figures
     parts += [literal(note, format) for note in found.notes]
@@ -305,7 +305,7 @@ def _what_next(tally: GateTally) -> str:
     )
 
 
-def _figures(found: GateResult) -> list[list[Cell]]:
+def figures_of(found: GateResult) -> list[list[Cell]]:
     elo = elo_text(Estimate(found.elo, found.low, found.high))
     bounds = f"fails at {found.llr_lower:+.2f}, passes at {found.llr_upper:+.2f}"
     test = f"elo0 {found.elo0:g}, elo1 {found.elo1:g}, alpha {found.alpha:g}, beta {found.beta:g}"
