@@ -100,13 +100,18 @@ def print_round(workload: Workload) -> None:
 def _comparison_extent(workload: Workload) -> dict[str, str]:
     config = workload.plan.config
     parts = ", ".join(config.parts) or "four parts and the whole"
-    return {"trials": f"at most {config.pairs:,} for each of {parts}"}
+    return {"trials": f"at most {config.pairs:,} for each of {parts}{_reused(workload)}"}
+
+
+def _reused(workload: Workload) -> str:
+    stored = (workload.matches_before + workload.matches - workload.matches_left) // 2
+    return f"; {counted(stored, 'trial')} stored" if stored else ""
 
 
 def _pick_extent(workload: Workload) -> dict[str, str]:
     pick = workload.plan.terms.pick
     assert pick
-    return {"bots": f"{len(pick.bots)}, by their scores against {pick.opponent}"}
+    return {"bots": f"{len(pick.bots)}, by their scores against {pick.opponent}{_reused(workload)}"}
 
 
 def _history_extent(workload: Workload) -> dict[str, str]:

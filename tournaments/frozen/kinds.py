@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Container
 
+from twentynine.results.location import LOCK, LOGS
 from twentynine.results.store.schema import FILE_NAME
 
 LITTER = ("__pycache__", ".DS_Store")
@@ -50,8 +51,10 @@ _COMPILED = (".jar", ".class", ".wasm", ".dll", ".exe", ".pyz")
 _EXECUTABLE_STARTS = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
 _OUR_OUTPUT = re.compile(
     rb'\Z|\{"format":\d+,"|\[\s*\{"match":|name,(elo,low|plays),|match,team_0,|.*\s*<testsuites '
+    rb'|\[\s*\{\s*"folder": .*\s*"when"|\{\s*"best": .*\s*"chance"|\{\s*"bot": (?s:.*)"commits"'
     rb'|\{\s*("verdict": |"note": "Plays are judged|"name": .*\s*"matches_played")'
-    rb"|(?s:.*)(elo[ |]+95% interval|\n  pairings  \d|match +team 0 +team 1|Plays are judged)"
+    rb"|(?s:.*)([Ee]lo[ |]+95% interval|\n  pairings  \d|match +team 0 +team 1|Plays are judged"
+    rb"|contracts[ |]+made[ |]+mean bid|commit[ |]+subject[ |]+step)"
 )
 
 
@@ -73,7 +76,8 @@ def is_environment(name: str, inside: Container[str]) -> bool:
 
 def is_our_folder(inside: Container[str]) -> bool:
     """Whether a folder with these entries is a run's, or an entrant's report."""
-    return FILE_NAME in inside or ("index.html" in inside and "matches.jsonl" in inside)
+    marks = [FILE_NAME], [LOCK, LOGS], ["index.html", "matches.jsonl"]
+    return any(all(name in inside for name in names) for names in marks)
 
 
 def is_compiled(path: str) -> bool:

@@ -133,7 +133,7 @@ def test_the_command_resumes_to_the_same_figures_and_leaves_no_process(tmp_path,
     words += ("--out", tmp_path / "run")
     twentynine(*words, "--pairs", 2, "--workers", 1)
     done = twentynine(*words, "--pairs", 5, "--workers", 2)
-    assert "10 stored, 15 to play" in done.stderr
+    assert "10 trials stored" in done.stderr
     assert not marked(tmp_path)
     whole = run_comparison("mine", "first", config=config, pairs=5, workers=1)
     printed = json.loads(done.stdout)

@@ -72,6 +72,6 @@ def test_match_and_check_take_the_flags(tmp_path):
     flags = ["--option", "level=1", "--both-option", "level=2", "--matches", 2, "--out", "run"]
     twentynine("match", "greedy", "greedy", *flags, "--move-time", "20s", cwd=tmp_path)
     done = twentynine("match", "greedy", "greedy", *flags[2:], "--move-time", "20s", cwd=tmp_path)
-    assert "greedy has changed" in done.stderr and "greedy-2 has changed" not in done.stderr
+    assert "greedy:level=1 leaves the standings" in done.stderr and "changed" not in done.stderr
     done = twentynine("check", "greedy", "--option", "level=9", "--format", "json", status=1)
     assert "level" in json.dumps(json.loads(done.stdout))

@@ -134,7 +134,7 @@ def test_a_notebook_shows_a_run_as_its_standings_and_can_interrupt_one(tmp_path)
         assert reply["content"]["status"] == "ok", reply["content"]
         assert not [message for message in shown if message["msg_type"] == "stream"]
         [data] = [m["content"]["data"] for m in shown if m["msg_type"] == "execute_result"]
-        assert "<table>" in data["text/html"] and "95% interval" in data["text/plain"]
+        assert "<table>" in data["text/html"] and "over 2 matches" in data["text/plain"]
 
         def interrupt(message):
             if message["msg_type"] == "stream":

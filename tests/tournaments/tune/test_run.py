@@ -87,7 +87,7 @@ def test_a_probe_is_called_a_setting_that_was_tried_and_never_retired(tuned):
         "careful (tuned)": True,
     }
     with pytest.raises(InputError, match="a setting that the tuning tried; add --history"):
-        page_of(tuned.folder, matches=(1,))
+        page_of(tuned.folder, matches=(9,))
 
 
 def test_its_rounds_are_reported_as_one_run_with_the_values_moving(tuned, events):
