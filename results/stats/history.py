@@ -25,7 +25,7 @@ from twentynine.results.stats.sprt import (
 from twentynine.results.store.history import Timeline
 from twentynine.results.store.reader import Store
 
-DEFAULT_PAIRS, MOST_PAIRS = 256, 100_000
+DEFAULT_PAIRS, MOST_PAIRS = 400, 100_000
 _FALSE_VERDICTS = 0.03
 """The chance of any `lost` or `gained` among equal versions, were their scores normal."""
 _CLEAR, _SUSPECT, _RULED_OUT = 5, 1.5, 2.8
@@ -114,7 +114,7 @@ def step_sought(pairs: int) -> float:
 
 def _least(pairs: int) -> int:
     """The trials for a long link, and for versions that play alike."""
-    return min(pairs, max(_FIRST_LOOK, pairs // 16))
+    return min(pairs, max(_FIRST_LOOK, pairs // 25))
 
 
 class Links:

@@ -1,6 +1,6 @@
 """Whether `history` finds what is planted among twenty commits, and blames no equal ones.
 
-python tests/benchmarks/history.py [--runs 1000] [--pool 400] [--real 0] [--pairs 256]
+python tests/benchmarks/history.py [--runs 1000] [--pool 400] [--real 0] [--pairs 400]
 
 Simulated trials have the noise of real ones, between `greedy` and a change to it. `--real` plays
 that many histories of each kind with real programs in a git repository.
@@ -33,7 +33,7 @@ from twentynine.tournaments import run_history, run_match
 CHANGES = {
     "never marries": never_marries,
     "2% of cards at random": careless(0.02),
-    "`level: 1`": house_bot("greedy", level=1),
+    "level 1": house_bot("greedy", level=1),
     "values hands 2 higher": bolder(lambda view: 2),
 }
 HUB, HUB_ELO = "opponent", 60

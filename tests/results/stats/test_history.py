@@ -50,14 +50,19 @@ def test_planted_changes_are_found_and_equal_commits_are_seldom_blamed(against):
 
 @pytest.mark.slow
 @EITHER_WAY
-@pytest.mark.parametrize("pairs", [4, 256])
+@pytest.mark.parametrize("pairs", [4, 400])
 def test_equal_commits_are_blamed_in_at_most_one_run_of_twenty(against, pairs):
     assert rates(NOISE, 200, 2, against, pairs)[1] <= 0.05
 
 
-def test_long_links_keep_the_last_total_about_as_sure_as_a_step():
-    last = simulated([0] * 20, NOISE, np.random.default_rng(3)).commits[-1]
-    assert last.total.high - last.total.low < 1.5 * (last.step.high - last.step.low)
+def test_long_links_keep_the_error_of_a_total_from_adding_up(monkeypatch):
+    def width():
+        total = simulated([0] * 20, NOISE, np.random.default_rng(3)).commits[-1].total
+        return total.high - total.low
+
+    with_long_links = width()
+    monkeypatch.setattr("twentynine.results.stats.history._LONG_LINKS", ())
+    assert with_long_links < 0.6 * width()
 
 
 @EITHER_WAY
@@ -87,7 +92,7 @@ def test_a_larger_budget_leaves_a_clear_step_alone_and_looks_longer_at_alike_ver
     def draw(name, other, indexes):
         return [0.8 if name == "a" else 0.5] * len(indexes)
 
-    assert [judged("abc", draw, pairs=pairs).trials for pairs in (256, 1024)] == [32, 80]
+    assert [judged("abc", draw, pairs=pairs).trials for pairs in (400, 1600)] == [32, 80]
 
 
 def test_a_small_steady_gain_is_not_trusted_until_a_rare_loss_could_have_shown():
@@ -98,7 +103,7 @@ def test_a_small_steady_gain_is_not_trusted_until_a_rare_loss_could_have_shown()
 
 
 @EITHER_WAY
-@pytest.mark.parametrize("pairs", [8, 256])
+@pytest.mark.parametrize("pairs", [8, 400])
 def test_a_commit_that_forfeits_is_a_loss_and_spoils_no_other_figure(against, pairs):
     elos = {"b": None, "c": None, "d": 150, "e": 150}
     found = judged("abcde", drawn(elos, 0.05), against, pairs=pairs)
@@ -147,7 +152,7 @@ def test_an_unfinished_history_has_the_figures_so_far(against):
     assert verdicts(found) == ["first", "unclear", "unclear"]
     assert (found.commits[2].step, found.commits[2].total, found.finished) == (None, None, False)
     assert "unfinished" in notes_on(found)[-1]
-    assert Links(timeline, scores).next_batch(256).trials == 15
+    assert Links(timeline, scores).next_batch(400).trials == 15
 
 
 def test_one_version_has_nothing_to_compare():
