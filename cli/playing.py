@@ -2,11 +2,10 @@
 
 import os
 import shlex
-import shutil
 import signal
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, nullcontext
 from itertools import chain
 from pathlib import Path
 from time import monotonic
@@ -21,10 +20,8 @@ from twentynine.cli.output.progress import ProgressDisplay
 from twentynine.protocol.errors import Interrupted
 from twentynine.protocol.text import counted
 from twentynine.results import Run
-from twentynine.results.location import WRITTEN
 from twentynine.results.report.names import PublicNames
 from twentynine.results.store.reader import Store
-from twentynine.results.store.schema import FILE_NAME
 from twentynine.results.text.findings import finding_of
 from twentynine.results.text.formats import values_text
 from twentynine.results.text.gate import render_result
@@ -40,7 +37,7 @@ from twentynine.tournaments import (
     Workload,
 )
 from twentynine.tournaments.gate.ci import public_result
-from twentynine.tournaments.run.folder import new_folder
+from twentynine.tournaments.run.folder import new_folder, remove_if_no_run
 
 _Result = TypeVar("_Result")
 
@@ -51,16 +48,11 @@ def kept_folder(flags: Flags, kind: str) -> Iterator[Path]:
     if "out" in flags or flags.get("dry_run"):
         yield flags.get("out", Path("runs", kind))
         return
-    had_runs = Path("runs").exists()
     folder = new_folder(kind)
     try:
         yield folder
     finally:
-        if not (folder / FILE_NAME).exists() and not (folder / WRITTEN).exists():
-            shutil.rmtree(folder, ignore_errors=True)
-            if not had_runs:
-                with suppress(OSError):
-                    Path("runs").rmdir()
+        remove_if_no_run(folder)
 
 
 class Session:
@@ -140,7 +132,7 @@ class Session:
     def _begin(self, workload: Workload) -> None:
         terms = workload.plan.terms
         if terms.kind == "gate":
-            self._unit, self._matches_each = ("pair", "pairs"), 2
+            self._unit, self._matches_each = ("pair", "pairs"), 2 * workload.pairings
             self._has_bar = terms.shard is not None
         elif terms.scoring == "duplicate":
             self._unit, self._matches_each = ("trial", "trials"), 2

@@ -26,7 +26,7 @@ _SHORTEST_AT_A_CLIP = 3
 _FEW = 32
 """Up to this many secrets, it is quickest to search for each."""
 _NUMBER = re.compile(r"[+-]?\d{0,15}(?:\.\d+)?(?:[eE][+-]?\d+)?")
-_UNFIT_FOR_A_NAME = re.compile(r"://|(?<![\w.])[/~]|[^\W_]{16}|[\w-]{24}")
+_IN_A_NAME = re.compile(r"(?<=[:,])(\s*[\w.-]+\s*)=(.*?)(?=,\s*[\w.-]+\s*=|\Z)", re.S)
 _PATH = re.compile(r"(?:~|\.\.?)?/")
 _BREAKS = re.compile(r"(\s+|\\+[nr]|\\+x00)")  # \x00 is how the evidence shows UTF-16
 _CLIP_MARKS = re.compile(r"…|\.\.\.")
@@ -266,9 +266,15 @@ def masked_options(options: Any, name: str = "") -> Any:
     return MARK if option_secrets(options, name) else options
 
 
-def shown_in_a_name(key: str, value: str) -> str:
-    """An option's value in a name, which is published: "…" if it may be a secret or a place."""
-    return MARK if _is_secret(key, value) or _UNFIT_FOR_A_NAME.search(value) else value
+def masked_name(name: str) -> str:
+    """A name such as `mine:depth=3,key=abc123xyz`, with "…" for each value that may be secret."""
+
+    def masked(setting: re.Match[str]) -> str:
+        key, value = setting[1], setting[2].strip()
+        is_number = re.fullmatch(r"[-+.\de]+", value) and not _is_secret(key, value)
+        return setting[0] if is_number or not option_secrets(value, key) else f"{key}={MARK}"
+
+    return _IN_A_NAME.sub(masked, name)
 
 
 def without_seeds(text: str) -> str:

@@ -1,8 +1,6 @@
 """Judging each commit of a bot. The command `history` calls this."""
 
-import shutil
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, Unpack, overload
 
@@ -24,7 +22,6 @@ from twentynine.results.stats.scores import Scores, stored_scores
 from twentynine.results.store.history import Commit, Timeline
 from twentynine.results.store.options import with_settings
 from twentynine.results.store.reader import Store
-from twentynine.results.store.schema import FILE_NAME
 from twentynine.results.text.history import render_history
 from twentynine.tournaments.config.flags import OptionSource, options_of
 from twentynine.tournaments.config.load import ConfigSource
@@ -34,6 +31,7 @@ from twentynine.tournaments.frozen.revision import Revision
 from twentynine.tournaments.git import git
 from twentynine.tournaments.pairing.format import AdaptiveFormat, Round
 from twentynine.tournaments.run.events import Workload
+from twentynine.tournaments.run.folder import remove_if_no_run
 from twentynine.tournaments.run.naming import (
     Player,
     Spelling,
@@ -102,20 +100,13 @@ def run_history(
         runs = Path(RUNS) if beside == Path.cwd() else beside / RUNS
         folder = runner.choose_folder(runs / f"history-{file_stem(names)}")
         if not runner.out and not folder.exists():
-            runner.callback(_remove_if_no_run, folder)
+            runner.callback(remove_if_no_run, folder)
         if workload := runner.in_thread(_play, runner, config, timeline):
             return workload
     with Store.open(folder) as store:
         result = stored_history(store, str(folder))
     assert result
     return HistoryRun(Run(folder, runner.warnings), result, render_history)
-
-
-def _remove_if_no_run(folder: Path) -> None:
-    if folder.exists() and not (folder / FILE_NAME).exists():
-        shutil.rmtree(folder, ignore_errors=True)
-        with suppress(OSError):
-            folder.parent.rmdir()
 
 
 def _versions(

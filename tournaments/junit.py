@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 
 from twentynine.protocol.errors import InputError, RunError
 from twentynine.protocol.faults import FaultKind, public_detail
-from twentynine.protocol.masking import MARK, shown_in_a_name
+from twentynine.protocol.masking import masked_name
 from twentynine.protocol.text import clean
 from twentynine.results.files import all_or_nothing
 
@@ -31,7 +31,7 @@ class Redactor:
 
     def without_commands(self, text: str) -> str:
         for name in () if self.bot_output else sorted(self.labels, key=len, reverse=True):
-            if re.search(r"[\s/]", name) or ("=" in name and MARK in shown_in_a_name(name, name)):
+            if re.search(r"[\s/]", name) or masked_name(name) != name:
                 label = self.labels[name]
                 text = text.replace(name, label).replace(" ".join(clean(name).split()), label)
         return text

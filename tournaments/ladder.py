@@ -1,6 +1,6 @@
 """Playing a ladder or a match. The commands `run`, `demo` and `match` call these."""
 
-import dataclasses
+from functools import partial
 from numbers import Real
 from os import PathLike
 from pathlib import Path
@@ -9,18 +9,18 @@ from typing import Literal, Unpack, overload
 from msgspec.structs import replace
 
 from twentynine.protocol.errors import InputError
-from twentynine.protocol.notes import inform
 from twentynine.results.location import folder_of_config
 from twentynine.results.run import Run
-from twentynine.results.stats.standings import FURTHEST_LEAD
+from twentynine.results.stats.scores import stored_scores
 from twentynine.results.store.models import Scoring
 from twentynine.tournaments.config.flags import BotOptions, OptionKeywords, ShardKeyword, sharded
 from twentynine.tournaments.config.load import ConfigSource, load_config
 from twentynine.tournaments.config.model import Config
-from twentynine.tournaments.pairing.format import Format
-from twentynine.tournaments.pairing.league import League, MatchToPrecision
+from twentynine.tournaments.pairing.format import AdaptiveFormat, Format
+from twentynine.tournaments.pairing.league import League
+from twentynine.tournaments.pairing.precision import precision_round
 from twentynine.tournaments.pairing.stages import contest_format
-from twentynine.tournaments.run.events import Progress, Workload
+from twentynine.tournaments.run.events import Workload
 from twentynine.tournaments.run.naming import Player, config_for
 from twentynine.tournaments.run.play import play
 from twentynine.tournaments.run.prepare import prepare
@@ -126,21 +126,10 @@ def run_match(
 
 
 def _run_to_precision(runner: Runner, config: Config) -> Run | Workload:
-    format = MatchToPrecision(config)
-
-    def report(event: Workload | Progress) -> None:
-        if isinstance(event, Progress) and not format.is_done():
-            event = dataclasses.replace(
-                event, planned=max(event.stored + 2, 2 * format.likely_pairs)
-            )
-        runner.report(event)
-
     with runner.open(config):
-        workload = play(runner, prepare(runner, config), format, report)
-    if not format.margin:
-        inform(f"The lead is over {FURTHEST_LEAD} Elo, too much to measure finely")
-    elif format.is_done() and format.margin > (config.precision or 0):
-        inform(f"--matches ended it before the lead was known to ±{config.precision:g} Elo")
+        plan = prepare(runner, config)
+        format = AdaptiveFormat(stored_scores(runner.store), partial(precision_round, config))
+        workload = play(runner, plan, format)
     return workload or Run(runner.folder, runner.warnings)
 
 

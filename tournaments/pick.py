@@ -79,7 +79,7 @@ def run_pick(
         options = options_of("--both-option", keywords.get("both_option"))
         for name in terms.bots:
             config = with_options(config, name, options)
-        title = f"The best of {', '.join(terms.bots)}"
+        title = f"the best of {len(bots)} bots"
         config = replace(runner.override(config), name=title, hub=terms.opponent, pick=terms)
         folder = runner.choose_folder()
         format = AdaptiveFormat(Scores(config.rules), partial(_next_round, Race(terms)))

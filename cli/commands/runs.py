@@ -25,6 +25,6 @@ def command(parent: Path | None, format: str) -> None:
     itself = [each for each in runs_in(parent.parent) if each[1] == parent]
     found = runs_in(parent) or itself or runs_in(parent / RUNS)
     if not found:
-        note(f"There is no run in {parent}.")
+        note(f"There is no run in {parent}/")
     if found or format != "table":
         click.echo(render_runs([listed_run(folder, written) for written, folder in found], format))

@@ -51,7 +51,7 @@ def _ladder_extent(workload: Workload) -> dict[str, str]:
         return _contest_extent(workload)
     config = workload.plan.config
     if config.precision:
-        return {"precision": f"±{config.precision:g} Elo, by {config.scoring} scoring"}
+        return {"precision": f"±{config.precision:g} Elo", "scoring": config.scoring}
     unit, size = ("trials", 2) if config.scoring == "duplicate" else ("matches", 1)
     total, left = workload.matches // size, workload.matches_left // size
     matches = (

@@ -1,4 +1,4 @@
-"""The published name of a bot that was given as a command line, whose arguments may be secret."""
+"""The published name of a bot that was typed with arguments or options, which may be secret."""
 
 import re
 from collections import Counter
@@ -8,7 +8,7 @@ from typing import Any, TypeVar, cast
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from twentynine.protocol.masking import MARK
+from twentynine.protocol.masking import MARK, masked_name
 from twentynine.results.store.reader import Store
 
 _Value = TypeVar("_Value")
@@ -33,6 +33,13 @@ class PublicNames:
             if " " in name.removeprefix(program):
                 uses[program] += 1
                 self._short[name] = f"{program} {MARK}{uses[program] if uses[program] > 1 else ''}"
+        entrants = store.entrants(history=True) if store else []
+        names = {name for each in entrants if not each.is_variant for name in each.names}
+        names -= {hybrid.name for hybrid in store.info().hybrids} if store else set()
+        for name in sorted(names - self._short.keys()):
+            if (masked := masked_name(name)) != name:
+                uses[masked] += 1
+                self._short[name] = f"{masked}{f'-{uses[masked]}' if uses[masked] > 1 else ''}"
         longest_first = sorted(self._short, key=len, reverse=True)
         self._real = re.compile("|".join(map(re.escape, longest_first)))
 

@@ -113,15 +113,24 @@ def gap_estimate(mean: float, gap: float, margin: float) -> Estimate:
     def in_elo(gap: float) -> float:
         half = min(abs(gap), widest) / 2
         middle = min(max(mean, _LEAST_SCORE + half), 1 - _LEAST_SCORE - half)
-        odds = [score / (1 - score) for score in (middle + half, middle - half)]
-        return math.copysign(400 * math.log10(odds[0] / odds[1]), gap)
+        return _odds_ratio(middle, math.copysign(2 * half, gap))
+
+    def outer(gap: float) -> float | None:
+        """An end that must not be understated, as `in_elo` may."""
+        return _odds_ratio(mean, gap) if abs(gap) / 2 < min(mean, 1 - mean, widest / 2) else None
 
     low, high = gap - margin, gap + margin
     return Estimate(
         in_elo(gap),
-        in_elo(low) if low > -widest else None,
-        in_elo(high) if high < widest else None,
+        in_elo(low) if low > 0 else outer(low),
+        in_elo(high) if high < 0 else outer(high),
     )
+
+
+def _odds_ratio(mean: float, gap: float) -> float:
+    """The Elo between two scores with this mean and this gap."""
+    upper, lower = mean + gap / 2, mean - gap / 2
+    return 400 * math.log10(upper / (1 - upper) * (1 - lower) / lower)
 
 
 def is_clear(scores: Sequence[float]) -> bool:

@@ -22,6 +22,7 @@ from twentynine.results.stats.sprt import (
     levelled,
     llr,
     mean_and_margin,
+    total_of,
 )
 from twentynine.results.store.models import PairSummary, Scoring, Shard, StoredFault, side_of
 from twentynine.results.store.reader import Store
@@ -137,12 +138,13 @@ class GateTally:
         """The numbers of pairs in which the candidate scored 0, ½, 1, 1½ and 2, or its scores."""
         if self.settings.against is None or isinstance(self._counts, list):
             return self._counts
-        return levelled(self._counts, self._level, self.settings.test)
+        return levelled(self._counts, self.level, self.settings.test)
 
     @property
-    def _level(self) -> float:
+    def level(self) -> float:
         """The two sides' mean score against the third bot, as if they had drawn one match."""
-        return (min(max(self._points, 0), self.pairs) + 0.25) / (self.pairs + 0.5)
+        pairs = total_of(self._counts)
+        return (min(max(self._points, 0), pairs) + 0.25) / (pairs + 0.5)
 
     @property
     def pairs(self) -> int:
@@ -182,7 +184,7 @@ class GateTally:
         if self.settings.against is None or not self.pairs:
             return estimate(self._counts)
         mean, margin = mean_and_margin(self._counts)
-        return gap_estimate(self._level, mean - 0.5, margin)
+        return gap_estimate(self.level, mean - 0.5, margin)
 
     def remark(self, *sentences: str) -> None:
         self.settings = replace(self.settings, remarks=(*self.settings.remarks, *sentences))
@@ -248,8 +250,7 @@ class GateTally:
             self._counts[round(4 * score)] += 1
         else:
             add_score(self._counts, score)
-        self.path.append(0)  # the level counts this pair too
-        self.path[-1] = llr(self.counts, settings.test.elo0, settings.test.elo1)
+        self.path.append(llr(self.counts, settings.test.elo0, settings.test.elo1))
 
     def _reason_to_stop(self) -> Stop | None:
         most = self.settings.max_faults

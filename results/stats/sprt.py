@@ -118,12 +118,14 @@ def levelled(gaps: Mapping[float, float], level: float, test: Hypotheses) -> dic
     """Gaps between two bots' scores against a third, as the scores that they'd have head to head.
 
     Each gap is counted as ½ + the gap, and `level` is the two bots' mean score. Far from ½, an Elo
-    is a smaller gap, so the gaps are stretched, with the largest one that may not have been seen.
+    is a smaller gap, so the gaps are stretched. Half a pair is added at each end, since the stretch
+    is itself uncertain at first.
     """
     elo = max(abs(test.elo0), abs(test.elo1))
     gap = expected_score(_elo(level) + elo / 2) - expected_score(_elo(level) - elo / 2)
-    stretch, cells = (expected_score(elo) - 0.5) / gap, {0: _EMPTY_CELL, 1: _EMPTY_CELL, **gaps}
-    return {0.5 + stretch * (score - 0.5): count for score, count in cells.items()}
+    stretch = (expected_score(elo) - 0.5) / gap
+    ends = {end: gaps.get(end, 0) + 0.5 for end in (0.0, 1.0)}
+    return {0.5 + stretch * (score - 0.5): count for score, count in {**gaps, **ends}.items()}
 
 
 def estimate_around(mean: float, margin: float) -> Estimate:

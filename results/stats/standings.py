@@ -1,6 +1,5 @@
 """A run's standings, as data. The fields here are the keys of `--format json`."""
 
-import math
 from collections.abc import Mapping, Sequence
 from statistics import NormalDist
 from typing import get_args
@@ -10,18 +9,19 @@ from msgspec.structs import astuple
 
 from twentynine.protocol.faults import FaultKind
 from twentynine.results.stats.bot_stats import BotStats
+from twentynine.results.stats.comparison import comparison_leads
 from twentynine.results.stats.gate_tally import stored_gate
+from twentynine.results.stats.history import history_leads, stored_history
+from twentynine.results.stats.pick import pick_leads, stored_pick
 from twentynine.results.stats.ratings import MEAN, Rating, Totals, rate
 from twentynine.results.stats.rows import Standing, rows_of
 from twentynine.results.stats.scores import Leads, Scores
 from twentynine.results.stats.sprt import Z95, Estimate, rounded
 from twentynine.results.stats.stages import StageStandings, pairs_left, stage_standings, widened
+from twentynine.results.stats.tuning import replay_tuning
 from twentynine.results.store.models import Entrant, Key, Pairing, Scoring
 from twentynine.results.store.reader import Store
 from twentynine.results.store.stages import StoredContest
-
-FURTHEST_LEAD = 500
-"""Past this many Elo one side wins nearly every match, and no precision is within reach."""
 
 
 class Lead(Struct, frozen=True):
@@ -157,26 +157,15 @@ def _totals(store: Store, pairing: Pairing) -> Totals:
 
 def _own_leads(store: Store) -> Leads | None:
     """The estimates that the run's own command gives, if it has any."""
-    kind = store.info().kind
-    if kind == "gate" and (gate := stored_gate(store)) and not gate.shard:
+    if (gate := stored_gate(store)) and not gate.shard:
         return Leads(gate.settings.baseline, {gate.settings.candidate: gate.estimate})
-    if kind == "comparison":
-        from twentynine.results.stats.comparison import comparison_leads
-
-        return comparison_leads(store)
-    if kind == "tuning":
-        from twentynine.results.stats.tuning import replay_tuning
-
+    if pick := stored_pick(store, ""):
+        return pick_leads(pick)
+    if history := stored_history(store, ""):
+        return history_leads(history)
+    if store.info().tuning:
         return replay_tuning(store).tuner.leads
-    if kind == "pick":
-        from twentynine.results.stats.pick import pick_leads, stored_pick
-
-        return pick_leads(pick) if (pick := stored_pick(store, "")) else None
-    if kind == "history":
-        from twentynine.results.stats.history import history_leads, stored_history
-
-        return history_leads(found) if (found := stored_history(store, "")) else None
-    return None
+    return comparison_leads(store) if store.info().hybrids else None
 
 
 def _ratings_from(leads: Leads, entrants: Mapping[Key, Entrant], base: float) -> dict[Key, Rating]:
@@ -207,15 +196,6 @@ def _sureness(lead: Estimate) -> float | None:
     return NormalDist().cdf(Z95 * lead.elo / (lead.elo - end))
 
 
-def margin_of(totals: Totals) -> float:
-    """Half the width of the interval of a pairing's lead. It is 0 past the `FURTHEST_LEAD`."""
-    first = rate((0, 1), [(0, 1, totals)], anchor=(1, 0))[0]
-    low, high = first.low, first.high
-    if max(low or 0, -(high or 0)) > FURTHEST_LEAD:
-        return 0
-    return math.inf if low is None or high is None else (high - low) / 2
-
-
 def matches_left(store: Store, pairings: list[Pairing], contest: StoredContest) -> int:
     """What is still to play. A retired version's plan will never be finished, nor an old draw's."""
     if contest.stages:
@@ -223,9 +203,6 @@ def matches_left(store: Store, pairings: list[Pairing], contest: StoredContest) 
     if (gate := stored_gate(store)) and gate.stop:
         return 0
     wanted = [p for p in pairings if p.first.current and p.second.current]
-    precision = store.info().config.get("precision")
-    if precision and all(margin_of(_totals(store, each)) <= precision for each in wanted):
-        return 0
     if store.info().config.get("opponents") and (draws := store.draws("")):
         drawn = set(draws[0].pairings)
         wanted = [p for p in wanted if (p.first.name, p.second.name) in drawn]

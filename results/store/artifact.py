@@ -65,7 +65,7 @@ def _withhold(db: sqlite3.Connection, info: RunInfo) -> None:
     db.execute("UPDATE trials SET shadow = in_shadow(shadow)")
     blank: dict[str, Any] = {"command": [], "build": None, "dir": None}
     bots = [_without_secret_options(bot) | blank for bot in info.config["bots"]]
-    info = replace(info, config=info.config | {"bots": bots})
+    info = replace(info, config=info.config | {"bots": bots, "path": None})
     db.execute("UPDATE run SET info = ?", [json.encode(info).decode()])
 
 

@@ -32,6 +32,6 @@ def by_dotted_key(options: Mapping[str, Any]) -> Options:
 
 
 def _parts(options: Mapping[str, Any], key: str) -> tuple[str, str]:
-    """A key that the options have as it is, dots and all, isn't split."""
+    """A key that the options have as it is, dots and all, isn't split. Nor is one like `a..b`."""
     outer, _, inner = key.partition(".")
-    return (key, "") if key in options or not outer else (outer, inner)
+    return (key, "") if key in options or "" in key.split(".") else (outer, inner)

@@ -1,10 +1,14 @@
 """What a run has found, in the words of the command that played it."""
 
 from collections.abc import Callable
-from importlib import import_module
 from typing import Any, NamedTuple
 
+from twentynine.results.stats.comparison import stored_comparison
+from twentynine.results.stats.history import stored_history
+from twentynine.results.stats.pick import stored_pick
+from twentynine.results.stats.tuning import stored_tuning
 from twentynine.results.store.reader import Store
+from twentynine.results.text import comparison, history, pick, tuning
 
 
 class Finding(NamedTuple):
@@ -16,13 +20,13 @@ class Finding(NamedTuple):
 
 
 def finding_of(store: Store, out: str) -> Finding | None:
-    """That of a comparison, a tuning, a pick or a history. `out` names the run in commands.
-
-    Each such kind has `stored_KIND` in `stats/KIND.py`, and `render_KIND` and `summary_of` in
-    `text/KIND.py`.
-    """
-    if (kind := store.info().kind) in ("ladder", "gate"):
-        return None
-    stats, text = (import_module(f"twentynine.results.{each}.{kind}") for each in ("stats", "text"))
-    result = getattr(stats, f"stored_{kind}")(store, out)
-    return Finding(result, getattr(text, f"render_{kind}"), text.summary_of(result))
+    """That of a comparison, a tuning, a pick or a history. `out` names the run in commands."""
+    if compared := stored_comparison(store, out):
+        return Finding(compared, comparison.render_comparison, comparison.summary_of(compared))
+    if tuned := stored_tuning(store, out):
+        return Finding(tuned, tuning.render_tuning, tuning.summary_of(tuned))
+    if picked := stored_pick(store, out):
+        return Finding(picked, pick.render_pick, pick.summary_of(picked))
+    if judged := stored_history(store, out):
+        return Finding(judged, history.render_history, history.summary_of(judged))
+    return None

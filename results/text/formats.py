@@ -4,12 +4,12 @@ import csv
 import html
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from msgspec import json
 from tabulate import tabulate
 
-from twentynine.protocol.text import clean
+from twentynine.protocol.text import clean, counted, listed
 
 Cell = str | int | float | bool | None
 
@@ -77,6 +77,17 @@ def bounds_text(low: float | None, high: float | None, sign: str = "+") -> str:
     if high is None:
         return f"at least {round(low):{sign}}"
     return f"{round(low):{sign}} to {round(high):{sign}}"
+
+
+def faults_notes(faults: Mapping[str, int]) -> list[str]:
+    """The note under figures that take in faults, if there were any. `faults` are by entrant."""
+    if not faults:
+        return []
+    whose = listed([f"{count:,} by {name}" for name, count in faults.items()])
+    return [
+        f"These figures take in {counted(sum(faults.values()), 'fault')} ({whose}), with each "
+        "forfeit as a lost match. `twentynine matches RUN --fault` lists them."
+    ]
 
 
 def values_text(values: dict[str, int | float]) -> str:

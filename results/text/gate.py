@@ -309,11 +309,12 @@ def figures_of(found: GateResult) -> list[list[Cell]]:
     elo = elo_text(Estimate(found.elo, found.low, found.high))
     bounds = f"fails at {found.llr_lower:+.2f}, passes at {found.llr_upper:+.2f}"
     test = f"elo0 {found.elo0:g}, elo1 {found.elo1:g}, alpha {found.alpha:g}, beta {found.beta:g}"
+    others = "the baseline or the opponent" if found.against else "the baseline"
     return [
         ["Elo", f"{elo}, with about 95% confidence" if elo != "unknown" else elo],
         ["LLR", f"{found.llr:+.2f} ({bounds})"],
         ["pairs", f"{found.pairs:,} ({_counts_text(found)})"],
-        ["faults", f"{found.faults:,} by the candidate, {found.baseline_faults:,} by the baseline"],
+        ["faults", f"{found.faults:,} by the candidate, {found.baseline_faults:,} by {others}"],
         ["test", test],
     ]
 

@@ -15,6 +15,7 @@ from twentynine.results.stats.gate_tally import GateTally
 from twentynine.results.store.models import Shard
 
 _MOST_NAMED = 20
+_LOPSIDED = 0.1
 
 _WHY_STOPPED = {
     None: "It stopped before the end of its share, and can be resumed.",
@@ -53,6 +54,11 @@ def pairs_taken(tally: GateTally) -> str:
 def within_reach(tally: GateTally, budget: float) -> str:
     """A sentence, without its full stop, on the bounds that so many pairs are enough for."""
     test, is_known = tally.settings.test, tally.pairs >= PAIRS_TO_JUDGE_BY
+    if is_known and tally.settings.against and not _LOPSIDED < tally.level < 1 - _LOPSIDED:
+        return (
+            f"Both sides {'win' if tally.level > 0.5 else 'lose'} nearly every match against "
+            f"{tally.settings.against}, so give --against a closer bot"
+        )
     wider = bounds_within(budget, tally.counts, tally.differed and is_known, test)
     if wider is None:
         return "That is too few to detect anything"

@@ -3,16 +3,17 @@
 from msgspec.structs import astuple
 
 from twentynine.protocol.text import clip, counted, listed, roughly
-from twentynine.results.stats.history import HistoryResult, JudgedCommit, step_sought
+from twentynine.results.stats.history import HistoryResult, JudgedCommit
 from twentynine.results.stats.sprt import Estimate
 from twentynine.results.text.formats import (
     Cell,
     Figure,
-    bounds_text,
+    faults_notes,
     literal,
     render_json,
     render_table,
 )
+from twentynine.results.text.gate import elo_text
 
 
 def render_history(found: HistoryResult, format: str) -> str:
@@ -36,18 +37,14 @@ def render_history(found: HistoryResult, format: str) -> str:
     return "\n\n".join([table, *(literal(text, format) for text in texts)])
 
 
-def lead_text(lead: Estimate | None) -> str:
-    """Such as "-95 (-151 to -44)", or only the bound of a lead that has one."""
-    if not lead or lead.elo is None:
-        return ""
-    bounds = bounds_text(lead.low, lead.high)
-    return bounds if None in (lead.low, lead.high) else f"{round(lead.elo):+} ({bounds})"
+def _shown(lead: Estimate | None) -> str:
+    return elo_text(lead) if lead and lead.elo is not None else ""
 
 
 def figures_of(commit: JudgedCommit) -> tuple[str, str]:
     """Its step and its total, as text."""
-    total = "" if commit.verdict == "same" else lead_text(commit.total).partition(" (")[0]
-    return "" if commit.alike else lead_text(commit.step), total
+    total = "" if commit.verdict == "same" else _shown(commit.total).partition(" (")[0]
+    return "" if commit.alike else _shown(commit.step), total
 
 
 def verdict_of(commit: JudgedCommit) -> str:
@@ -69,9 +66,10 @@ def summary_of(found: HistoryResult) -> str:
         if (commits := [each.commit[:7] for each in working if each.verdict == verdict])
     ]
     text = ", and ".join(changes) or "No single commit clearly lost or gained"
-    if total := lead_text(working[-1].total):
+    if total := _shown(working[-1].total):
         text += f"; the total in Elo since {working[0].commit[:7]} is {total}"
-    return f"{text}{f', judged against {found.against}' if found.against else ''}."
+    text += f", judged against {found.against}" if found.against else ""
+    return f"{text}." if found.finished else f"{text}, so far."
 
 
 def notes_on(found: HistoryResult, with_causes: bool = True) -> list[str]:
@@ -81,13 +79,9 @@ def notes_on(found: HistoryResult, with_causes: bool = True) -> list[str]:
         if each.cause and with_causes:
             causes.setdefault(each.cause.rstrip("."), []).append(each.commit[:7])
     notes = [f"Broken at {listed(commits)}: {cause}." for cause, commits in causes.items()]
-    if faults := [f"{count:,} by {name}" for name, count in found.faults.items()]:
-        notes.append(
-            f"These figures take in faults, with each forfeit as a lost match: {listed(faults)}. "
-            "`twentynine matches RUN --fault` lists them."
-        )
+    notes += faults_notes(found.faults)
     if sums := [
-        f"{lead_text(each.sum)} over the {each.steps} from {each.first[:7]} to {each.last[:7]}"
+        f"{_shown(each.sum)} over the {each.steps} from {each.first[:7]} to {each.last[:7]}"
         + (", which is a clear loss" if each.lost else "")
         for each in found.unclear
         if each.steps > 1
@@ -100,9 +94,9 @@ def notes_on(found: HistoryResult, with_causes: bool = True) -> list[str]:
         notes.append(f"This history is unfinished. The same command goes on, for {cost}.")
     elif found.next_trials:
         notes.append(
-            f"An unclear step may be a change of up to about {step_sought(found.pairs):.0f} Elo. "
-            f"`--pairs {found.next_pairs}` finds those of {step_sought(found.next_pairs):.0f}, "
-            f"for {cost}."
+            f"An unclear step may be anywhere in its interval. `--pairs {found.next_pairs}` "
+            f"narrows those, for {cost}."
+            + (" So may a closer bot in --against." if found.against else "")
         )
     elif len({each.entrant for each in found.commits} - {None}) < 2:
         notes.append("There is nothing to compare. Give a RANGE in which the bot changes.")

@@ -1,6 +1,6 @@
 """A pick, written out in each format."""
 
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
 from twentynine.protocol.text import counted, listed
 from twentynine.results.stats.pick import Candidate, PickResult
@@ -8,6 +8,7 @@ from twentynine.results.text.formats import (
     Cell,
     Figure,
     bounds_text,
+    faults_notes,
     literal,
     render_json,
     render_table,
@@ -25,7 +26,8 @@ def render_pick(found: PickResult, format: str) -> str:
         return render_table([*Candidate.__struct_fields__, "best"], rows, format)
     headers = ["bot", "lead in Elo", "95% interval", "trials", "ms a move", ""]
     table = render_table(headers, [_row(found, bot) for bot in found.bots], format)
-    notes = [literal(note, format) for note in notes_on(found)]
+    public = replace(found, out="RUN") if format == "markdown" else found
+    notes = [literal(note, format) for note in notes_on(public)]
     return "\n\n".join([literal(summary_of(found), format), table, *notes])
 
 
@@ -68,12 +70,7 @@ def notes_on(found: PickResult) -> list[str]:
         for bot in found.bots
         if bot.same_as
     ]
-    if found.faults:
-        whose = listed([f"{count} by {name}" for name, count in found.faults.items()])
-        notes.append(
-            f"These figures take in {counted(sum(found.faults.values()), 'fault')} ({whose}), with "
-            "each forfeit as a lost match. `twentynine matches RUN --fault` lists them."
-        )
+    notes += faults_notes(found.faults)
     if found.against:
         notes.append(f"Each lead comes from the bots' scores against {found.against}.")
     return [*notes, _next_step(found)]

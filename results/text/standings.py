@@ -109,7 +109,7 @@ def interval_text(row: Standing) -> str:
     if row.elo is None:
         return "unrated"
     if row.low is not None and row.low == row.high:
-        return "anchor"
+        return "exact"
     return bounds_text(row.low, row.high, sign="-")
 
 

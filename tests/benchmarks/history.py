@@ -27,7 +27,7 @@ from twentynine.results.stats.sprt import expected_score
 from twentynine.results.store.history import Commit, Timeline
 from twentynine.results.store.reader import Store
 from twentynine.results.text.formats import Figure, render_table
-from twentynine.results.text.history import lead_text
+from twentynine.results.text.gate import elo_text
 from twentynine.tournaments import run_history, run_match
 
 CHANGES = {
@@ -157,7 +157,7 @@ def main(runs, pool, real, pairs, workers):
         for places in PLACES[(seed + 2) % len(PLACES)], ():
             found = real_history(places, seed=seed, against=against, pairs=pairs, workers=workers)
             verdicts = [
-                f"{at} {each.verdict} {lead_text(each.step)}"
+                f"{at} {each.verdict} {elo_text(each.step)}"
                 for at, each in enumerate(found.commits)
                 if each.verdict in PLANTED
             ]

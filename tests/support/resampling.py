@@ -10,8 +10,7 @@ from twentynine.results.stats.ratings import Totals, rate
 from twentynine.results.stats.scores import Scores
 from twentynine.results.stats.sprt import ELO_PER_LOGIT
 from twentynine.tournaments.config.model import Config
-from twentynine.tournaments.pairing.format import PairResult
-from twentynine.tournaments.pairing.league import MatchToPrecision
+from twentynine.tournaments.pairing.precision import precision_round
 
 HUB = "c"
 
@@ -41,10 +40,11 @@ def gates_against(test, candidates, baselines, scoring, elo, runs, seed):
 def matches_to(precision, pairs, scoring, runs, seed):
     """Each run's pairs, and whether the interval of its lead held the truth."""
     rng, elo = np.random.default_rng(seed), true_elo(pairs, scoring)
-    config = Config("", (), matches=10**6, scoring=scoring, precision=precision)
+    config = Config("", (), matches=10**6, scoring=scoring, precision=precision, only=("a", HUB))
     for _ in range(runs):
-        format = MatchToPrecision(config)
-        while not format.is_done():
-            format.see(PairResult({"a": 0, HUB: 0}, pairs[rng.integers(len(pairs))]))
-        totals = Totals.of_scores(format.scores.of("a", HUB))
+        scores = Scores(Rules(), scoring)
+        while round := precision_round(config, scores):
+            for at in rng.integers(len(pairs), size=round.pairs):
+                scores.add(("a", HUB), pairs[at])
+        totals = Totals.of_scores(scores.of("a", HUB))
         yield totals.pairs, holds(rate("ab", [("a", "b", totals)], ("b", 0))["a"], elo)

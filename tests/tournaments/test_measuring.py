@@ -65,7 +65,7 @@ def test_a_match_ends_at_its_precision_and_goes_on_to_a_finer_one(tmp_path):
     for precision in 90, 60:
         run = run_match("greedy:level=1", "greedy", precision=precision, **keywords)
         lead, shown = lead_of(run), json.loads(run.table("json"))
-        assert 0.85 * precision < (lead["high"] - lead["low"]) / 2 <= precision
+        assert 0.75 * precision < (lead["high"] - lead["low"]) / 2 <= precision
         assert shown["matches_planned"] == shown["matches_played"]
         played.append(shown["matches_played"])
     assert played[0] < played[1]

@@ -146,6 +146,8 @@ class Revision(WorkingTree):
         tracked = _listing(self._tree + self.root, "ls-files", "*.yaml", "*.yml")
         configs = [each.removeprefix(self._tree) for each in tracked if kinds.is_config(each)]
         is_there = os.path.isfile(self._tree + path)
+        if not is_there and path not in _listing(self.root, "ls-files", "*.yaml", "*.yml"):
+            configs = [*filter(self._was_replaced, configs)]  # the others are not this one's past
         if found := (is_there and self._identify([path])) or self._identify(configs):
             return [*map(self._with_todays_limits, found, self.partners)]
         reason = f"{self.ref} has no {os.path.basename(path)} with {self.candidate} in it"

@@ -24,7 +24,8 @@ _TO_GO_ON = 'If this job caches the run, "Re-run jobs" goes on where it stopped.
 class CiReports:
     """Writes a gate's verdict, or its error, wherever CI will look for it.
 
-    `names` are the candidate's and the baseline's, unless that is the revision `ref`.
+    `names` are the candidate's and the baseline's, unless that is the revision `ref`. Both may
+    meet the bot `against`.
     """
 
     def __init__(
@@ -32,11 +33,12 @@ class CiReports:
         junit: Path | None,
         *names: str,
         ref: str | None = None,
+        against: str | None = None,
         to_go_on: str = _TO_GO_ON,
         bot_output: bool = False,
     ) -> None:
-        labels = dict(zip(names, ("candidate", "baseline"), strict=False))
-        self.redactor = Redactor(bot_output, labels)
+        candidate, baseline, *_ = *names, None
+        self.redactor = _redactor(bot_output, candidate, baseline, against)
         self._title = self.redactor.without_commands(" against ".join(filter(None, [*names, ref])))
         self._junit = JUnitFile(junit, "gate", self._title)
         self._to_go_on = to_go_on
@@ -64,14 +66,20 @@ class CiReports:
 
 def public_result(found: GateResult, bot_output: bool) -> GateResult:
     """The result without command lines or a bot's output, unless `bot_output` asks for them."""
-    redactor = Redactor(bot_output, {found.candidate: "candidate", found.baseline: "baseline"})
+    redactor = _redactor(bot_output, found.candidate, found.baseline, found.against)
     notes = [*found.notes, _WITHHELD] if found.cause and not bot_output else found.notes
     return replace(
         found,
         summary=redactor.without_commands(found.summary),
+        against=found.against and redactor.without_commands(found.against),
         notes=list(map(redactor.without_commands, notes)),
         cause=_with_replay(redactor.faults(found.cause or ""), found.out),
     )
+
+
+def _redactor(bot_output: bool, *names: str | None) -> Redactor:
+    roles = zip(names, ("candidate", "baseline", "opponent"), strict=True)
+    return Redactor(bot_output, {name: role for name, role in roles if name})
 
 
 def _with_replay(cause: str, folder: Path | str) -> str:

@@ -12,6 +12,7 @@ from msgspec import to_builtins
 from msgspec.structs import replace
 
 from twentynine.protocol.errors import InputError, NoVerdict, RunError
+from twentynine.protocol.masking import masked_name
 from twentynine.protocol.notes import inform
 from twentynine.protocol.text import listed
 from twentynine.results.location import ARTIFACT
@@ -119,11 +120,11 @@ def run_gate(
     """
     began, ref, junit = monotonic(), keywords.get("baseline_ref"), keywords.get("junit")
     players = [candidate] if baseline is None else [candidate, baseline]
-    names = [name_of(each) if is_function(each) else str(each) for each in players]
     reports = CiReports(
         None if dry_run or junit is None else path_of("junit", junit),
-        *names,
+        *map(_typed, players),
         ref=ref,
+        against=None if keywords.get("against") is None else _typed(keywords["against"]),
         bot_output=bool(keywords.get("bot_output")),
     )
     with ExitStack() as stack:
@@ -142,6 +143,10 @@ def run_gate(
         return found
 
 
+def _typed(player: Any) -> str:
+    return name_of(player) if is_function(player) else str(player)
+
+
 def _read(
     players: list[Player], keywords: Mapping[str, Any]
 ) -> tuple[Config, GateOptions, BotOptions]:
@@ -152,15 +157,13 @@ def _read(
     bot_options, ref = BotOptions.read(keywords), keywords.get("baseline_ref")
     against = [] if keywords.get("against") is None else [keywords["against"]]
     config = config_naming([*players, *against], keywords.get("config"))
-    own, *others = (
-        spelling_of(each, config) if isinstance(each, str) else None for each in players
+    own, other, *_ = (
+        spelling_of(p, config) if isinstance(p, str) else None for p in [*players, None]
     )
-    name = own.name if own else players[0]
-    if own and own.ref:
-        players, ref = players if ref is None else [players[0], f"{name}@{ref}"], None
-    elif ref is not None or (others[0] and others[0].name == name and not others[0].options):
-        players, ref = [name], others[0].ref if others and others[0] else ref
-        bot_options = bot_options._replace(first=(own.options if own else {}) | bot_options.first)
+    if own and ref is not None:  # the baseline has neither its revision nor its options
+        players, ref = [players[0], f"{own.name}@{ref}"], None
+    elif other and other.name == players[0] and not other.options:
+        players, ref = [players[0]], other.ref
     options = read_options({**keywords, "baseline_ref": ref})
     config, names = config_for([*players, *against], config, [bot_options.first if not ref else {}])
     config = replace(config, name=" against ".join(names[: len(players)]))
@@ -225,9 +228,12 @@ def _ready_artifact(runner: Runner, config: Config, options: GateOptions) -> Pat
     named |= {team.name for team in config.teams}
     every: list[Entrant | BotConfig] = [*runner.store.entrants(history=True), *config.bots]
     names = (re.sub("@[0-9a-f]{7}$", "", each.name) for each in every)  # less a revision's suffix
-    if not options.bot_output and any(" " in name and name not in named for name in names):
+    is_private = (
+        (" " in name and name not in named) or masked_name(name) != name for name in names
+    )
+    if not options.bot_output and any(is_private):
         raise InputError(
-            "--artifact would publish a command line that is a bot's name. Name the bot in "
+            "--artifact would publish a command line or an option in a bot's name. Name the bot in "
             "--config, with --fresh if it has played here, or pass --bot-output"
         )
     return path

@@ -66,7 +66,7 @@ def merge_runs(*runs: _Given | Iterable[_Given], **keywords: Unpack[MergeKeyword
         try:
             sources = open_sources(_paths(runs), stack)
             if gate := sources[0].gate:
-                reports = reports_on(gate.candidate, gate.baseline)
+                reports = reports_on(gate.candidate, gate.baseline, against=gate.against)
             elif junit:
                 raise InputError(f"--junit is for a gate, and {sources[0].folder} holds a ladder")
             refuse_differences(sources)

@@ -1,25 +1,14 @@
-"""The formats that are fixed before play: the round robin, the gauntlet and drawn opponents.
+"""The formats that are fixed before play: the round robin, the gauntlet and drawn opponents."""
 
-A match that is played to a precision is here too.
-"""
-
-import math
 from collections.abc import Sequence
 from functools import partial
 from itertools import combinations
 from typing import NamedTuple
 
-from twentynine.results.stats.ratings import Totals
-from twentynine.results.stats.scores import Scores
-from twentynine.results.stats.standings import margin_of
 from twentynine.results.store.stages import Draw
 from twentynine.tournaments.config.model import Config, StageConfig
 from twentynine.tournaments.pairing.draw import Lots, draw_opponents
 from twentynine.tournaments.pairing.format import Notebook, PairResult, Round
-
-_USUAL_NOISE = {"matches": 380, "duplicate": 300}
-"""The margin in Elo that one pair or trial would give, between two unlike bots."""
-_PRIOR_PAIRS = 10
 
 
 class League:
@@ -39,39 +28,6 @@ class League:
 
     def is_done(self) -> bool:
         return self._has_begun
-
-
-class MatchToPrecision:
-    """Two entrants play until their lead is known to within the config's `precision`."""
-
-    def __init__(self, config: Config) -> None:
-        assert config.precision
-        self._config, self._precision = config, config.precision
-        self.scores = Scores(config.rules, config.scoring)
-        self._pairs = 0
-        self._usual = (_USUAL_NOISE[config.scoring] / config.precision) ** 2
-        self.margin = math.inf
-
-    def next_round(self, entrants: Sequence[str]) -> Round:
-        first, second = self._config.only or entrants
-        return Round([(first, second)], self._config.pairs, likely_pairs=self.likely_pairs)
-
-    @property
-    def likely_pairs(self) -> int:
-        """About how many it takes in all: the usual number, and more and more what these show."""
-        shown = self._pairs * (self.margin / self._precision) ** 2 if self._pairs else math.inf
-        weight = self._pairs / (self._pairs + _PRIOR_PAIRS)
-        likely = self._usual if math.isinf(shown) else self._usual + weight * (shown - self._usual)
-        return min(self._config.pairs, max(self._pairs + 1, round(likely)))
-
-    def see(self, result: PairResult) -> None:
-        self.scores.add(result.names, result.summary)
-        self._pairs += 1
-        if self._pairs % (1 + self._pairs // 100) == 0:  # a look costs more as the pairs add up
-            self.margin = margin_of(Totals.of_scores(self.scores.of(*result.names)))
-
-    def is_done(self) -> bool:
-        return self.margin <= self._precision or self._pairs >= self._config.pairs
 
 
 def league_pairings(

@@ -14,7 +14,7 @@ from twentynine.protocol.errors import InputError, RunError
 from twentynine.protocol.notes import inform
 from twentynine.protocol.process.log import LOG_START, append_text, is_foreign, log_path, own_logs
 from twentynine.protocol.text import file_stem
-from twentynine.results.location import BOT_DATA, EARLIER, LOCK, LOGS, WRITTEN
+from twentynine.results.location import BOT_DATA, EARLIER, LOCK, LOGS, RUNS, WRITTEN
 from twentynine.results.store.reader import Store, is_blank
 from twentynine.results.store.schema import ALL_FILES, FILE_NAME, ForeignStore
 from twentynine.tournaments.locks import LockTaken, holding
@@ -31,6 +31,15 @@ def new_folder(kind: str) -> Path:
         return _dated_folder(Path("runs"), f"{kind}-")
     except OSError:
         return Path(tempfile.mkdtemp(prefix=f"twentynine-{kind}-"))
+
+
+def remove_if_no_run(folder: Path) -> None:
+    """Remove a new folder in which no run began and no bot wrote, and then an empty `runs/`."""
+    if not (folder / FILE_NAME).exists() and not (folder / WRITTEN).exists():
+        shutil.rmtree(folder, ignore_errors=True)
+        with suppress(OSError):
+            if folder.parent.name == RUNS:
+                folder.parent.rmdir()
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from twentynine.bots.house import REVISIONS
 from twentynine.bots.kit.bot import Bot, Turn
 from twentynine.game.spelling import closest
 from twentynine.protocol.errors import InputError
-from twentynine.protocol.masking import MARK, shown_in_a_name
+from twentynine.protocol.masking import masked_options
 from twentynine.protocol.notes import inform, warn
 from twentynine.protocol.text import clean
 from twentynine.results.store.options import with_settings
@@ -94,6 +94,8 @@ def spelling_of(word: str, config: Config) -> Spelling | None:
     if ref == "@":
         raise InputError(f'"{clean(word)}" has no revision after its @; write one like {name}@main')
     each = re.split(r",(?=\s*[\w.-]+\s*=)", settings) if colon else []
+    if any(re.fullmatch(r"[^=]*=[^\[{'\"]*,.*", setting) for setting in each):
+        raise InputError(f'"{name}:" takes KEY=VALUE after each comma, or a value in quotes')
     return Spelling(name, ref[1:] or None, options_of(f'"{name}:"', each))
 
 
@@ -127,8 +129,6 @@ def _enter(config: Config, word: str) -> tuple[Config, str]:
         return config, name
     if spelling := spelling_of(word, config):
         config, base = _enter(config, spelling.name)
-        if MARK in (options := _written(spelling.options)):
-            name = unused_name(f"{name[: name.index(':', len(base))]}:{options}", _names(config))
         if spelling.ref:
             config, base = at_revision(config, base, spelling.ref, name), name
         bots = [
@@ -170,8 +170,9 @@ def _partners(config: Config, entrant: str) -> list[BotConfig]:
 
 def _written(options: Mapping[str, Any]) -> str:
     """Options as they are typed after a name, but for any that may be secret."""
-    texts = {k: v if isinstance(v, str) else json.encode(v).decode() for k, v in options.items()}
-    return clean(",".join(f"{key}={shown_in_a_name(key, text)}" for key, text in texts.items()))
+    shown = masked_options(dict(options)).items()
+    texts = (f"{k}={v if isinstance(v, str) else json.encode(v).decode()}" for k, v in shown)
+    return clean(",".join(texts))
 
 
 def config_naming(players: Sequence[Player], source: ConfigSource | None) -> Config:

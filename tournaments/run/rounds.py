@@ -84,7 +84,7 @@ def rounds_to_play(plan: Plan, format: Format, store: StoreWriter) -> Iterator[N
     earlier, before = Counter[tuple[str, str]](), 0
     while not format.is_done():
         round = format.next_round(list(plan.entrants))
-        dict.update(earlier, round.after)
+        dict.update(earlier, round.after)  # a Counter's own would add
         queues = _queues_for(round, plan, store, earlier)
         numbered = NumberedRound(round, queues, before)
         is_stored = round.played_whole and not any(queue.left for queue in queues)
@@ -121,6 +121,7 @@ def workload_of(plan: Plan, numbered: NumberedRound, runner: Runner) -> Workload
             left, math.ceil(max(share * planned - planned + left, share * planned / 2))
         )
     starting = sum(_seconds_starting(plan, queue) for queue in queues if queue.left)
+    starting *= 1 + 3 * math.log1p(round.pairs_ahead / max(1, left))  # rounds grow as they go
     seconds = starting / max(1, count) + each * ((likely or 2 * left) + 2 * round.pairs_ahead)
     return Workload(
         plan,

@@ -44,4 +44,4 @@ def test_no_more_gains_over_an_equal_entrant_are_claimed_than_the_interval_allow
 def test_a_third_entrant_that_wins_or_loses_every_match_does_not_make_a_small_gap_huge(level):
     noise = [0.05, -0.05] * 200
     found = gain_over([level + 0.005 + each for each in noise], [level - 0.005] * 400)
-    assert 0 < found.low < found.elo < found.high < 110
+    assert 0 < found.low < found.elo < 110 and found.high is None

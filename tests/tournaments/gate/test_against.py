@@ -9,6 +9,7 @@ from support.scores import pair
 from twentynine.bots import house_bot
 from twentynine.results.stats.gate_tally import GateSettings, GateTally
 from twentynine.results.stats.sprt import Hypotheses
+from twentynine.results.text.gate import gate_result
 from twentynine.tournaments import NoVerdict, merge_runs, run_gate
 
 QUICK = {"seed": 1, "move_time": "20s", "workers": 1, "rules": {"match_points": 2}, "elo0": -100}
@@ -61,6 +62,10 @@ def test_two_bots_that_lose_every_match_get_no_pass():
         tally.add(pair(index, 0), ("a", HUB))
         tally.add(pair(index, 0), ("b", HUB))
     assert (tally.verdict, tally.stop) == ("inconclusive", "max_pairs")
+    found = gate_result(tally, "")
+    assert (found.low, found.high) == (None, None) and "give --against a closer bot" in found.notes[
+        -1
+    ]
 
 
 @pytest.mark.slow

@@ -65,10 +65,27 @@ def test_a_bot_that_is_named_twice_is_told_apart_by_its_options():
     assert list(bots_of("mine", "mine")) == ["mine", "mine-2"]
 
 
-def test_a_name_has_no_secret_and_no_path():
-    found = bots_of("mine:token=hunter22", "mine:token=hunter33", "mine:net=/home/me/net,depth=2")
-    assert list(found) == ["mine:token=…", "mine:token=…-2", "mine:net=…,depth=2"]
-    assert [bot.options.get("token") for bot in found.values()] == ["hunter22", "hunter33", None]
+@pytest.mark.slow
+def test_a_secret_in_a_name_or_in_the_opponents_command_is_not_published(tmp_path, monkeypatch):
+    monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(tmp_path / "summary.md"))
+    write(tmp_path, project())
+    sides = "mine:bid=0,cfg={password: SEKRET1}", "mine:token=SEKRET2"
+    words = ["gate", *sides, "--against", "$PYTHON -SB bot.py --token=SEKRET3", "--max-pairs", 2]
+    flags = ["--junit", "gate.xml", "--format", "markdown", "--out", "run"]
+    shown = [twentynine(*words, *flags, cwd=tmp_path, status=3).stdout]
+    shown += [(tmp_path / name).read_text() for name in ("summary.md", "gate.xml")]
+    twentynine("report", "run", "--out", "page.html", cwd=tmp_path)
+    shown += [(tmp_path / "page.html").read_text(), twentynine("export", tmp_path / "run").stdout]
+    shown += [twentynine("standings", tmp_path / "run", "--format", "markdown").stdout]
+    assert not [text for text in shown if "SEKRET" in text]
+    assert "mine:bid=0,cfg=…" in shown[-1]
+    assert (
+        "would publish" in twentynine("gate", *sides, "--artifact", cwd=tmp_path, status=2).stderr
+    )
+    assert (
+        next(iter(bots_of("mine", "mine", options=[{"a": {"key": "SEKRET456"}}])))
+        == 'mine:a={"key":"…"}'
+    )
 
 
 @pytest.mark.parametrize(
@@ -77,6 +94,7 @@ def test_a_name_has_no_secret_and_no_path():
         ("mine@", "has no revision after its @"),
         ("mine:", "takes KEY=VALUE"),
         ("mine:depth", "takes KEY=VALUE"),
+        ("mine:depth=3,bid", "KEY=VALUE after each comma"),
         ("mine:depth.most=3", "the option depth is no mapping"),
         ("greedy@main", "greedy comes with twentynine"),
         ("mien:depth=3", 'did you mean "mine"'),
@@ -133,6 +151,9 @@ def test_a_revision_has_its_own_files_and_entry(repo):
     twentynine("check", "mine@feature/x", "--rules", "standard", cwd=repo)
     assert "no revision" in twentynine("match", "mine", "mine@nope", cwd=repo, status=2).stderr
     assert not git(repo, "status", "--porcelain")
+    write(repo, {"own.yaml": ladder(name="low", options={"bid": 1})["ladder.yaml"]})
+    config, _ = config_for(["low@bold"], repo / "own.yaml")  # git doesn't hold that config
+    assert config.playing()[0].options == {"bid": 1}
 
 
 @needs_git
@@ -154,7 +175,8 @@ def test_a_config_pins_a_revision_and_runs_lists_the_commits(repo):
 def test_a_gate_against_its_own_revision_is_one_with_baseline_ref(repo):
     keywords = {"config": repo / "ladder.yaml", "seed": 1, "elo0": -300}
     assert run_gate("mine", "mine@main", **keywords).stopped_by == "unchanged"
-    spelt = run_gate("mine:bid=-1", "mine@main", **keywords)
+    assert run_gate("mine:bid=-1", "mine@main", **keywords).summary.startswith("FAIL: mine:bid=-1")
+    spelt = run_gate("mine", "mine@main", option="bid=-1", **keywords)
     flagged = run_gate("mine", baseline_ref="main", option="bid=-1", **keywords)
     assert (spelt.verdict, spelt.summary) == ("fail", flagged.summary)
     assert plays(spelt) == plays(flagged)
