@@ -133,10 +133,11 @@ class Revision(WorkingTree):
 
     # The entry.
 
-    def entries(self, source: str | None) -> list[BotConfig]:
+    def entries(self, source: str | None, may_be_copy: bool = True) -> list[BotConfig]:
         """The baseline's two bots, from the revision's config unless `source` is "today".
 
-        Raises MissingBaseline if that config shows the bot to be new.
+        A new entry that `may_be_copy` gets that of a bot with its command, so that a gate tests its
+        options. Raises MissingBaseline if that config shows the bot to be new.
         """
         path = self._config.path
         if source == "ref" and not path:
@@ -146,9 +147,8 @@ class Revision(WorkingTree):
         tracked = _listing(self._tree + self.root, "ls-files", "*.yaml", "*.yml")
         configs = [each.removeprefix(self._tree) for each in tracked if kinds.is_config(each)]
         is_there = os.path.isfile(self._tree + path)
-        if not is_there and path not in _listing(self.root, "ls-files", "*.yaml", "*.yml"):
-            configs = [*filter(self._was_replaced, configs)]  # the others are not this one's past
-        if found := (is_there and self._identify([path])) or self._identify(configs):
+        found = self._identify([path], may_be_copy) if is_there else None
+        if found := found or self._identify(configs, may_be_copy):
             return [*map(self._with_todays_limits, found, self.partners)]
         reason = f"{self.ref} has no {os.path.basename(path)} with {self.candidate} in it"
         if source == "ref":
@@ -181,7 +181,7 @@ class Revision(WorkingTree):
         """Whether today's config may have taken the place of this one."""
         return config == self._config.path or not os.path.exists(config)
 
-    def _identify(self, configs: list[str]) -> list[BotConfig] | None:
+    def _identify(self, configs: list[str], may_be_copy: bool) -> list[BotConfig] | None:
         """The bots of the one entrant that the candidate was, though it may have been renamed."""
         names_today = {*self._bots, *(team.name for team in self._config.teams)}
         named, renamed, copied, gone = [], [], [], []
@@ -198,7 +198,7 @@ class Revision(WorkingTree):
                     gone.append(name)
                     if same_command:
                         renamed.append(old)
-                elif same_command and same_folder:
+                elif same_command and same_folder and may_be_copy:
                     copied.append(old)
         found = named or (renamed if gone else copied)
         if found and all(each == found[0] for each in found):

@@ -108,7 +108,7 @@ def at_revision(config: Config, name: str, ref: str, new_name: str) -> Config:
     with Places() as places:
         revision.check_out(places)
         try:
-            entries = revision.entries(None)
+            entries = revision.entries(None, may_be_copy=False)
         except MissingBaseline as missing:
             raise InputError(missing.reason) from None
     bots = []

@@ -244,7 +244,7 @@ def test_a_page_of_the_list_opens_at_its_top_and_a_tab_keeps_its_place(visit, lo
 
 
 def test_names_with_revisions_options_and_versions_survive_the_address(visit, tmp_path):
-    name = "mine@HEAD~3:depth=3,bid.most=20&x=a+b?"
+    name = "mine@a&b+c?~3:depth=3,bid.most=20"
     for version in "a" * 16, "b" * 16:
         add_pairs(tmp_path, {name: greedy, "z": greedy}, [(name, "z")], versions={name: version})
     (tmp_path / "report.html").write_text(page_of(tmp_path, history=True))
