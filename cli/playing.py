@@ -139,6 +139,7 @@ class Session:
             self.is_tuning = terms.kind == "tuning"
             self._has_bar = not self.is_tuning
         print_plan(workload)
+        self._began = monotonic()  # as in the estimate, builds aren't counted
 
     def _show_bar(self, detail: str = "") -> None:
         last, each = self.progress, self._matches_each

@@ -57,7 +57,7 @@ def test_the_pages_on_trials_work_as_written(tmp_path):
     outputs = follow(ROOT / "docs" / "duplicate.md", tmp_path)
     assert "the shadow of match 1" in output_of(outputs, "twentynine replay")
     outputs = follow(ROOT / "docs" / "compare.md", tmp_path)
-    assert "replay runs/parts 45 --deal 37" in output_of(outputs, "twentynine compare")
+    assert "replay runs/parts 71 --deal 31" in output_of(outputs, "twentynine compare")
     assert output_of(outputs, "run_comparison").startswith("auction ")
 
 

@@ -51,7 +51,7 @@ def render_standings(standings: Standings, format: str, top: int | None = None) 
     if is_duel and standings.scoring == "matches":
         first = standings.standings[0]
         count += f", {first.wins}–{first.losses}" + (f"–{first.draws}" if first.draws else "")
-        count += f" for {first.name}"
+        count += f" for {first.name}" if first.wins != first.losses else ""
     parts = [heading(f"{standings.name}: {count}", format, "##")]
     groups = dict.fromkeys(row.group for row in standings.standings)
     apart = len(groups.keys() - {None}) > 1

@@ -104,7 +104,7 @@ def run_comparison(
 
 
 def _next_round(config: Config, scores: Scores) -> Round | None:
-    """Half as many trials again, for each part that isn't clear yet."""
+    """As many trials again, for each part that isn't clear yet."""
     bot, rivals = config.hybrids[0].bot, {WHOLE: config.hybrids[0].donor}
     rivals |= {each.part: each.name for each in config.hybrids}
     played = {rivals[part]: scores.of(rivals[part], bot) for part in config.parts or rivals}
@@ -112,7 +112,7 @@ def _next_round(config: Config, scores: Scores) -> Round | None:
     done = max(map(len, played.values()))
     if not unclear or done >= config.pairs:
         return None
-    pairs = min(done // 2 or _FIRST_ROUND, config.pairs - done)
+    pairs = min(done or _FIRST_ROUND, config.pairs - done)
     pairings = sorted((min(bot, name), max(bot, name)) for name in unclear)
     return Round(pairings, pairs, pairs_ahead=len(unclear) * (config.pairs - done - pairs))
 
