@@ -133,7 +133,9 @@ def run_gate(
                 raise InputError("give either BASELINE or --baseline-ref REF")
             runner = stack.enter_context(Runner(keywords, GateKeywords, dry_run))
             with reports.redactor.reading_config():
-                config, options, bot_options = _read(players, keywords)
+                bot_options = BotOptions.read(keywords)
+                config, ref = _config_of(players, keywords, bot_options)
+            options = read_options({**keywords, "baseline_ref": ref})
             found = runner.in_thread(_gate, runner, config, options, bot_options)
         except (InputError, RunError) as error:
             reports.error(error, monotonic() - began)
@@ -147,14 +149,15 @@ def _typed(player: Any) -> str:
     return name_of(player) if is_function(player) else str(player)
 
 
-def _read(
-    players: list[Player], keywords: Mapping[str, Any]
-) -> tuple[Config, GateOptions, BotOptions]:
-    """The config, whose `only` has the candidate, any named baseline, and then any `hub`.
+def _config_of(
+    players: list[Player], keywords: Mapping[str, Any], bot_options: BotOptions
+) -> tuple[Config, str | None]:
+    """The config, and the baseline's revision if it has one in place of a name.
 
-    `mine mine@main` is read as `mine --baseline-ref main`.
+    `only` has the candidate, any named baseline, and then any `hub`. `mine mine@main` is read as
+    `mine --baseline-ref main`.
     """
-    bot_options, ref = BotOptions.read(keywords), keywords.get("baseline_ref")
+    ref = keywords.get("baseline_ref")
     against = [] if keywords.get("against") is None else [keywords["against"]]
     config = config_naming([*players, *against], keywords.get("config"))
     own, other, *_ = (
@@ -164,10 +167,9 @@ def _read(
         players, ref = [players[0], f"{own.name}@{ref}"], None
     elif other and other.name == players[0] and not other.options:
         players, ref = [players[0]], other.ref
-    options = read_options({**keywords, "baseline_ref": ref})
     config, names = config_for([*players, *against], config, [bot_options.first if not ref else {}])
     config = replace(config, name=" against ".join(names[: len(players)]))
-    return replace(config, hub=names[-1] if against else None), options, bot_options
+    return replace(config, hub=names[-1] if against else None), ref
 
 
 def _gate(

@@ -10,7 +10,7 @@ from twentynine.bots import house_bot
 from twentynine.results.stats.gate_tally import GateSettings, GateTally
 from twentynine.results.stats.sprt import Hypotheses
 from twentynine.results.text.gate import gate_result
-from twentynine.tournaments import NoVerdict, merge_runs, run_gate
+from twentynine.tournaments import InputError, NoVerdict, merge_runs, run_gate
 
 QUICK = {"seed": 1, "move_time": "20s", "workers": 1, "rules": {"match_points": 2}, "elo0": -100}
 greedy, novice = house_bot("greedy"), house_bot("greedy", level=1)
@@ -49,6 +49,12 @@ def test_a_weaker_candidate_fails_and_the_standings_agree():
     assert gate.verdict == "fail" and gate.high < 0
     assert rows["reckless"].high - rows["greedy"].elo == pytest.approx(gate.high, abs=0.011)
     assert rows["rival"].elo is None
+
+
+def test_a_bad_bound_is_published_as_itself_and_not_as_a_mistake_in_the_config(tmp_path):
+    with pytest.raises(InputError):
+        run_gate("greedy", "random", against="greedy", elo0=5, junit=tmp_path / "gate.xml")
+    assert "must be below --elo1" in (tmp_path / "gate.xml").read_text()
 
 
 def test_an_opponent_that_faults_is_named():
