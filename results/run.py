@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, Any, Self, get_args
 
 from msgspec import Struct, json
 from msgspec.structs import asdict
@@ -144,6 +144,16 @@ class ResultRun(Run):
         super().__init__(run.folder, run.warnings)
         self.result = result
         self._render = render
+
+    @classmethod
+    def of(cls, run: Run, out: Path) -> Self:
+        """The run with what its command has found. `out` names its folder in commands."""
+        from twentynine.results.text.findings import finding_of
+
+        with Store.open(run.folder) as store:
+            found = finding_of(store, str(out))
+        assert found
+        return cls(run, found.result, found.render)
 
     def __getattr__(self, name: str) -> Any:
         if name == "result" or name not in self.result.__struct_fields__:

@@ -16,13 +16,11 @@ from twentynine.results.stats.history import (
     MOST_PAIRS,
     HistoryResult,
     Links,
-    stored_history,
 )
 from twentynine.results.stats.scores import Scores, stored_scores
 from twentynine.results.store.history import Commit, Timeline
 from twentynine.results.store.options import with_settings
 from twentynine.results.store.reader import Store
-from twentynine.results.text.history import render_history
 from twentynine.tournaments.config.flags import OptionSource, options_of
 from twentynine.tournaments.config.load import ConfigSource
 from twentynine.tournaments.config.model import BotConfig, Config, unused_name
@@ -103,10 +101,7 @@ def run_history(
             runner.callback(remove_if_no_run, folder)
         if workload := runner.in_thread(_play, runner, config, timeline):
             return workload
-    with Store.open(folder) as store:
-        result = stored_history(store, str(folder))
-    assert result
-    return HistoryRun(Run(folder, runner.warnings), result, render_history)
+    return HistoryRun.of(Run(folder, runner.warnings), folder)
 
 
 def _versions(

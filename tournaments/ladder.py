@@ -115,22 +115,13 @@ def run_match(
         options, precision = BotOptions.read(keywords), keywords.get("precision")
         match, _ = config_for([first, second], config, [options.first])
         match = options.apply(runner.override(match))
+        if precision is not None:
+            if not isinstance(precision, Real) or not 1 <= precision <= 200:
+                raise refusal("precision", precision, "a number of Elo from 1 to 200")
+            most = _MOST_MATCHES if keywords.get("matches") is None else match.matches
+            match = replace(match, precision=float(precision), matches=most)
         runner.choose_folder()
-        if precision is None:
-            return runner.in_thread(run_format, runner, match)
-        if not isinstance(precision, Real) or not 1 <= precision <= 200:
-            raise refusal("precision", precision, "a number of Elo from 1 to 200")
-        most = _MOST_MATCHES if keywords.get("matches") is None else match.matches
-        match = replace(match, precision=float(precision), matches=most)
-        return runner.in_thread(_run_to_precision, runner, match)
-
-
-def _run_to_precision(runner: Runner, config: Config) -> Run | Workload:
-    with runner.open(config):
-        plan = prepare(runner, config)
-        format = AdaptiveFormat(stored_scores(runner.store), partial(precision_round, config))
-        workload = play(runner, plan, format)
-    return workload or Run(runner.folder, runner.warnings)
+        return runner.in_thread(run_format, runner, match)
 
 
 def run_format(runner: Runner, config: Config, format: Format | None = None) -> Run | Workload:
@@ -140,5 +131,7 @@ def run_format(runner: Runner, config: Config, format: Format | None = None) -> 
         seed, store = plan.terms.seed, runner.store
         if config.stages:
             format = contest_format(config, seed, store)
+        elif config.precision:
+            format = AdaptiveFormat(stored_scores(store), partial(precision_round, config))
         workload = play(runner, plan, format or League(config, seed, store))
     return workload or Run(runner.folder, runner.warnings)

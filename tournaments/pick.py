@@ -9,11 +9,9 @@ from twentynine.protocol.errors import InputError
 from twentynine.protocol.notes import inform
 from twentynine.protocol.text import counted
 from twentynine.results.run import ResultRun, Row
-from twentynine.results.stats.pick import PickResult, Race, series_of, stored_pick
+from twentynine.results.stats.pick import PickResult, Race, series_of
 from twentynine.results.stats.scores import Scores
 from twentynine.results.store.pick import DEFAULT_MARGIN, Picking
-from twentynine.results.store.reader import Store
-from twentynine.results.text.pick import render_pick
 from twentynine.tournaments.config.flags import OptionSource, options_of, with_options
 from twentynine.tournaments.config.load import ConfigSource
 from twentynine.tournaments.ladder import run_format
@@ -84,12 +82,7 @@ def run_pick(
         folder = runner.choose_folder()
         format = AdaptiveFormat(Scores(config.rules), partial(_next_round, Race(terms)))
         run = runner.in_thread(run_format, runner, config, format)
-    if isinstance(run, Workload):
-        return run
-    with Store.open(folder) as store:
-        result = stored_pick(store, str(folder))
-    assert result
-    return PickRun(run, result, render_pick)
+    return run if isinstance(run, Workload) else PickRun.of(run, folder)
 
 
 def _next_round(race: Race, scores: Scores) -> Round | None:

@@ -33,10 +33,7 @@ class PublicNames:
             if " " in name.removeprefix(program):
                 uses[program] += 1
                 self._short[name] = f"{program} {MARK}{uses[program] if uses[program] > 1 else ''}"
-        entrants = store.entrants(history=True) if store else []
-        names = {name for each in entrants if not each.is_variant for name in each.names}
-        names -= {hybrid.name for hybrid in store.info().hybrids} if store else set()
-        for name in sorted(names - self._short.keys()):
+        for name in sorted(_names(store) - self._short.keys()) if store else ():
             if (masked := masked_name(name)) != name:
                 uses[masked] += 1
                 self._short[name] = f"{masked}{f'-{uses[masked]}' if uses[masked] > 1 else ''}"
@@ -58,6 +55,12 @@ class PublicNames:
         if isinstance(value, list | tuple):
             return getattr(value, "_make", type(value))(map(self._within, value))
         return value
+
+
+def _names(store: Store) -> set[str]:
+    """Those of the bots and teams. A variant's or a hybrid's is made from them."""
+    entrants = (each for each in store.entrants(history=True) if not each.is_variant)
+    return {n for each in entrants for n in each.names} - {h.name for h in store.info().hybrids}
 
 
 def _command_lines(store: Store) -> set[str]:

@@ -1,6 +1,6 @@
 """A gate's count of pairs, the same whether they are being played or read from its store."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 import msgspec
@@ -280,13 +280,11 @@ def _ends(pair: PairSummary) -> list[tuple[int, tuple[int, int]]]:
     return sorted((match.deals, match.score) for match in pair.matches)
 
 
-def named_pairs(store: Store) -> list[tuple[PairSummary, Names]]:
+def named_pairs(store: Store) -> Iterator[tuple[PairSummary, Names]]:
     """The current entrants' pairs, each with its pairing's names."""
-    return [
-        (pair, (pairing.first.name, pairing.second.name))
-        for pairing in store.pairings()
-        for pair in store.pairs(pairing.id)
-    ]
+    for pairing in store.pairings():
+        for pair in store.pairs(pairing.id):
+            yield pair, (pairing.first.name, pairing.second.name)
 
 
 def stored_gate(store: Store) -> GateTally | None:
@@ -297,7 +295,7 @@ def stored_gate(store: Store) -> GateTally | None:
     with plain_errors(store.path):
         settings = msgspec.convert(info.gate, GateSettings)
     tally = GateTally(settings, info.scoring, info.rules, info.shard)
-    pairs = named_pairs(store)
+    pairs = list(named_pairs(store))
     for pair, names in pairs:
         tally.add(pair, names)
     tally.add_late_faults(pairs)

@@ -91,9 +91,8 @@ def estimate(counts: Counts) -> Estimate:
     pairs = total_of(counts)
     if not pairs:
         return Estimate()
-    if isinstance(
-        counts, Mapping
-    ):  # a trial's spread doesn't shrink near 0 and 1, as a pair's does
+    if isinstance(counts, Mapping):
+        # A trial's spread doesn't shrink near 0 and 1, as a pair's does.
         return estimate_around(*mean_and_margin(counts))
     mean, variance = _moments(counts)
     # Wilson's interval, with the pairs' own spread and a floor under it, as ratings have. The

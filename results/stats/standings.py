@@ -10,12 +10,13 @@ from msgspec.structs import astuple
 from twentynine.protocol.faults import FaultKind
 from twentynine.results.stats.bot_stats import BotStats
 from twentynine.results.stats.comparison import comparison_leads
-from twentynine.results.stats.gate_tally import stored_gate
+from twentynine.results.stats.duplicate import TrialScorer
+from twentynine.results.stats.gate_tally import GateTally, stored_gate
 from twentynine.results.stats.history import history_leads, stored_history
 from twentynine.results.stats.pick import pick_leads, stored_pick
 from twentynine.results.stats.ratings import MEAN, Rating, Totals, rate
 from twentynine.results.stats.rows import Standing, rows_of
-from twentynine.results.stats.scores import Leads, Scores
+from twentynine.results.stats.scores import Leads
 from twentynine.results.stats.sprt import Z95, Estimate, rounded
 from twentynine.results.stats.stages import StageStandings, pairs_left, stage_standings, widened
 from twentynine.results.stats.tuning import replay_tuning
@@ -109,7 +110,8 @@ def standings(
     info = store.info()
     entrants = {e.key: e for e in sorted(store.entrants(history), key=lambda e: e.name)}
     pairings = store.pairings(history)
-    leads = None if history else _own_leads(store)
+    gate = stored_gate(store)
+    leads = None if history else _own_leads(store, gate)
     if (leads or info.tuning) and pairings and not history:  # a part or a start may not be played
         entrants = {k: e for k, e in entrants.items() if any(e in p.sides for p in pairings)}
     anchor = None
@@ -128,11 +130,12 @@ def standings(
     stages = stage_standings(store, contest, anchor)
     rows = widened(rows, {row.name: s.selection_bias for s in stages for row in s.standings})
     played = sum(p.matches_each * sum(p.counts) for p in pairings)
+    left = 0 if gate and gate.stop else matches_left(store, pairings, contest)
     has_anchor = anchor and any(row.group for row in rows if (row.name, row.version) == anchor[0])
     return Standings(
         name=info.name,
         matches_played=played,
-        matches_planned=played + matches_left(store, pairings, contest),
+        matches_planned=played + left,
         anchor=anchor[0][0] if anchor and has_anchor else None,
         history=history,
         lead=lead_of(rows),
@@ -151,13 +154,13 @@ def standings(
 def _totals(store: Store, pairing: Pairing) -> Totals:
     if not store.has_trials():
         return Totals.of_counts(pairing.counts)
-    scores = Scores(store.info().rules)
-    return Totals.of_scores([scores.add(("", ""), trial) for trial in store.pairs(pairing.id)])
+    scorer = TrialScorer(store.info().rules)
+    return Totals.of_scores([scorer.score(trial, 0).total for trial in store.pairs(pairing.id)])
 
 
-def _own_leads(store: Store) -> Leads | None:
+def _own_leads(store: Store, gate: GateTally | None) -> Leads | None:
     """The estimates that the run's own command gives, if it has any."""
-    if (gate := stored_gate(store)) and not gate.shard:
+    if gate and not gate.shard:
         return Leads(gate.settings.baseline, {gate.settings.candidate: gate.estimate})
     if pick := stored_pick(store, ""):
         return pick_leads(pick)
@@ -200,8 +203,6 @@ def matches_left(store: Store, pairings: list[Pairing], contest: StoredContest) 
     """What is still to play. A retired version's plan will never be finished, nor an old draw's."""
     if contest.stages:
         return 2 * pairs_left(store, contest)
-    if (gate := stored_gate(store)) and gate.stop:
-        return 0
     wanted = [p for p in pairings if p.first.current and p.second.current]
     if store.info().config.get("opponents") and (draws := store.draws("")):
         drawn = set(draws[0].pairings)

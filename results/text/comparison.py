@@ -1,8 +1,7 @@
 """A comparison of two bots by part, written out in each format."""
 
 from twentynine.protocol.text import counted
-from twentynine.results.stats.comparison import WHOLE as WHOLE
-from twentynine.results.stats.comparison import Comparison, Example, Gain
+from twentynine.results.stats.comparison import WHOLE, Comparison, Example, Gain
 from twentynine.results.text.formats import (
     Cell,
     Figure,

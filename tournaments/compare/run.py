@@ -10,12 +10,10 @@ from twentynine.game.view import PARTS
 from twentynine.protocol.errors import InputError
 from twentynine.protocol.notes import inform
 from twentynine.results.run import ResultRun
-from twentynine.results.stats.comparison import WHOLE, Comparison, stored_comparison
+from twentynine.results.stats.comparison import WHOLE, Comparison
 from twentynine.results.stats.duplicate import is_clear
 from twentynine.results.stats.scores import Scores
 from twentynine.results.store.models import Hybrid
-from twentynine.results.store.reader import Store
-from twentynine.results.text.comparison import render_comparison
 from twentynine.tournaments.config.flags import (
     BotOptions,
     OptionKeywords,
@@ -95,12 +93,7 @@ def run_comparison(
         folder = runner.choose_folder()
         format = AdaptiveFormat(Scores(config.rules), partial(_next_round, config))
         run = runner.in_thread(run_format, runner, config, format)
-    if isinstance(run, Workload):
-        return run
-    with Store.open(folder) as store:
-        result = stored_comparison(store, str(folder))
-    assert result
-    return ComparisonRun(run, result, render_comparison)
+    return run if isinstance(run, Workload) else ComparisonRun.of(run, folder)
 
 
 def _next_round(config: Config, scores: Scores) -> Round | None:

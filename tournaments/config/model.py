@@ -119,6 +119,11 @@ class Config(Struct, frozen=True):
         playing = set(self.only or every.keys() - {each.name for each in self.excluded})
         return {name: bots for name, bots in every.items() if name in playing}
 
+    def partners(self, entrant: str) -> list[BotConfig]:
+        """An entrant's two bots, whether or not it plays."""
+        bots = {bot.name: bot for bot in self.bots}
+        return [bots[name] for name in replace(self, only=(entrant,)).partnerships()[entrant]]
+
     def playing(self) -> list[BotConfig]:
         """The bots that play, alone or in a team."""
         names = {name for bots in self.partnerships().values() for name in bots}

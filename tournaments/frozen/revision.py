@@ -98,8 +98,7 @@ class Revision(WorkingTree):
         self.ref = clean(ref)
         self._config = config
         self._bots = {bot.name: bot for bot in config.bots}
-        partners = replace(config, only=(candidate,)).partnerships()[candidate]
-        self.partners = bots = [self._bots[name] for name in partners]
+        self.partners = bots = config.partners(candidate)
         if not (folders := [bot.dir for bot in bots if bot.dir]):
             is_function = any(bot.function for bot in bots)
             what = "is a function, with no command" if is_function else "comes with twentynine"

@@ -69,7 +69,7 @@ def config_for(
         if told_apart or name in names:
             label = f"{name}:{_written(options[at])}" if told_apart else name
             original, name = name, unused_name(label, _names(config))
-            config = _with_entrant(config, original, name, _partners(config, original))
+            config = _with_entrant(config, original, name, config.partners(original))
         names.append(name)
     config = replace(
         config,
@@ -133,7 +133,7 @@ def _enter(config: Config, word: str) -> tuple[Config, str]:
             config, base = at_revision(config, base, spelling.ref, name), name
         bots = [
             replace(bot, options=with_settings(bot.options, spelling.options))
-            for bot in _partners(config, base)
+            for bot in config.partners(base)
         ]
         return _with_entrant(config, base, name, bots), name
     for each in config.excluded:
@@ -147,7 +147,7 @@ def _with_entrant(config: Config, old: str, new: str, bots: list[BotConfig]) -> 
     """The config with the entrant `new`, which is made of these bots as `old` is of its own."""
     if not any(team.name == old for team in config.teams):
         return _with_bots(config, [replace(bots[0], name=new)])
-    if old != new and bots != _partners(config, old):
+    if old != new and bots != config.partners(old):
         ending = new.removeprefix(old)
         bots = [replace(b, name=unused_name(b.name + ending, _names(config))) for b in bots]
     teams = [team for team in config.teams if team.name != new]
@@ -161,11 +161,6 @@ def _with_bots(config: Config, bots: list[BotConfig]) -> Config:
 
 def _names(config: Config) -> list[str]:
     return [bot.name for bot in config.bots] + [team.name for team in config.teams]
-
-
-def _partners(config: Config, entrant: str) -> list[BotConfig]:
-    bots = {bot.name: bot for bot in config.bots}
-    return [bots[name] for name in replace(config, only=(entrant,)).partnerships()[entrant]]
 
 
 def _written(options: Mapping[str, Any]) -> str:

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from statistics import fmean
 from typing import NamedTuple
@@ -103,24 +103,26 @@ def rounds_to_play(plan: Plan, format: Format, store: StoreWriter) -> Iterator[N
 def workload_of(plan: Plan, numbered: NumberedRound, runner: Runner) -> Workload:
     round, queues, pairs_before = numbered
     entrants = {entrant.name: entrant for each in queues for entrant in (each.first, each.second)}
-    resident = {
-        name: 2 * sum(plan.admitted(bot).greeting.resident_bytes for bot in entrant.bots)
-        for name, entrant in entrants.items()
-    }
+    greetings = {n: [plan.admitted(bot).greeting for bot in e.bots] for n, e in entrants.items()}
+    resident = {name: 2 * sum(g.resident_bytes for g in own) for name, own in greetings.items()}
+    start = {name: 2 * sum(g.seconds for g in own) for name, own in greetings.items()}
+    pace = {name: fmean(g.move_seconds for g in own) for name, own in greetings.items()}
     both = (resident[each.first.name] + resident[each.second.name] for each in queues if each.left)
     memory = _WORKER_BYTES + max(both, default=0)
     left = sum(queue.left for queue in queues)
     count = len(runner.workers.idle())
     if not plan.on_cluster:
         count = local_workers(plan.config, memory, left)
-    likely, each = None, _seconds_a_match(plan, queues) / max(1, count)
+    each = _seconds_a_match(plan, _total(pace, queues) / (2 * len(queues)))
+    if plan.terms.restart == "match":
+        each += _total(start, queues) / (2 * len(queues))
+    each /= max(1, count)
+    likely = None
     if round.likely_pairs is not None:  # one that has gone past the usual may go on for as long
-        share = round.likely_pairs / round.pairs
         planned = sum(len(queue.indexes) for queue in queues)
-        likely = 2 * min(
-            left, math.ceil(max(share * planned - planned + left, share * planned / 2))
-        )
-    starting = sum(_seconds_starting(plan, queue) for queue in queues if queue.left)
+        usual = round.likely_pairs / round.pairs * planned
+        likely = 2 * min(left, math.ceil(max(usual - planned + left, usual / 2)))
+    starting = _total(start, [queue for queue in queues if queue.left])
     starting *= 1 + 3 * math.log1p(round.pairs_ahead / max(1, left))  # rounds grow as they go
     seconds = starting / max(1, count) + each * ((likely or 2 * left) + 2 * round.pairs_ahead)
     return Workload(
@@ -156,18 +158,12 @@ def local_workers(config: Config, bytes_per_worker: int, pairs_left: int) -> int
     return workers
 
 
-def _seconds_a_match(plan: Plan, queues: Sequence[PairingQueue]) -> float:
-    """The mean over these pairings, going by their bots' pace in the probe."""
-    rules, entrants = plan.config.rules, (e for each in queues for e in (each.first, each.second))
-    pace = fmean(plan.admitted(bot).greeting.move_seconds for e in entrants for bot in e.bots)
+def _total(by_entrant: Mapping[str, float], queues: Sequence[PairingQueue]) -> float:
+    """A figure added up over both sides of these pairings."""
+    return sum(by_entrant[each.first.name] + by_entrant[each.second.name] for each in queues)
+
+
+def _seconds_a_match(plan: Plan, move_seconds: float) -> float:
+    rules = plan.config.rules
     deals = min(rules.max_deals, max(1, _DEALS_PER_MATCH_POINT_SQUARED * rules.match_points**2))
-    playing = deals * _DECISIONS_IN_A_DEAL * (pace + _REFEREE_SECONDS)
-    if plan.terms.restart == "never":
-        return playing
-    return playing + fmean(_seconds_starting(plan, queue) for queue in queues) / 2
-
-
-def _seconds_starting(plan: Plan, queue: PairingQueue) -> float:
-    """The time to start a pairing's eight processes."""
-    bots = (*queue.first.bots, *queue.second.bots)
-    return 2 * sum(plan.admitted(bot).greeting.seconds for bot in bots)
+    return deals * _DECISIONS_IN_A_DEAL * (move_seconds + _REFEREE_SECONDS)

@@ -12,11 +12,9 @@ from twentynine.protocol.notes import warn
 from twentynine.results.run import ResultRun, Run
 from twentynine.results.stats.sprt import Z95, estimate_around
 from twentynine.results.stats.tuner import Tuner
-from twentynine.results.stats.tuning import Replayed, TuningResult, replay_tuning, stored_tuning
+from twentynine.results.stats.tuning import Replayed, TuningResult, replay_tuning
 from twentynine.results.store.options import by_dotted_key
-from twentynine.results.store.reader import Store
 from twentynine.results.store.tuning import Tuning
-from twentynine.results.text.tuning import render_tuning
 from twentynine.tournaments.config.flags import BotOptions, OptionKeywords, with_options
 from twentynine.tournaments.config.load import ConfigSource
 from twentynine.tournaments.config.model import Config
@@ -137,10 +135,7 @@ def _tune(runner: Runner, config: Config) -> TuningRun | Workload:
         if play(runner, plan, GeneratedFormat(lambda _: tuning_rounds(tuner)), reporter):
             assert reporter.workload
             return reporter.workload
-    with Store.open(runner.folder) as store:
-        result = stored_tuning(store, str(runner.folder))
-    assert result
-    return TuningRun(Run(runner.folder, runner.warnings), result, render_tuning)
+    return TuningRun.of(Run(runner.folder, runner.warnings), runner.folder)
 
 
 def _config_of(bot: Player, keywords: Mapping[str, Any], runner: Runner) -> Config:
