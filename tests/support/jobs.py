@@ -16,11 +16,14 @@ EAGER = """
 import sys, threading
 from twentynine.cli.output import progress
 from twentynine.tournaments.workers import jobs
-jobs._ALONE_SECONDS = progress._QUIET_SECONDS = 0
+jobs._ALONE_SECONDS = progress._QUIET_SECONDS = progress._REDRAW_SECONDS = 0
 if sys.argv.pop(1) == "spawn":
     threading.Thread(target=threading.Event().wait, daemon=True).start()
 """
-"""The start of a script whose jobs get workers and a bar at once. Its first argument is how."""
+"""The start of a script whose jobs get workers at once, and whose bar is drawn at every step.
+
+Its first argument is how the workers start.
+"""
 EAGER_COMMAND = f"{EAGER}from twentynine.cli.main import main\nmain()"
 
 
