@@ -11,7 +11,7 @@ from twentynine.game.view import Result, View
 
 if TYPE_CHECKING:
     from twentynine.bots.house import house_bot
-    from twentynine.bots.kit.extras import env, solve
+    from twentynine.bots.kit.extras import advise, env, solve
     from twentynine.bots.learn.actions import ACTIONS, ENCODING
     from twentynine.bots.learn.encoding import action_mask, encode, suit_swaps
     from twentynine.game.deal import Deal, IllegalAction
@@ -33,6 +33,7 @@ __all__ = [
     "Turn",
     "View",
     "action_mask",
+    "advise",
     "encode",
     "env",
     "house_bot",
@@ -51,6 +52,7 @@ _MODULES = {
     "Deal": "game.deal",
     "IllegalAction": "game.deal",
     "action_mask": "bots.learn.encoding",
+    "advise": "bots.kit.extras",
     "encode": "bots.learn.encoding",
     "env": "bots.kit.extras",
     "house_bot": "bots.house",

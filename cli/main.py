@@ -39,7 +39,7 @@ COMMANDS = {
         "standings": "Print ratings, head-to-head results and each bot's figures.",
         "matches": "List a run's matches by bot, result or fault.",
         "replay": "Show a match, or what one seat was sent.",
-        "review": "List a bot's costliest plays, judged with open cards.",
+        "review": "Rank a bot's costliest habits, and say what to do instead.",
         "report": "Write a run as one HTML file.",
         "export": "Print match records as JSON Lines.",
         "verify": "Referee records again.",

@@ -12,8 +12,8 @@ from twentynine.results.store.schema import ALL_FILES, APPLICATION_ID, FILE_NAME
 RUNS = "runs"
 LATEST = "latest"
 LOCK, LOGS, WRITTEN, BOT_DATA, EARLIER = ".lock", "logs", "written", "bot-data", "earlier"
-ARTIFACT = "artifact"
-RUN_PARTS = (*ALL_FILES, LOCK, LOGS, WRITTEN, BOT_DATA, EARLIER, ARTIFACT)
+ARTIFACT, REVIEW = "artifact", "habits.cache"
+RUN_PARTS = (*ALL_FILES, LOCK, LOGS, WRITTEN, BOT_DATA, EARLIER, ARTIFACT, REVIEW)
 
 _MOST_LISTED = 10
 _BLANK_BYTES = 4096

@@ -31,9 +31,9 @@ from twentynine.game.solver.simulation import (
     step,
 )
 
-_BURN_IN = 80
+BURN_IN = 80
 """The moves that the chain of sampled deals makes before the first is used."""
-_MOVES = 10
+MOVES = 10
 """The moves that the chain makes from one deal to the next."""
 _ROUND = 12
 """The deals tried between looks at the clock, which take about a millisecond."""
@@ -144,7 +144,7 @@ class Search:
         self._net = new_network(load_weights() if weights is None else weights)
         self._chain = np.zeros(1, CHAIN)[0]
         self._work = new_workspace()
-        self._counts = np.zeros((ALONE + 4, 2, len(GAINS)))
+        self._counts = np.zeros((64, 2, len(GAINS)))  # a set of actions is 64 bits
 
     def decide(self, turn: Turn, deals: int, deadline: float | None = None) -> str:
         """The best action after trying up to `deals` deals, or as many as `deadline` allows.
@@ -162,7 +162,7 @@ class Search:
         # The network knows only the race to six, so it's doubted where this match differs.
         near = slice(MOST_GAIN - 2, MOST_GAIN + 3)
         bend = 0.0 if turn.phase == "play" else np.abs(values - plain)[:, near].max().round(6)
-        trust, doubt = _trust(turn), _DOUBT * _SWINGS.get(turn.phase, 1)
+        trust, doubt = trust_in_network(turn), _DOUBT * _SWINGS.get(turn.phase, 1)
 
         self._counts[:] = 0
         worths, done = opinion, 0
@@ -174,9 +174,9 @@ class Search:
                 if len(actions) == 1:
                     break
             if not done:
-                self._try([], 1, _BURN_IN)
+                self._try([], 1, BURN_IN)
             count = min(_ROUND, deals - done)
-            self._try(actions.tolist(), count, _MOVES, _blur(turn, done))
+            self._try(actions.tolist(), count, MOVES, blur_of(turn, done))
             done += count
             shares = self._counts[actions].reshape(len(actions), -1) / done
             worths = shares @ values.ravel()
@@ -203,13 +203,13 @@ class Search:
         return self._net["actions"][:count].copy(), self._net["worths"][:count].copy()
 
 
-def _trust(turn: Turn) -> int:
+def trust_in_network(turn: Turn) -> int:
     if turn.view.single_hand is not None:
         return _TRUST["single_hand"]
     return _TRUST_IN_PLAY[len(turn.view.tricks)] if turn.phase == "play" else _TRUST[turn.phase]
 
 
-def _blur(turn: Turn, done: int) -> int:
+def blur_of(turn: Turn, done: int) -> int:
     """The rollouts' blur. It trades scatter for bias, so it shrinks with tricks and deals."""
     first = 0.6 * (6 - len(turn.view.tricks)) if turn.phase in ("bid", "trump", "play") else 0
     return int(first * 400 / (400 + done))

@@ -107,8 +107,8 @@ def _history(deal: Deal, seat: int) -> Iterator[tuple[int, int]]:
         again.advance(action)
 
 
-def start_chain(chain: Chain, turn: Turn, random: Random) -> None:
-    """Set the chain up for a turn: its history, a first deal, and where each card may lie."""
+def start_chain(chain: Chain, turn: Turn, random: Random) -> Deal:
+    """Set the chain up with a turn's history and where each card may lie. Return its first deal."""
     view, rules = turn.view, turn.rules
     deal = sample_deal(view, rules, random, phase=turn.phase)
     chain["start"] = new_state(rules, view.dealer, standings(rules, view.score))
@@ -145,6 +145,7 @@ def start_chain(chain: Chain, turn: Turn, random: Random) -> None:
     chain["slots"], chain["allowed"] = slots, allowed
     chain["loose"][: len(loose)] = loose
     chain["loose_count"], chain["unseen"] = len(loose), len(holders)
+    return deal
 
 
 @inner

@@ -1,6 +1,8 @@
 """The kit's functions that need PettingZoo or Numba, which they import only when called."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from numbers import Integral
 from typing import TYPE_CHECKING, Any, Literal
 
 from twentynine.bots.kit.bot import Bot, Turn
@@ -44,10 +46,30 @@ def solve(deal: Deal) -> Literal["made", "failed", "cancelled"]:
 
     It needs the extra `[expert]`, and compiles on first use. Raises ValueError before play begins.
     """
-    try:
+    with needing_numba("the solver"):
         from twentynine.game.solver.solver import outcome
+    return outcome(deal)
+
+
+def advise(turn: Turn, samples: int = 48) -> dict[str, float]:
+    """What each legal action is worth to the seat's team in game points, by `expert`'s estimate.
+
+    It plays out `samples` deals that fit the seat's view, so equal views get equal values. It needs
+    the extra `[expert]`, and compiles on first use.
+    """
+    if isinstance(samples, bool) or not isinstance(samples, Integral) or samples < 1:
+        raise ValueError(f"samples can't be {samples!r:.60}; it takes a whole number, such as 48")
+    with needing_numba("advise"):
+        from twentynine.bots.expert.advice import advice
+    return dict(zip(turn.legal, advice(turn, int(samples))[0], strict=True))
+
+
+@contextmanager
+def needing_numba(what: str) -> Iterator[None]:
+    """Give the remedy if the block can't import compiled code."""
+    try:
+        yield
     except ImportError as error:
-        raise MissingExtra.of("the solver", f"Numba ({error})", "expert") from None
+        raise MissingExtra.of(what, f"Numba ({error})", "expert") from None
     except JitDisabled as error:
         raise InputError(str(error)) from None
-    return outcome(deal)

@@ -1,25 +1,24 @@
 """`twentynine review`."""
 
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import partial
+import shlex
 from pathlib import Path
-from threading import Timer
 
 import click
 
-from twentynine.bots import solve
-from twentynine.cli.options import COUNT_OR_ALL, format_option, run_argument, workers_option
+from twentynine.cli.compiling import prepare_expert
+from twentynine.cli.options import COUNT_OR_ALL, PATH, format_option, run_argument, workers_option
 from twentynine.cli.output.console import note
 from twentynine.cli.output.progress import progress_bar
-from twentynine.protocol.errors import MissingExtra
-from twentynine.protocol.text import counted
-from twentynine.results.replay.review import BotReview, Judge, Review, choose_matches
+from twentynine.protocol.errors import MissingExtra, RunError
+from twentynine.protocol.text import clean, counted
+from twentynine.results.records.cases import append_case
+from twentynine.results.replay.messages import case_of
+from twentynine.results.review.model import BotHabits, save_habits
+from twentynine.results.review.open_cards import choose_matches
 from twentynine.results.store.listing import check_name
 from twentynine.results.store.reader import Store
 from twentynine.results.text.review import CAVEAT, render_review
-from twentynine.tournaments.workers.jobs import mapped
+from twentynine.tournaments.review import MOST_FOR_HABITS, Reviewer
 
 
 @click.command()
@@ -32,7 +31,7 @@ from twentynine.tournaments.workers.jobs import mapped
     multiple=True,
     help="Only this match; may be repeated.",
 )
-@click.option("--bot", metavar="NAME", help="Only this bot's plays.")
+@click.option("--bot", metavar="NAME", help="Only this bot.")
 @click.option(
     "--matches",
     "most",
@@ -42,7 +41,17 @@ from twentynine.tournaments.workers.jobs import mapped
     help="How many to review, shared among the pairings, or all.",
 )
 @click.option(
-    "--top", type=COUNT_OR_ALL, default=5, show_default=True, help="Plays to list a bot, or all."
+    "--top",
+    type=COUNT_OR_ALL,
+    default=5,
+    show_default=True,
+    help="Habits and plays to list for a bot, or all.",
+)
+@click.option(
+    "--save", type=PATH, metavar="FILE", help="Add the habits' examples to this file of cases."
+)
+@click.option(
+    "--no-habits", is_flag=True, help="Leave out the habits, which take most of the time."
 )
 @format_option
 @workers_option
@@ -52,55 +61,71 @@ def command(
     bot: str | None,
     most: int,
     top: int,
+    save: Path | None,
+    no_habits: bool,
     format: str,
     workers: int | None,
 ) -> None:
-    """List each bot's costliest plays and its error rate, judged with open cards.
+    """Rank each bot's costliest habits, and say what to do instead.
 
-    RUN is a run's folder, or the config that made it. A mistake is a play that changes the
-    contract's outcome when all four seats see every card and play perfectly from there on.
+    RUN is a run's folder, or the config that made it. Habits are judged by what the seat could see.
+    After them come how its contracts and calls ended, and its costliest plays with the cards open.
     """
+    if save and no_habits:
+        raise click.UsageError("--save writes the habits' examples, so leave out --no-habits.")
     with Store.open(folder, figures=False) as store:
         if bot is not None:
             check_name(store, bot, history=bool(chosen))
         matches, total = choose_matches(store, bot, most)
+        for_habits = (
+            choose_matches(store, bot, MOST_FOR_HABITS)[0] if most > MOST_FOR_HABITS else matches
+        )
         if chosen:
             matches = [store.summary(match).match for match in sorted(set(chosen))]
-        review, job = Review(top), partial(_judged, store, Judge(solve, bot))
+            for_habits = matches[:MOST_FOR_HABITS]
+        has_expert = _has_expert(is_needed=bool(save) or format == "csv")
+        if no_habits or not has_expert or (format == "csv" and not save):
+            for_habits = []
+        if save:
+            append_case(save)  # a bad file is refused before the work
         scope = f"{len(matches):,} of {counted(total, 'match', 'matches')}"
         if len(matches) < total and not chosen:
             scope += "; --matches N or all changes that"
-        with mapped(job, matches, workers) as results, progress_bar("matches") as track:
-            with _preparing_the_solver():
-                note(f"Reviewing {scope}.")
-                review.add(next(results, ()))
-            for done, judged in enumerate(results, 2):
-                review.add(judged)
-                track(done, len(matches))
-    if format == "csv":
-        note(CAVEAT)
-    if matches or format in ("csv", "json"):
-        click.echo(render_review(folder, review.bots(), len(matches), total, format))
+        note(f"Reviewing {scope}.")
+        with progress_bar("matches") as track:
+            reviewer = Reviewer(store, bot, has_expert, frozenset(for_habits))
+            found = reviewer.review(matches, top, workers, track)
+        if found.habits and not chosen:
+            try:
+                save_habits(store, list(found.habits.values()))
+            except RunError:
+                note(f"{folder} can't be written to, so `report` won't show these habits.")
+        if format == "csv":
+            note(CAVEAT)
+        if matches or format in ("csv", "json"):
+            click.echo(render_review(folder, found, len(matches), total, top, format))
+        if save:
+            _save_examples(store, list(found.habits.values()), top, save)
 
 
-def _judged(store: Store, judge: Judge, match: int) -> list[BotReview]:
-    return judge(store.record(match))
-
-
-@contextmanager
-def _preparing_the_solver() -> Iterator[None]:
-    """Import Numba, and give a note if the block is slow."""
-    os.environ["NUMBA_DISABLE_JIT"] = "0"  # an author sets it to debug a bot
+def _has_expert(is_needed: bool) -> bool:
     try:
-        import numba  # noqa: F401
-    except ImportError as error:
-        raise MissingExtra.of(
-            "review", f"the solver, which needs Numba ({error})", "expert"
-        ) from None
-    compiling = Timer(5, note, ["Preparing the solver, which is compiled on its first use."])
-    compiling.start()
-    try:
-        yield
-    finally:
-        compiling.cancel()
-        compiling.join()
+        prepare_expert("judging a bot's decisions")
+    except MissingExtra as error:
+        if is_needed:
+            raise
+        note(f"Only outcomes are shown, as {error}")
+        return False
+    return True
+
+
+def _save_examples(store: Store, bots: list[BotHabits], top: int, path: Path) -> None:
+    cases = [
+        case_of(store, at.match, at.deal, at.turn, at.right, f"{bot.name}: {habit.text}")
+        for bot in bots
+        for habit in bot.habits[:top]
+        for at in habit.examples
+    ]
+    held = counted(append_case(path, *cases), "case")
+    note(clean(f"Saved {counted(len(cases), 'example')}. {path} now has {held}. To try a bot:"))
+    note(clean(f"  twentynine check BOT --cases {shlex.quote(str(path))} --seeds 5"))

@@ -39,6 +39,8 @@ JOKER = SUIT + NO_TRUMP
 SEVENTH = JOKER + 1
 ALONE = SEVENTH + 1
 """Plus the caller's seat."""
+MARRY, NEVER_MARRY = ALONE + 4, ALONE + 5
+"""To declare a marriage now, or never. Without either, it is declared at the first chance."""
 EVENT_KINDS = 896
 """The number of values that `_event` can give."""
 
@@ -252,6 +254,8 @@ def step(s: State, action: int) -> None:
         if action <= REVEAL:
             _note_play(s, action)
             play(p, action)
+        elif action >= MARRY:
+            p.target, p.holder = p.married_target if action == MARRY else p.target, NOBODY
         elif action >= ALONE:
             p.hands[p.bidder] |= p.aside
             p.aside, p.trump, p.holder, p.single = 0, NO_TRUMP, NOBODY, 1

@@ -83,26 +83,33 @@ def read_cases(path: Path) -> list[Case]:
     return cases
 
 
-def append_case(path: Path, written: WrittenCase) -> int:
-    """Add a case to a file of cases, or begin one. Returns how many it then holds."""
-    keys = msgspec.to_builtins(written)
-    kept = {key: value for key, value in keys.items() if value is not None or key == "result"}
-    line = msgspec.json.encode(kept).decode() + "\n"
+def append_case(path: Path, *written: WrittenCase) -> int:
+    """Add cases to a file of cases, or begin one. Returns how many it then holds.
+
+    A line that the file already has isn't added again.
+    """
+    lines = [msgspec.json.encode(_without_blanks(case)).decode() + "\n" for case in written]
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with all_or_nothing(path, "a") as file:
             held, old = (len(read_cases(path)), path.read_bytes()) if path.is_file() else (0, b"")
             encoding = _encoding_of(old)
-            if old and not old.endswith("\n".encode(encoding)):
-                line = "\n" + line
-            file.write(line.encode(encoding))
+            lines = [line for line in lines if line.encode(encoding) not in old]
+            if lines and old and not old.endswith("\n".encode(encoding)):
+                file.write("\n".encode(encoding))
+            file.write("".join(lines).encode(encoding))
     except InputError as error:
         raise InputError(
             f"nothing was saved, as --save adds to a file of cases:\n{error}"
         ) from None
     except OSError as error:
         raise InputError(f"--save: can't write {clean(str(path))}: {error.strerror}") from None
-    return held + 1
+    return held + len(lines)
+
+
+def _without_blanks(case: WrittenCase) -> dict[str, Any]:
+    keys = msgspec.to_builtins(case)
+    return {key: value for key, value in keys.items() if value is not None or key == "result"}
 
 
 def _encoding_of(data: bytes) -> str:

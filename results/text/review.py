@@ -1,11 +1,16 @@
-"""A review of the bots' plays, written out in each format."""
+"""A review of the bots' habits, outcomes and plays, written out in each format."""
 
 from pathlib import Path
+from textwrap import fill
+from typing import Any, NamedTuple
 
 from msgspec.structs import asdict
 
-from twentynine.protocol.text import clean
-from twentynine.results.replay.review import BotReview, Mistake
+from twentynine.protocol.text import clean, counted
+from twentynine.results.review.model import BotHabits, Example
+from twentynine.results.review.open_cards import BotReview, Mistake
+from twentynine.results.review.outcomes import Outcome
+from twentynine.results.review.situations import TERMS
 from twentynine.results.text.formats import (
     Cell,
     Figure,
@@ -20,21 +25,91 @@ CAVEAT = (
     "Plays are judged with open cards, which the bots didn't have. A mistake here may have "
     "been the best guess from what the bot could see."
 )
+_WIDTH = 100
+
+
+class Findings(NamedTuple):
+    """What a review found, by bot. Without `expert`, there are only `outcomes`."""
+
+    outcomes: dict[str, list[Outcome]]
+    habits: dict[str, BotHabits]
+    plays: list[BotReview]
 
 
 def render_review(
-    folder: Path, bots: list[BotReview], reviewed: int, played: int, format: str
+    folder: Path, found: Findings, reviewed: int, played: int, top: int, format: str
 ) -> str:
-    """The review of so many of a run's matches. As CSV it lacks the CAVEAT."""
+    """The review of so many of a run's matches. As CSV it has only the plays, and no CAVEAT."""
+    if format == "csv":
+        return _as_csv(folder, found.plays)
     if format == "json":
         counts = {"matches_reviewed": reviewed, "matches_played": played}
-        each = [{**_totals(bot), "costliest": _costliest(folder, bot)} for bot in bots]
-        return render_json({"note": CAVEAT, **counts, "bots": each})
-    return _as_csv(folder, bots) if format == "csv" else _as_text(folder, bots, format)
+        return render_json({"note": CAVEAT, **counts, "bots": _as_json(folder, found)})
+    parts = []
+    for name, rows in found.outcomes.items():
+        if name in found.habits:
+            parts += [heading(f"Habits of {name}", format)]
+            parts += _habits_text(folder, found.habits[name], top, format)
+        parts += [heading(f"Contracts and calls of {name}", format), _outcomes_table(rows, format)]
+    if found.plays:
+        parts += [heading("With open cards", format), _plays_text(folder, found.plays, format)]
+    return "\n\n".join(parts)
 
 
-def _replay(folder: Path, mistake: Mistake) -> str:
-    return f"{replay_command(folder, mistake.match, mistake.deal)} --turn {mistake.turn}"
+def _as_json(folder: Path, found: Findings) -> list[dict[str, Any]]:
+    bots: dict[str, dict[str, Any]] = {
+        bot.name: {**_totals(bot), "costliest": _costliest(folder, bot)} for bot in found.plays
+    }
+    for name, rows in found.outcomes.items():
+        bots.setdefault(name, {"name": name}).update(outcomes=rows, loss=None, habits=None)
+    for name, bot in found.habits.items():
+        habits = [asdict(habit) for habit in bot.habits]
+        for habit in habits:
+            habit["examples"] = [
+                asdict(e) | {"replay": _replay(folder, e)} for e in habit["examples"]
+            ]
+        bots[name].update(loss=bot.loss, habits=habits)
+    return list(bots.values())
+
+
+def _habits_text(folder: Path, bot: BotHabits, top: int, format: str) -> list[str]:
+    loss, matches = bot.loss, counted(len(bot.matches), "match", "matches")
+    interval = "" if loss.low is None else f" ({round(loss.low)} to {round(loss.high or 0)})"
+    parts = [
+        f"{literal(bot.name, format)} gives away {round(loss.cost)} game points in 100 deals"
+        f"{interval}, by expert's estimate."
+    ]
+    for rank, habit in enumerate(bot.habits[:top], 1):
+        figures = f"{habit.cost:.1f} in 100 deals ({habit.low:.1f} to {habit.high:.1f})"
+        lines = [
+            fill(habit.text, _WIDTH, initial_indent=f"{rank}. ", subsequent_indent="   "),
+            f"It did so {habit.times:,} times, at a cost of {figures}.",
+            *(literal(_replay(folder, example), format) for example in habit.examples[:1]),
+        ]
+        parts.append(("  \n   " if format == "markdown" else "\n   ").join(lines))
+    if not bot.habits:
+        return [*parts, f"No habit is clear from its {counted(bot.deals, 'deal')} in {matches}."]
+    ending = f"From {counted(bot.deals, 'deal')} in {matches}, by what each seat could see. {TERMS}"
+    if len(bot.habits) > top:
+        ending += f" --top all lists all {len(bot.habits)} habits."
+    return [*parts, fill(ending, _WIDTH, break_on_hyphens=False)]
+
+
+def _outcomes_table(outcomes: list[Outcome], format: str) -> str:
+    def figures(times: int, won: int) -> list[Cell]:
+        return [times, Figure(f"{won / times:.0%}") if times else None]
+
+    rows: list[list[Cell]] = []
+    for row in outcomes:
+        call = f"bid {row.call}" if row.call.isdigit() else row.call.replace("_", " ")
+        theirs = figures(row.opponents_times, row.opponents_won)
+        rows.append([call, *figures(row.times, row.won), *theirs])
+    return render_table(["call", "times", "won", "opponents' times", "won"], rows, format)
+
+
+def _replay(folder: Path, at: Mistake | Example) -> str:
+    command = f"{replay_command(folder, at.match, at.deal)} --turn {at.turn}"
+    return f"{command} --values" if isinstance(at, Example) else command
 
 
 def _totals(bot: BotReview) -> dict[str, Cell]:
@@ -56,7 +131,7 @@ def _as_csv(folder: Path, bots: list[BotReview]) -> str:
     return render_table([*_totals(BotReview("")), *own], rows, "csv")
 
 
-def _as_text(folder: Path, bots: list[BotReview], format: str) -> str:
+def _plays_text(folder: Path, bots: list[BotReview], format: str) -> str:
     rates: list[list[Cell]] = []
     for bot in bots:
         rate = None if bot.error_rate is None else Figure(f"{bot.error_rate:.1%}")

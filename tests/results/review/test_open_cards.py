@@ -7,8 +7,8 @@ from support.big_store import fill
 from support.matches import refereed
 from support.selfplay import any_rules
 from twentynine.game.rules import Rules
-from twentynine.results.replay.review import Judge, Review, choose_matches
 from twentynine.results.replay.walk import walk_deals
+from twentynine.results.review.open_cards import Judge, Review, choose_matches
 from twentynine.results.store.reader import Store
 
 outcome = pytest.importorskip("twentynine.game.solver.solver", reason="needs Numba").outcome

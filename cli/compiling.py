@@ -1,0 +1,29 @@
+"""Getting `expert`'s compiled code ready, for the commands that value decisions with it."""
+
+import os
+from threading import Timer
+
+from twentynine.bots import DECK, Deal, Rules, Turn, advise, solve
+from twentynine.bots.kit.extras import needing_numba
+from twentynine.cli.output.console import note
+
+
+def prepare_expert(what: str) -> None:
+    """Load `advise` and `solve`, with a note if that is slow. An error says that `what` needs them.
+
+    Workers that are forked afterwards find both ready.
+    """
+    os.environ["NUMBA_DISABLE_JIT"] = "0"  # an author sets it to debug a bot
+    with needing_numba(what):
+        import numba  # noqa: F401
+    slow = Timer(5, note, ["Preparing expert, which is compiled on its first use."])
+    slow.start()
+    try:
+        deal = Deal(Rules(), 3, [DECK[first::4] for first in range(4)])
+        while deal.phase != "play":
+            deal.apply(deal.legal[0])
+        advise(Turn(deal.phase, deal.legal, deal.view(0), deal.rules), 1)
+        solve(deal)
+    finally:
+        slow.cancel()
+        slow.join()

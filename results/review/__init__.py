@@ -1,0 +1,1 @@
+"""What `review` finds in stored matches: habits, outcomes and open-card mistakes."""
