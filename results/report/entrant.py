@@ -9,6 +9,7 @@ from msgspec import json
 
 from twentynine.game.spelling import suggest
 from twentynine.protocol.errors import InputError
+from twentynine.results.report.habits import habits_by_version, lessons_of
 from twentynine.results.report.overview import MOST_EXAMPLES, MatchOverview, listed_matches
 from twentynine.results.report.page import as_published, common_facts
 from twentynine.results.report.privacy import Censor, log_files, own_log
@@ -45,7 +46,8 @@ class EntrantFiles:
         self._excluded = {each.name: each for each in store.info().excluded}
         self._bots = {name: [name] for name in self._excluded} | _bots_by_owner(entrants)
         self.names = sorted(self._bots)
-        self._profiles = profiles(found, entrants, stats, overview, MOST_EXAMPLES)
+        reviews = habits_by_version(store)
+        self._profiles = profiles(found, entrants, stats, overview, reviews, MOST_EXAMPLES)
         self._matches: dict[str, list[MatchSummary]] = defaultdict(list)
         self._listed: dict[str, list[MatchSummary]] = defaultdict(list)
         for summary in listed_matches(store, history):
@@ -87,14 +89,17 @@ class EntrantFiles:
     def page(self, name: str, log: str, replays: float | None) -> str:
         store, found, censor = self._store, self._found, self._censor
         overview = MatchOverview(store, self._history, self._listed[name])
+        own = [each for each in self._profiles if each.bot.name in self._bots[name]]
+        lessons = lessons_of(each.review for each in own)
+        taught = [lesson.example.match for lesson in lessons]
 
         def pack(pair: int) -> tuple[str, int]:
             halves = map(store.record, (2 * pair - 1, 2 * pair))
-            return packed_pair(censor.record(each, name) for each in halves)
+            return packed_pair((censor.record(each, name) for each in halves), lessons)
 
-        wanted = Wanted(REPLAYS_EACH if replays is None else replays)
+        extra = overview.matches_each * len({store.summary(match).pair for match in taught})
+        wanted = Wanted(REPLAYS_EACH + extra if replays is None else replays)
         met = {each for pairing in overview.pairings.values() for each in pairing.names}
-        own = [each for each in self._profiles if each.bot.name in self._bots[name]]
         met |= {name, *self._bots[name], *(team.name for each in own for team in each.teams)}
         labels = {key: label for key, label in self._facts["labels"].items() if key[0] in met}
         facts = self._facts | {
@@ -105,7 +110,9 @@ class EntrantFiles:
             "profiles": own,
             "labels": labels,
             "match_list": overview.match_list(labels),
-            "selection": select(store, overview, found, wanted, 0, pack, Highlights((), "")),
+            "selection": select(
+                store, overview, found, wanted, 0, pack, Highlights((), ""), taught
+            ),
             "log": log[-_LOG_ON_THE_PAGE:],
             "log_is_cut": len(log) > _LOG_ON_THE_PAGE,
             "log_is_withheld": not self._has_logs and self.bots_with_logs(name),

@@ -10,6 +10,7 @@ from typing import Any
 from msgspec import Struct, structs
 
 from twentynine.game.rules import nearest_preset
+from twentynine.results.report.habits import habits_by_version, lessons_of
 from twentynine.results.report.overview import FAULT_KINDS, MatchOverview
 from twentynine.results.report.panels import gate_panel
 from twentynine.results.report.privacy import Censor
@@ -74,16 +75,18 @@ def report(
     found, overview = standings(store, history, stats), MatchOverview(store, history)
     page = template("report.html")
     facts = _facts(store, censor, found, overview, stats)
+    lessons = lessons_of(profile.review for profile in facts["profiles"])
+    taught = [lesson.example.match for lesson in lessons]
     comparison, facts = facts["comparison"], as_published(facts | {"edition": edition}, censor)
     highlights = costliest_deals(comparison) if comparison else last_ties(store, overview)
 
     @cache
     def pack(pair: int) -> tuple[str, int]:
         halves = map(store.record, (2 * pair - 1, 2 * pair))
-        return packed_pair(map(censor.record, halves))
+        return packed_pair(map(censor.record, halves), lessons)
 
     def written(room: int) -> tuple[str, Selection]:
-        selection = select(store, overview, found, wanted, room, pack, highlights)
+        selection = select(store, overview, found, wanted, room, pack, highlights, taught)
         return page.render(facts, selection=censor.named(selection)), selection
 
     html, selection = written(REPLAY_BYTES)
@@ -152,7 +155,7 @@ def _facts(
         "tuning": stored_tuning(store, "RUN"),
         "pick": stored_pick(store, "RUN"),
         "history": _public_history(store, censor),
-        "profiles": profiles(found, entrants, stats, overview),
+        "profiles": profiles(found, entrants, stats, overview, habits_by_version(store)),
         "match_list": overview.match_list(labels),
         "preset": preset,
         "changed_switches": changes,

@@ -1,4 +1,4 @@
-"""Each bot's section of the report: its statistics beside the other bots', and its faults."""
+"""Each bot's section of the report: its statistics beside the other bots', habits and faults."""
 
 import math
 from collections import Counter, defaultdict
@@ -16,6 +16,7 @@ from twentynine.results.report.overview import (
 )
 from twentynine.results.report.selection import in_turn
 from twentynine.results.report.wording import duration
+from twentynine.results.review.model import BotHabits
 from twentynine.results.stats.bot_stats import BotStats
 from twentynine.results.stats.rows import Opponent, Standing
 from twentynine.results.stats.standings import Standings
@@ -52,6 +53,7 @@ class Profile(Struct, frozen=True):
     """The first few faults of each kind."""
     timeouts: int
     """The requests that it didn't answer in time, and so are not among its think times."""
+    review: BotHabits | None
 
 
 def profiles(
@@ -59,6 +61,7 @@ def profiles(
     entrants: Sequence[Entrant],
     stats: Mapping[Key, BotStats],
     overview: MatchOverview,
+    reviews: Mapping[Key, BotHabits],
     examples: int | None = None,
 ) -> list[Profile]:
     """A profile for each bot, in the order of the standings, with so many `examples` of faults.
@@ -95,6 +98,7 @@ def profiles(
                 sorted(met, key=lambda each: each.share)[:_OPPONENTS],
                 list(islice(faults, examples)),
                 timeouts,
+                reviews.get(key),
             )
         )
     return found

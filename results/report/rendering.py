@@ -48,6 +48,7 @@ def _environment() -> Environment:
         finalize=lambda value: clean(value) if type(value) is str else value,
     )
     environment.filters |= {
+        "action": wording.action_text,
         "chance": lambda chance: str(chance_text(chance)),
         "counted": counted,
         "cut_notes": describe_cut,
@@ -60,6 +61,7 @@ def _environment() -> Environment:
         "percent": wording.percent,
         "quotes": wording.quotes,
         "signed": wording.signed,
+        "tenths": wording.decimal,
         "values": values_text,
         "with_code": wording.with_code,
     }

@@ -5,7 +5,7 @@ page applies these changes in order, and so needs to know no rule. It puts the s
 what the step would `say`. Other seats are told only what is `overheard`, if the step has that.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -18,8 +18,9 @@ from twentynine.game.view import View
 from twentynine.protocol.text import clean
 from twentynine.results.records.model import Fault, MatchRecord, ShadowRecord
 from twentynine.results.replay.walk import StoredTurn, WalkedDeal, walk_deals
+from twentynine.results.report.habits import Lesson
 from twentynine.results.report.rendering import packed
-from twentynine.results.report.wording import Quote, duration, quotes, signed
+from twentynine.results.report.wording import Quote, action_text, decimal, duration, quotes, signed
 from twentynine.results.text.narration import describe_result, face, said
 
 Shown = dict[str, Any]
@@ -29,22 +30,23 @@ _STAGES = {"bid": "auction", "trump": "trump", "single_hand": "calls", "double":
 """By phase. A deal's other stages are each trick, by its number, and "result"."""
 
 
-def packed_pair(halves: Iterable[MatchRecord]) -> tuple[str, int]:
+def packed_pair(halves: Iterable[MatchRecord], lessons: Sequence[Lesson]) -> tuple[str, int]:
     """The packed replays of a pair's censored records, and the bytes that they count for."""
-    data = json.encode([replay(record) for record in halves])
+    data = json.encode([replay(record, lessons) for record in halves])
     text = packed(data)
     # Long, repetitive `info` packs to nothing, but still takes time to go through.
     return text, max(len(text), len(data) // 16)
 
 
-def replay(record: MatchRecord) -> Shown:
+def replay(record: MatchRecord, lessons: Sequence[Lesson] = ()) -> Shown:
     """A match as the data that the page's card table shows."""
+    own = [each for each in lessons if each.example.match == record.match]
     return {
         "seats": record.seats,
         "winner": record.winner,
         "shadow": isinstance(record, ShadowRecord),
         "ending": _ending(record),
-        "deals": [_deal(deal) for deal in walk_deals(record)],
+        "deals": [_deal(deal, own) for deal in walk_deals(record)],
     }
 
 
@@ -60,11 +62,11 @@ def _ending(record: MatchRecord) -> str:
     return f"wins {score}"
 
 
-def _deal(deal: WalkedDeal) -> Shown:
+def _deal(deal: WalkedDeal, lessons: list[Lesson]) -> Shown:
     steps: list[Shown] = []
     eldest = deal.state.turn
     shown: Shown = {}
-    for step, table in _steps(deal):
+    for step, table in _steps(deal, lessons):
         step["table"] = changed = {k: v for k, v in table.items() if shown.get(k, ...) != v}
         shown |= changed
         steps.append(step)
@@ -79,7 +81,7 @@ def _deal(deal: WalkedDeal) -> Shown:
     }
 
 
-def _steps(deal: WalkedDeal) -> Iterator[tuple[Shown, Shown]]:
+def _steps(deal: WalkedDeal, lessons: list[Lesson]) -> Iterator[tuple[Shown, Shown]]:
     """Each step of a deal, with the parts of the table that it may have changed."""
     state = deal.state
     score = state.live_views[0].score
@@ -88,6 +90,7 @@ def _steps(deal: WalkedDeal) -> Iterator[tuple[Shown, Shown]]:
         {"stage": "auction", **_cards(state, None), **_calls(state), **_score(score, state.rules)},
     )
     yield from _faults(deal)
+    yield from _lessons(deal, lessons)
     had_seventh = False
     for turn in deal.turns_made():
         step, table = _step(turn, state)
@@ -95,6 +98,7 @@ def _steps(deal: WalkedDeal) -> Iterator[tuple[Shown, Shown]]:
             step["seventh"], had_seventh = told, True
         yield step, table
         yield from _faults(deal)
+        yield from _lessons(deal, lessons)
     if result := deal.record.result:
         view = state.live_views[0]
         team, say = None, describe_result(view, result)
@@ -178,6 +182,20 @@ def _fault(fault: Fault, forfeits: bool) -> Shown:
         "overheard": "forfeits the match" if forfeits else "",
         "fault": [Quote("What happened", fault.detail), *quotes(fault.evidence)],
     }
+
+
+def _lessons(deal: WalkedDeal, lessons: list[Lesson]) -> Iterator[tuple[Shown, Shown]]:
+    """A step for each habit that the next decision is an example of. Other seats don't see it."""
+    for example, text, rank in lessons:
+        if (example.deal, example.turn) == (deal.number, len(deal.state.actions)):
+            marks = {example.chose: "chosen", example.better: "better"}
+            values = [
+                (action, action_text(action), decimal(value, "+.2f"), marks.get(action, ""))
+                for action, value in example.values.items()
+            ]
+            habit = {"turn": example.turn, "rank": rank, "text": text, "values": values}
+            step = {"seat": example.seat, "say": "is to choose", "overheard": "", "habit": habit}
+            yield step, _awaiting(deal.state)
 
 
 def _awaiting(state: Deal) -> Shown:

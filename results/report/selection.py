@@ -23,6 +23,8 @@ _TIES = 15
 """A knockout's last four rounds."""
 _FAULTS_SHARE = 0.75
 """The most that pairs with faults take at first, so that one crashing bot can't take all."""
+_HABITS_SHARE = 0.5
+"""The most that habits' examples take before the faults have had their turn."""
 
 _Item = TypeVar("_Item")
 
@@ -91,19 +93,21 @@ def select(
     room: int,
     pack: Callable[[int], tuple[str, int]],
     highlights: Highlights,
+    taught: Sequence[int],
 ) -> Selection:
-    """Choose and pack the replays: those asked for, `highlights`, pairs with faults, then the rest.
+    """Choose and pack the replays: those asked for, `highlights`, `taught`, faults, then the rest.
 
     `pack` gives a pair's replay and the bytes that it takes. `room` limits those bytes, unless the
-    user asked for a number of replays.
+    user asked for a number of replays. `taught` has the matches of the habits' examples.
     """
     named = [_pair_of(store, overview, match) for match in wanted.matches]
     pairings = _pairings(store, overview, standings, wanted.bots)
     kept = {
         key for key in set(overview.columns["pairing"]) if _has(store.pairing(key), wanted.bots)
     }
-    examples = dict.fromkeys(
-        each.pair for each in map(store.summary, highlights.matches) if each.pairing in kept
+    examples, habits = (
+        dict.fromkeys(each.pair for each in map(store.summary, matches) if each.pairing in kept)
+        for matches in (highlights.matches, taught)
     )
     faulted = dict.fromkeys(
         pair for pairing, pair in in_turn(overview.faulted.values()) if pairing in kept
@@ -115,7 +119,8 @@ def select(
     places = (DEFAULT_REPLAYS if wanted.replays is None else wanted.replays) / overview.matches_each
     replays = {pair: pack(pair)[0] for pair in dict.fromkeys(named)}
     asked, size = len(replays), 0
-    for pairs, share in ((examples, 1), (faulted, _FAULTS_SHARE), (clean, 1), (faulted, 1)):
+    first = (examples, 1), (habits, _HABITS_SHARE), (faulted, _FAULTS_SHARE)
+    for pairs, share in (*first, (habits, 1), (clean, 1), (faulted, 1)):
         for pair in pairs:
             if len(replays) - asked >= places * share:
                 break
@@ -128,12 +133,14 @@ def select(
 
     total = overview.matches_each * len(overview.listed)
     shown = len(faulted.keys() & replays.keys())
-    others = len(replays.keys() - faulted.keys() - examples.keys() - set(named))
+    others = len(replays.keys() - faulted.keys() - examples.keys() - habits.keys() - set(named))
     parts = []
     if wanted.matches:
         parts.append("those asked for by number")
     if examples.keys() & replays.keys():
         parts.append(highlights.called)
+    if habits.keys() & replays.keys():
+        parts.append("those with examples of habits")
     if shown:
         some = "every one" if shown == len(faulted) else f"{shown:,} of the {len(faulted):,}"
         parts.append(f"pairs with faults ({some})")

@@ -12,6 +12,7 @@ from markupsafe import Markup, escape
 from twentynine.protocol.faults import Evidence
 from twentynine.protocol.launch import Limits
 from twentynine.protocol.text import clean
+from twentynine.results.text.narration import SUIT_NAMES, face
 
 _ALWAYS_FITS = 8
 _SHORTEST_PART = 5
@@ -27,6 +28,18 @@ def signed(number: float) -> str:
 def exact(number: float) -> str:
     """A number that the user chose, with its sign and its fraction."""
     return f"{number:+g}".replace("-", "−") if number else "0"
+
+
+def decimal(number: float, form: str = ".1f") -> str:
+    """A number in this format, with a true minus, and never a minus zero."""
+    return format(number, form.replace(".", "z.")).replace("-", "−")
+
+
+def action_text(action: str) -> str:
+    """An action as it is shown on its own, such as "10♥" or "bid 17"."""
+    if action == "reveal":
+        return "ask for trump"
+    return f"bid {action}" if action.isdigit() else SUIT_NAMES.get(action, face(action))
 
 
 def percent(part: float, whole: float) -> str:

@@ -13,7 +13,7 @@ from twentynine.protocol.errors import InputError, Interrupted, RunError
 from twentynine.protocol.notes import Note, inform, listening, warn
 from twentynine.protocol.text import counted, file_stem
 from twentynine.results.files import replace_file, replacing
-from twentynine.results.location import LOGS, run_folder
+from twentynine.results.location import LOGS, REVIEW, run_folder
 from twentynine.results.report.entrant import LOG, PAGE, RECORDS, EntrantFiles
 from twentynine.results.report.page import Edition, report
 from twentynine.results.report.privacy import Censor
@@ -205,9 +205,9 @@ def _has_begun(folder: Path) -> bool:
 
 
 def _state(folder: Path) -> list[tuple[int, int]]:
-    """What changes whenever the store is written to."""
+    """What changes whenever the store is written to, or a review is saved."""
     found = []
-    for name in FILE_NAME, f"{FILE_NAME}-wal":
+    for name in FILE_NAME, f"{FILE_NAME}-wal", REVIEW:
         with suppress(FileNotFoundError):
             if (status := (folder / name).stat()).st_size:
                 found.append((status.st_size, status.st_mtime_ns))

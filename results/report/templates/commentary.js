@@ -31,10 +31,20 @@ function drawMove(scene) {
     scene.last && element("p", { id: "final" }, "Match over: ", sentence(match, { team: match.winner }, match.ending)));
   const quoted = [...(step.fault ?? []), ...("info" in step ? [["Its info", step.info]] : [])];
   fill(byId("move-details"), open && [
+    step.habit && habitDetails(step.habit),
     step.how && element("p", {}, step.legal ? [`Chosen in ${step.how} from `, withCards(step.legal)] : step.how),
     quoted.length > 0 && element("dl.evidence", {}, quoted.map(([title, text, isLog]) =>
       [element("dt", {}, title), element("dd", {}, element(isLog ? "pre.tail" : "pre", { tabindex: 0 }, text))])),
   ]);
+}
+
+function habitDetails({ rank, text, values }) {
+  return [
+    element("ul.values", { "aria-label": "The value of each action" }, values.map(([, words, value, mark]) =>
+      element(`li.${mark}`, {}, element("span", {}, withCards(words)), " ", element("b", {}, value), mark && [" ", element("small", {}, mark)]))),
+    element("p", {}, "Game points for its team, by expert's estimate from what the seat could see."),
+    element("p.habit", {}, element("strong", {}, `Habit ${rank}. `), text),
+  ];
 }
 
 function drawCount({ match, table: { count, declarer, contract } }) {

@@ -20,14 +20,15 @@ botPicker?.addEventListener("change", () => {
   showBot(botPicker.value);
 });
 
-/** A big field's profiles by name, as HTML that the templates wrote and escaped. */
-let profiles;
+/** A big field's profiles by name, as HTML that the templates wrote and escaped, and the one on the page. */
+let profiles, unpacked;
 
 async function showBot(bot) {
   if (byId("packed-profiles")) {
     profiles ??= unpack(byId("packed-profiles")).then((each) => new Map(each));
     const all = await profiles;
-    byId("unpacked-profile").innerHTML = all.get(bot) ?? all.values().next().value;
+    const html = all.get(bot) ?? all.values().next().value;
+    if (html !== unpacked) byId("unpacked-profile").innerHTML = unpacked = html; // or Back would close its folds
   }
   const sections = findAll("#bots .profile");
   const shown = sections.find((each) => each.dataset.name === bot) ?? sections[0];

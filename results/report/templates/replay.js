@@ -33,7 +33,7 @@ const showsFault = (scene, step) => Boolean(step.fault) && sees(scene, step.seat
 /** The steps at which a deal and its mirror first part, as `own` and `other`, if the viewer may see them. */
 function firstDifference({ match, deal, viewer }) {
   // A fault that the referee played on from is no choice.
-  const choices = (half) => half.deals[deal - 1]?.steps.filter((step) => "seat" in step && !(step.fault && !step.overheard)) ?? [];
+  const choices = (half) => half.deals[deal - 1]?.steps.filter((step) => "seat" in step && !step.habit && !(step.fault && !step.overheard)) ?? [];
   const others = choices(match.mirror);
   const found = choices(match).map((own, at) => ({ own, other: others[at] })).find(({ own, other }) => other && own.say !== other.say);
   return found && sees({ viewer }, found.own.seat) ? found : null;
@@ -42,9 +42,9 @@ function firstDifference({ match, deal, viewer }) {
 /** The step of the mirrored deal that is as far into the same stage, or else as far into the deal. */
 function mirroredStep(frames, { number, step, table }) {
   if (step === firstDifference(place)?.own) return "difference";
-  const inStage = (frame) => frame.table.stage === table.stage;
+  const inStage = (frame) => frame.table.stage === table.stage && !frame.step.habit;
   const theirs = framesOf({ ...place, match: place.match.mirror }).filter(inStage);
-  return (theirs[number - frames.find(inStage).number] ?? theirs.at(-1))?.number ?? number;
+  return (theirs[frames.slice(0, number).filter(inStage).length] ?? theirs.at(-1))?.number ?? number;
 }
 
 /** Shows the same moment as another seat knew it, or with all cards for null. */
@@ -77,6 +77,7 @@ async function showReplay(query) {
   const differing = firstDifference({ match, deal, viewer })?.own;
   const step = query.step === "fault" ? frames.filter(({ step }) => step.fault)[(parseInt(query.fault) || 1) - 1]?.number
     : query.step === "difference" ? frames.find(({ step }) => step === differing)?.number
+    : query.habit ? frames.find(({ step: { habit } }) => habit?.turn === Number(query.turn) && habit.rank === Number(query.habit))?.number
     : parseInt(query.step);
   place = { match, viewer };
   drawMatch(match);

@@ -24,7 +24,7 @@ function drawSeat(scene, seat, trumpSuit) {
   const { match, step, table } = scene;
   const cards = table[`hand${seat}`].match(/../g) ?? [];
   const hand = sees(scene, seat)
-    ? cards.map((card) => cardFace(card, trumpSuit))
+    ? cards.map((card) => valued(cardFace(card, trumpSuit), step.habit?.values))
     : Array.from({ length: cards.length + table.seems_a_card_longer.includes(seat) }, cardBack);
   const box = fill(byId(`seat-${seat}`),
     element("div.hand", {}, hand),
@@ -37,7 +37,17 @@ function drawSeat(scene, seat, trumpSuit) {
         table.trick ? `${table.count.own} of ${table.count.target}` : table.contract),
       table.roles[seat].map((role) => element("span.role", {}, role))));
   box.classList.toggle("acting", step.seat === seat);
+  box.classList.toggle("valued", step.seat === seat && cards.some((card) => step.habit?.values.some(([action]) => action === card)));
   box.classList.toggle("out", table.sits_out === seat);
+}
+
+/** Puts its value on a card, if it is among a decision's `values`. */
+function valued(card, values = []) {
+  const [, , value, mark] = values.find(([action]) => action === card.dataset.card) ?? [];
+  if (!value) return card;
+  card.setAttribute("aria-label", `${spoken(card.dataset.card)}, ${value} ${mark}`.trim());
+  card.append(element(`span.value.${mark}`, {}, value));
+  return card;
 }
 
 function drawMiddle({ step, table }, trumpSuit) {
