@@ -19,15 +19,16 @@ from twentynine.cli.output.console import note
 from twentynine.game.rules import PRESETS, Rules, describe_rules
 from twentynine.protocol.errors import InputError
 from twentynine.results.records.cases import Case, read_cases
+from twentynine.results.text.formats import literal
 from twentynine.tournaments.cache import Places
 from twentynine.tournaments.check.cases import check_cases, junit_tests, render_cases
 from twentynine.tournaments.check.result import junit_steps, render_result
-from twentynine.tournaments.check.walk import check_bot
+from twentynine.tournaments.check.walk import check_bot, fails_only_under_others
 from twentynine.tournaments.config.flags import BotOptions, Overrides
 from twentynine.tournaments.config.model import BotConfig, Config
 from twentynine.tournaments.frozen.copy import MISSING
 from twentynine.tournaments.junit import JUnitFile, Redactor
-from twentynine.tournaments.run.launch import copy_of, launch_of
+from twentynine.tournaments.run.launch import bot_named, copy_of, launch_of
 from twentynine.tournaments.run.naming import config_for
 
 
@@ -37,15 +38,21 @@ from twentynine.tournaments.run.naming import config_for
 @click.option(
     "--rules",
     "presets",
-    type=one_of(PRESETS),
+    type=one_of([*PRESETS, "config"]),
     multiple=True,
-    help="Check under this preset only; may be repeated.  [default: all, and the config's rules]",
+    help="Check only under this preset, or the config's rules; may be repeated.  [default: all]",
 )
 @click.option(
     "--cases",
     type=PATH,
     metavar="FILE",
     help="Ask it only these positions, as `replay --save` writes them.",
+)
+@click.option(
+    "--seeds",
+    type=click.IntRange(1, 100_000),
+    metavar="N",
+    help="Try each of --cases with N seeds, all of which must pass.  [default: 1]",
 )
 @junit_option
 @bot_output_option
@@ -57,6 +64,7 @@ def command(
     config_path: Path | None,
     presets: tuple[str, ...],
     cases: Path | None,
+    seeds: int | None,
     junit: Path | None,
     bot_output: bool,
     flags: Flags,
@@ -74,6 +82,8 @@ def command(
     """
     if cases and presets:
         raise click.UsageError("--rules doesn't go with --cases: each case has its own rules.")
+    if seeds and not cases:
+        raise click.UsageError("--seeds needs --cases FILE.")
     if cases and junit and cases.resolve() == junit.resolve():
         raise click.UsageError("--junit would write over the file of --cases; name another.")
     report = JUnitFile(junit, "check", "check")
@@ -82,9 +92,7 @@ def command(
         with redactor.reading_config():
             config, [name] = config_for([word], config_path)
             config = BotOptions.read(flags).apply(Overrides(flags).apply(config))
-        bot = next((bot for bot in config.bots if bot.name == name), None)
-        if bot is None:
-            raise InputError(f"{name} is a team; check each of its bots")
+        bot = bot_named(config, name)
         positions = _read(cases) if cases else None
         copy = copy_of(bot, config, click.get_current_context().with_resource(Places()))
     except InputError as error:
@@ -92,13 +100,19 @@ def command(
         raise
     if positions:
         answers = check_cases(
-            lambda rules: launch_of(bot, replace(config, rules=rules), None, copy), positions
+            lambda rules: launch_of(bot, replace(config, rules=rules), None, copy),
+            positions,
+            seeds or 1,
         )
         passed, text = answers.passed, render_cases(answers, format)
         tests = junit_tests(answers, redactor)
         has_started = not answers.failure
     else:
-        found = check_bot(launch_of(bot, config, None, copy), _rule_sets(bot, config, presets))
+        launch, rule_sets = launch_of(bot, config, None, copy), _rule_sets(bot, config, presets)
+        found = check_bot(launch, rule_sets)
+        if not presets and fails_only_under_others(launch, found, list(rule_sets), config.rules):
+            found.passed_under = describe_rules(config.rules)
+            click.echo(_other_rules(name, config, format), err=format in ("csv", "json"))
         passed, text = found.passed, render_result(found, format)
         tests = junit_steps(found, redactor)
         has_started = any(step.replies for step in found.steps)
@@ -117,9 +131,17 @@ def _read(path: Path) -> list[Case]:
 
 
 def _rule_sets(bot: BotConfig, config: Config, presets: tuple[str, ...]) -> dict[str, Rules]:
-    own = {describe_rules(config.rules): config.rules}
-    if bot.protocol != "smartbots":
-        return {preset: PRESETS[preset] for preset in presets} or own | PRESETS
-    if any(PRESETS[preset] != config.rules for preset in presets):  # its bridge is set up for one
+    known = {"config": config.rules} | PRESETS
+    is_bridged = bot.protocol == "smartbots"  # its bridge is set up for one rule set
+    chosen = [known[word] for word in presets or (["config"] if is_bridged else known)]
+    if is_bridged and any(rules != config.rules for rules in chosen):
         raise InputError(f"{bot.name} speaks smartbots, so only the config's rules can be checked")
-    return own
+    return {describe_rules(rules): rules for rules in chosen}
+
+
+def _other_rules(name: str, config: Config, format: str) -> str:
+    """The paragraph for a bot that fails only under rules that aren't in use."""
+    own = describe_rules(config.rules)
+    others = "rules that the config doesn't use" if config.path else "rules other than the default"
+    text = literal(f"{name} fails only under {others}: it passed under {own}.", format)
+    return f"{text} To check only those, add --rules {own if own in PRESETS else 'config'}\n"

@@ -1,10 +1,12 @@
 """Position tests: putting them to a bot, and its results as data, as text and for JUnit."""
 
 from collections.abc import Callable, Sequence
+from random import Random
 
 from msgspec import Raw, Struct
 
 from twentynine.game.rules import Rules
+from twentynine.game.shuffle import MAX_SEED
 from twentynine.game.view import Phase
 from twentynine.protocol.faults import BotFault
 from twentynine.protocol.launch import Launch
@@ -21,10 +23,14 @@ from twentynine.tournaments.frozen.build import ensure_built, needs_building
 from twentynine.tournaments.junit import JUnitTest, Redactor
 
 _CSV = ("line", "name", "seat", "phase", "expect", "avoid", "passed", "action", "ms", "detail")
+_CSV_SEEDS = ("seed", "seeds", "seeds_passed")
 
 
 class CaseResult(Struct):
-    """One case. `action` is null after a `failure`, or if the bot couldn't start."""
+    """One case, with the answer to the first `seed` that failed, or else to the case's own.
+
+    `action` is null after a `failure`, or if the bot couldn't start.
+    """
 
     line: int
     name: str
@@ -32,6 +38,9 @@ class CaseResult(Struct):
     phase: Phase
     expect: list[str]
     avoid: list[str]
+    seed: int
+    seeds: int
+    seeds_passed: int = 0
     passed: bool = False
     action: str | None = None
     ms: float | None = None
@@ -39,8 +48,9 @@ class CaseResult(Struct):
     failure: Failure | None = None
 
     @classmethod
-    def unanswered(cls, case: Case) -> "CaseResult":
-        return cls(case.line, case.name, case.deal.turn, case.deal.phase, case.expect, case.avoid)
+    def unanswered(cls, case: Case, seeds: int) -> "CaseResult":
+        seat, phase = case.deal.turn, case.deal.phase
+        return cls(case.line, case.name, seat, phase, case.expect, case.avoid, case.seed, seeds)
 
     @property
     def wanted(self) -> str:
@@ -49,11 +59,17 @@ class CaseResult(Struct):
     @property
     def detail(self) -> str:
         if self.failure:
-            return f"{self.failure.kind}: {self.failure.detail}"
+            return f"{self.tally}{self.failure.kind}: {self.failure.detail}"
         if self.action is None:
             return "not asked, since the bot can't start"
         info = f"; its info: {bytes(self.info).decode()}" if self.info else ""
-        return f"it chose {self.action}, and the case wants {self.wanted}{info}"
+        return f"{self.tally}it chose {self.action}, and the case wants {self.wanted}{info}"
+
+    @property
+    def tally(self) -> str:
+        """The start of `detail`, where there were several seeds."""
+        passed = f"{self.seeds_passed:,} of {self.seeds:,} seeds passed; with seed {self.seed}, "
+        return passed if self.seeds > 1 else ""
 
 
 class CasesResult(Struct):
@@ -70,11 +86,11 @@ def render_cases(result: CasesResult, format: str) -> str:
     if format == "json":
         return render_json(result)
     if format == "csv":
-        return render_table(_CSV, list(map(_csv_row, result.cases)), format)
+        return render_table(_CSV + _CSV_SEEDS, list(map(_csv_row, result.cases)), format)
     headers = ["line", "case", "phase", "wanted", "chose", "ms", "result"]
     parts = [render_table(headers, list(map(_row, result.cases)), format)]
     for case in result.cases:
-        if not case.passed and (case.failure or case.info):
+        if not case.passed and (case.failure or case.info or (case.action and case.seeds > 1)):
             parts += _paragraphs(f"Line {case.line}, {case.detail}", case.failure, format)
     if result.failure:
         parts += _paragraphs(
@@ -83,6 +99,8 @@ def render_cases(result: CasesResult, format: str) -> str:
     failed = sum(not case.passed for case in result.cases)
     cases = counted(len(result.cases), "case")
     verdict = f"failed {failed:,} of {cases}" if failed else f"passed {cases}"
+    if (seeds := result.cases[0].seeds) > 1:
+        verdict += f", with {seeds:,} seeds each"
     return "\n\n".join([*parts, literal(f"{result.bot} {verdict}.", format)])
 
 
@@ -93,7 +111,7 @@ def junit_tests(result: CasesResult, redactor: Redactor) -> list[JUnitTest]:
         text = case.detail
         if failure := None if case.action else case.failure or result.failure:
             lines = [f"{failure.kind}: {failure.detail}", *evidence_lines(failure)]
-            text = redactor.faults("\n  ".join(lines))
+            text = (case.tally if case.failure else "") + redactor.faults("\n  ".join(lines))
         seconds, message = (case.ms or 0) / 1000, text.partition("\n")[0]
         tests.append(
             JUnitTest(case.name, seconds, None if case.passed else "failure", message, text)
@@ -112,17 +130,22 @@ def _row(case: CaseResult) -> list[Cell]:
     chose = case.failure.kind if case.failure else case.action
     ms = None if case.ms is None else Figure(f"{case.ms:.2f}")
     result = "ok" if case.passed else "failed"
+    if case.seeds > 1:
+        result += f": {case.seeds_passed:,} of {case.seeds:,} seeds passed"
     return [case.line, case.name, case.phase, case.wanted, chose, ms, result]
 
 
 def _csv_row(case: CaseResult) -> list[Cell]:
     expect, avoid = " ".join(case.expect), " ".join(case.avoid)
     asked: list[Cell] = [case.line, case.name, case.seat, case.phase, expect, avoid]
-    return [*asked, case.passed, case.action, case.ms, None if case.passed else case.detail]
+    answer: list[Cell] = [case.passed, case.action, case.ms, None if case.passed else case.detail]
+    return [*asked, *answer, case.seed, case.seeds, case.seeds_passed]
 
 
-def check_cases(launch_for: Callable[[Rules], Launch], cases: Sequence[Case]) -> CasesResult:
-    """Ask a bot each case, in one process for each seat and rule set.
+def check_cases(
+    launch_for: Callable[[Rules], Launch], cases: Sequence[Case], seeds: int
+) -> CasesResult:
+    """Ask a bot each case with so many seeds, in one process for each seat and rule set.
 
     A fault fails its case. If the bot can't be built or started, the cases still to come fail too.
     """
@@ -131,7 +154,7 @@ def check_cases(launch_for: Callable[[Rules], Launch], cases: Sequence[Case]) ->
     groups: dict[tuple[Rules, int], list[Case]] = {}
     for case in cases:
         groups.setdefault((case.deal.rules, case.deal.turn), []).append(case)
-    results = {case.line: CaseResult.unanswered(case) for case in cases}
+    results = {case.line: CaseResult.unanswered(case, seeds) for case in cases}
     failure = None
     try:
         if needs_building(launch):
@@ -141,16 +164,25 @@ def check_cases(launch_for: Callable[[Rules], Launch], cases: Sequence[Case]) ->
             bot = BotProcess(launch_for(rules), seat, rules)
             with retiring([bot]):
                 for case in group:
-                    bot.start()
-                    _ask(bot, case, results[case.line], mask)
+                    results[case.line] = _try(bot, case, seeds, mask)
     except BotFault as fault:
         failure = Failure.of(fault, mask)
     found = list(results.values())
     return CasesResult(launch.name, all(each.passed for each in found), found, failure)
 
 
-def _ask(bot: BotProcess, case: Case, result: CaseResult, mask: Mask) -> None:
-    deal, view = case.deal, case.deal.view(bot.seat)
+def _try(bot: BotProcess, case: Case, seeds: int, mask: Mask) -> CaseResult:
+    """Ask a case with its own seed, then with others that are drawn from it."""
+    others = Random(case.seed).sample(range(MAX_SEED + 1), seeds - 1)
+    tries = [_ask(bot, case._replace(seed=seed), seeds, mask) for seed in (case.seed, *others)]
+    result = min(tries, key=lambda each: each.passed)
+    result.seeds_passed = sum(each.passed for each in tries)
+    return result
+
+
+def _ask(bot: BotProcess, case: Case, seeds: int, mask: Mask) -> CaseResult:
+    deal, view, result = case.deal, case.deal.view(bot.seat), CaseResult.unanswered(case, seeds)
+    bot.start()
     try:
         action, took_us, info = bot.ask(deal.phase, deal.legal, case.seed, bot.limits.time(0), view)
     except BotFault as fault:
@@ -160,3 +192,4 @@ def _ask(bot: BotProcess, case: Case, result: CaseResult, mask: Mask) -> None:
         result.info = Raw(mask.info(info)) if info else None
         # As after an opponent's forfeit, so that the bot drops its notes before the next case.
         bot.tell(MatchEnd(view.score, bot.seat % 2))
+    return result

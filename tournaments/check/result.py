@@ -61,7 +61,7 @@ class CheckResult(Struct):
     """All that the check found out about a bot.
 
     `repeats` says whether the same seeds gave the same answers, and is null if the check stopped
-    before it could tell.
+    before it could tell. `passed_under` names the rules in use, if it fails only under others.
     """
 
     bot: str
@@ -70,6 +70,7 @@ class CheckResult(Struct):
     steps: list[Step] = []
     warnings: list[str] = []
     failure: Failure | None = None
+    passed_under: str | None = None
 
 
 def render_result(result: CheckResult, format: str) -> str:

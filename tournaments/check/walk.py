@@ -1,8 +1,8 @@
 """The steps of the check, in order. It stops at the first failure."""
 
 import json
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from twentynine.game.rules import Rules
@@ -36,6 +36,27 @@ def check_bot(launch: Launch, rule_sets: Mapping[str, Rules]) -> CheckResult:
     return walk.result
 
 
+def fails_only_under_others(
+    launch: Launch, result: CheckResult, names: Sequence[str], rules: Rules
+) -> bool:
+    """Whether a failed check passed the first of the rule sets `names`, which is `rules`.
+
+    Each set has another seat, so the first is tried again in the seat that failed.
+    """
+    failed = result.steps[-1].rules
+    if result.passed or failed not in names[1:]:
+        return False
+    walk = _Walk(launch)
+    with suppress(BotFault), retiring(walk.started):
+        walk.play(rules, _seat(names.index(failed)))
+    return not walk.result.failure
+
+
+def _seat(place: int) -> int:
+    """The seat for the rule set in this place. Many bots take seat 0 for granted."""
+    return (place + 1) % 4
+
+
 class _Walk:
     """One check in progress. Each step adds to `result`, and a BotFault ends them all."""
 
@@ -54,12 +75,12 @@ class _Walk:
         for place, (name, rules) in enumerate(rule_sets.items()):
             inform(f"Checking {self._launch.name} under {name}")
             self._rules_name = name
-            trial = self._play(rules, seat=(place + 1) % 4)  # many bots take seat 0 for granted
+            trial = self.play(rules, _seat(place))
             if place == 0:
                 self._later_release(rules)
                 self._repeat(trial, rules)
 
-    def _play(self, rules: Rules, seat: int) -> TrialMatch:
+    def play(self, rules: Rules, seat: int) -> TrialMatch:
         """Start the bot and take it through every position that these rules have."""
         with self._step("greeting") as step:
             trial = TrialMatch(self._start(seat, rules), rules)

@@ -1,5 +1,6 @@
 """From a bot in a config to a `Launch`, which says how to start it."""
 
+from collections.abc import Collection
 from functools import partial
 from pathlib import Path
 
@@ -42,7 +43,17 @@ def launch_of(
     return copy.launch(launch, None) if copy else launch
 
 
-def copy_of(bot: BotConfig, config: Config, places: Places) -> Copy | None:
+def bot_named(config: Config, name: str) -> BotConfig:
+    """The bot that an entrant's name stands for. Raises InputError for a team."""
+    for bot in config.bots:
+        if bot.name == name:
+            return bot
+    raise InputError(f"{name} is a team; try each of its bots")
+
+
+def copy_of(
+    bot: BotConfig, config: Config, places: Places, purpose: Collection[str] = ()
+) -> Copy | None:
     """A program's copy, for a command that starts the bot outside a run."""
     if not bot.dir:
         return None
@@ -52,7 +63,7 @@ def copy_of(bot: BotConfig, config: Config, places: Places) -> Copy | None:
             frozen, _ = freeze_revision(bot, config, others, places)
         else:
             frozen = freeze(bot, others)
-        return Copy(frozen, places, sandbox=config.sandbox)
+        return Copy(frozen, places, purpose, config.sandbox)
     except Uncopyable as why:
         raise InputError(f"{bot.name} can't be copied: {why}") from None
 
@@ -61,9 +72,7 @@ def built_launch(
     config: Config, name: str, places: Places, run_folder: Path | None = None
 ) -> Launch:
     """Copy and build a bot here and now, for a command that starts it outside a run."""
-    bot = next((bot for bot in config.bots if bot.name == name), None)
-    if bot is None:
-        raise InputError(f"{name} is a team; name one of its bots")
+    bot = bot_named(config, name)
     copy = copy_of(bot, config, places)
     launch = launch_of(bot, config, run_folder, copy)
     try:

@@ -169,6 +169,25 @@ def test_a_bot_that_will_not_build_or_start_fails(tmp_path):
     assert "can't run" in check(tmp_path, "./bot", status=1)["failure"]["detail"]
 
 
+@pytest.mark.parametrize(
+    ("rules", "word"), [("standard", "standard"), ({"max_deals": 9}, "config")]
+)
+def test_a_failure_under_unused_rules_is_said_first_with_a_flag_that_passes(rules, word, tmp_path):
+    entry = {"name": "mine", "command": bot(tmp_path, "assert view.get('trump') != 'joker'")}
+    words = ("check", "mine", "--config", write_ladder(tmp_path, [entry, "random"], rules=rules))
+    first = twentynine(*words, status=1).stdout.splitlines()[0]
+    assert "only under rules that the config doesn't use" in first
+    assert first.endswith(f"add --rules {word}")
+    assert "advanced" not in twentynine(*words, "--rules", word).stdout
+
+
+def test_a_failure_in_one_seat_is_not_blamed_on_the_rules(tmp_path):
+    in_a_seat = check(tmp_path, bot(tmp_path, "assert view.get('seat') != 2"), status=1)
+    assert (in_a_seat["steps"][-1]["rules"], in_a_seat["passed_under"]) == ("advanced", None)
+    at_a_joker = check(tmp_path, bot(tmp_path, "assert view.get('trump') != 'joker'"), status=1)
+    assert at_a_joker["passed_under"] == "standard"
+
+
 def test_a_team_is_refused(tmp_path):
     teams = [{"name": "both", "bots": ["greedy", "random"]}]
     ladder = write_ladder(tmp_path, ["greedy", "random"], teams=teams)

@@ -82,7 +82,8 @@ def test_a_fault_becomes_a_case_that_any_legal_action_passes(ladder, tmp_path):
     first, *_, last = turns(ladder, 1)
     assert last["action"] == "fault: crash"
     save(ladder, 1, last["turn"])
-    save(ladder, 1, last["turn"])
+    assert "now has 1 case" in save(ladder, 1, last["turn"]).stdout
+    save(ladder, 1, last["turn"], "--name", "again")
     save(ladder, 1, first["turn"], "--expect", first["action"])
     check(ladder, "--junit", tmp_path / "j.xml", status=1)
     published = (tmp_path / "j.xml").read_text()
@@ -95,6 +96,30 @@ def test_a_fault_becomes_a_case_that_any_legal_action_passes(ladder, tmp_path):
     (tmp_path / "broken").unlink()
     assert "mine passed 3 cases" in check(ladder, status=0).stdout
     assert "can't start" in check(ladder, bot="false x", status=1).stdout
+
+
+def test_a_case_passes_only_if_every_seed_does(ladder, tmp_path):
+    twentynine("run", ladder)
+    first = turns(ladder, 1)[0]
+    save(ladder, 1, first["turn"], "--expect", "pass")
+    seed = json.loads((tmp_path / "cases.jsonl").read_text())["seed"]
+    lucky = f'.get("legal", "--")[message.get("seed", 0) % 2 != {seed % 2}]'
+    bot = tmp_path / "mine" / "bot.py"
+    bot.write_text(bot.read_text().replace('.get("legal", "-")[0]', lucky))
+    check(ladder, status=0)
+    asked(ladder)
+
+    done = check(ladder, "--seeds", 20, "--format", "json", "--junit", tmp_path / "j.xml", status=1)
+    seeds = [request["seed"] for request in asked(ladder)]
+    unlucky = [each for each in seeds if each % 2 != seed % 2]
+    assert seeds[0] == seed and len(set(seeds)) == 20
+    [case] = json.loads(done.stdout)["cases"]
+    assert (case["seeds"], case["seeds_passed"]) == (20, 20 - len(unlucky))
+    assert (case["passed"], case["seed"]) == (False, unlucky[0]) and case["action"] != "pass"
+    tally = f"{20 - len(unlucky)} of 20 seeds passed; with seed {unlucky[0]}, it chose"
+    assert tally in (tmp_path / "j.xml").read_text()
+    assert tally in check(ladder, "--seeds", 20, status=1).stdout
+    assert "needs --cases" in twentynine("check", "greedy", "--seeds", 2, status=2).stderr
 
 
 def test_a_file_with_no_cases_is_no_pass(ladder, tmp_path):
