@@ -12,6 +12,9 @@ from twentynine.game.rules import Rules
 from twentynine.protocol.messages import Act, DealEnd, Hello, MatchEnd, Message
 from twentynine.protocol.native import core
 
+PDB_VARIABLE, IN_PDB = "TWENTYNINE_PDB_AT", b"twentynine: pdb\n"
+"""`replay --debug` sets this variable, and the kit answers with this line."""
+
 _decode = msgspec.json.Decoder(Message).decode
 
 
@@ -23,7 +26,13 @@ def run(bot: Bot | Callable[[Turn], str | int]) -> None:
     rules = Rules()
     options: dict[str, Any] = {}
     ignores_deal_end = getattr(hooks.deal_end, "__func__", None) is Bot.deal_end
-    for message in messages(take_stdin(), ignores_deal_end):
+    requests = take_stdin()
+    if setting := os.environ.pop(PDB_VARIABLE, None):
+        from twentynine.bots.kit.debugger import stopping
+
+        act = stopping(act, setting)
+        wire.write(IN_PDB)
+    for message in messages(requests, ignores_deal_end):
         if type(message) is Act:
             turn = Turn(
                 message.phase, message.legal, message.view, rules, message.seed, message.time,

@@ -7,9 +7,11 @@ from msgspec import Raw
 from msgspec.structs import replace
 
 from twentynine.bots.house import REVISIONS
+from twentynine.cli import debugging
 from twentynine.cli.output.console import note
 from twentynine.protocol.errors import InputError, RunError
 from twentynine.protocol.faults import BotFault
+from twentynine.protocol.masking import Mask
 from twentynine.protocol.messages import Act
 from twentynine.protocol.process.bot import BotProcess, retiring
 from twentynine.protocol.text import counted
@@ -32,8 +34,10 @@ def print_differences(
     record: MatchRecord,
     deal: int | None,
     seat: int | None,
+    turn: int | None,
     word: str,
     config_path: Path | None,
+    debug: bool,
     format: str,
 ) -> None:
     config, [name] = config_for([word], config_path)
@@ -41,24 +45,32 @@ def print_differences(
     own_seats = [number for number, bot in enumerate(record.seats) if bot == name]
     seats = [seat] if seat is not None else own_seats or [0, 1, 2, 3]
     places = click.get_current_context().with_resource(Places())
-    launch = built_launch(replace(config, rules=record.rules), name, places, store.path.parent)
+    config = replace(config, rules=record.rules)
+    if debug:
+        launch = debugging.own_launch(config, name, places)
+    else:
+        launch = built_launch(config, name, places, store.path.parent)
 
     replies: list[NewAnswer] = []
     faults = total = 0
     for number in seats:
         traffic = Traffic(store, record.match, number)
-        messages = traffic.messages(deal)
+        messages = traffic.messages(deal, turn)
         total += sum(isinstance(sent.message, Act) for sent in messages)
         if faults >= _MOST_FAULTS:
             continue
         # A command line has no options of its own, and most likely stands for the bot that played.
         inherits = not configured and (number in own_seats or name not in REVISIONS)
         greeted = replace(launch, options=traffic.bot.options) if inherits else launch
+        mask = Mask.of(greeted, with_options=False)
         process = BotProcess(greeted, number, record.rules)
         try:
             with retiring([process]):
-                for reply in ask_again(process, messages):
-                    replies.append(reply)
+                asked = (
+                    debugging.debug(greeted, messages) if debug else ask_again(process, messages)
+                )
+                for reply in asked:
+                    replies.append(reply._replace(info=reply.info and mask.info(reply.info)))
                     if reply.fault:
                         note(f"{name}, in seat {number}, deal {reply.sent.deal}: {reply.fault}")
                         faults += 1
@@ -72,19 +84,26 @@ def print_differences(
                     "add --config FILE, or give the command itself"
                 ) from None
             raise RunError(f"{name} can't start: {fault}") from None
-    _print(name, seats, replies, total, format)
+    if turn is not None:
+        replies, total = [reply for reply in replies if reply.sent.place == turn], 1
+    if replies or turn is None or format == "json":
+        _print(name, seats, replies, total, turn, format)
 
 
-def _print(name: str, seats: list[int], replies: list[NewAnswer], total: int, format: str) -> None:
-    found = sorted(filter(lambda r: r.differs, replies), key=_place)
+def _print(
+    name: str, seats: list[int], replies: list[NewAnswer], total: int, turn: int | None, format: str
+) -> None:
+    """List the answers that differ, or the answer at `turn` whether or not it does."""
+    found = sorted((r for r in replies if r.differs), key=lambda r: (r.sent.deal, r.sent.place))
     if format == "json":
-        differences = [_difference(r) | {"info": r.info and Raw(r.info)} for r in found]
-        counts = {"requests": total, "asked": len(replies)}
-        click.echo(render_json({"bot": name, "seats": seats, **counts, "differences": differences}))
+        counts = {"bot": name, "seats": seats, "requests": total, "asked": len(replies)}
+        answer = {} if turn is None else {"answer": next(map(_as_json, replies), None)}
+        click.echo(render_json(counts | {"differences": list(map(_as_json, found))} | answer))
         return
+    listed = found if turn is None else replies
     headers = ["deal", "trick", "seat", "phase", "was", "now", "legal", "info"]
     rows: list[list[Cell]] = []
-    for reply in found:
+    for reply in listed:
         row = _difference(reply)
         legal = reply.request.legal
         if format != "csv" and reply.request.phase == "bid" and len(legal) > 3:
@@ -95,18 +114,22 @@ def _print(name: str, seats: list[int], replies: list[NewAnswer], total: int, fo
         click.echo(render_table(headers, rows, format))
         return
     if rows:
-        shown = None if any(reply.info for reply in found) else headers.index("info")
+        shown = None if any(reply.info for reply in listed) else headers.index("info")
         click.echo(render_table(headers[:shown], [row[:shown] for row in rows], format) + "\n")
     where = f"{'seats' if len(seats) > 1 else 'seat'} {', '.join(map(str, seats))}"
     asked = counted(len(replies), "request")
     if len(replies) < total:
         asked += f" (of {total:,})"
     how = f"differently in {len(found):,} of" if found else "the same in all"
+    if turn is not None:
+        how, asked = "differently at" if found else "the same at", f"turn {turn}"
     click.echo(f"{literal(name, format)} answers {how} {asked}, for {where}.")
+    if turn is not None and (recorded := replies[0].sent.turn) and recorded.info:
+        click.echo(literal(f"The recorded info: {recorded.info.decode()}", format))
 
 
-def _place(reply: NewAnswer) -> tuple[int, float]:
-    return reply.sent.deal, reply.sent.turn.place if reply.sent.turn else float("inf")
+def _as_json(reply: NewAnswer) -> dict[str, object]:
+    return _difference(reply) | {"info": reply.info and Raw(reply.info)}
 
 
 def _difference(reply: NewAnswer) -> dict[str, object]:

@@ -26,6 +26,11 @@ class Sent(NamedTuple):
     fault: StoredFault | None = None
 
     @property
+    def place(self) -> int | None:
+        """A request's place in its deal's actions. A notice or `hello` has none."""
+        return self.turn.place if self.turn else self.fault.turn if self.fault else None
+
+    @property
     def answer(self) -> str | None:
         """The bot's action, or the kind of its fault, for a table."""
         if self.fault:
@@ -47,16 +52,18 @@ class Traffic:
         self._first_id = self._next_id = summary.first_ids[seat]
         self._hello = Hello(1, PROTOCOL, seat, self._record.rules, self.bot.options)
 
-    def messages(self, deal: int | None = None) -> list[Sent]:
-        """The messages of the whole match, or of one deal.
+    def messages(self, deal: int | None = None, turn: int | None = None) -> list[Sent]:
+        """The messages of the whole match, of one deal, or of that deal up to this seat's `turn`.
 
         `hello` comes first, even if the process was greeted in an earlier match.
         """
         every = list(self._every_message())
-        if deal is None:
-            return every
-        own = [sent for sent in every[1:] if sent.deal == deal]
-        return every[:1] + own
+        own = every[:1] + [sent for sent in every[1:] if deal in (None, sent.deal)]
+        if turn is None:
+            return own
+        end = [sent.place for sent in own].index(turn)
+        start = max(at for at in range(end) if isinstance(own[at].message, Hello))
+        return own[start : end + 1]
 
     def _every_message(self) -> Iterator[Sent]:
         record, seat = self._record, self.seat
@@ -113,15 +120,18 @@ class Traffic:
         return last is not fault and last.when == "hello"
 
 
-def requests_by_turn(store: Store, match: int, deal: int) -> dict[int, tuple[Act, Sent]]:
-    """Every request of a deal, in order, by its turn's place in the deal's actions."""
-    after_last = len(store.record(match).deals[deal - 1].actions)
+Requests = dict[tuple[int, int], tuple[Act, Sent]]
+"""Requests in order, by their deal and their turn's place in its actions."""
+
+
+def requests_of(store: Store, match: int, deal: int | None) -> Requests:
+    """Every request of a match, or of one deal."""
     return dict(
         sorted(
-            (sent.turn.place if sent.turn else after_last, (sent.message, sent))
+            ((sent.deal, sent.place), (sent.message, sent))
             for seat in range(4)
             for sent in Traffic(store, match, seat).messages(deal)
-            if isinstance(sent.message, Act)
+            if isinstance(sent.message, Act) and sent.place is not None
         )
     )
 
@@ -135,7 +145,7 @@ def case_of(
     """
     record = store.record(match)
     played = record.deals[deal - 1]
-    request, sent = requests_by_turn(store, match, deal)[turn]
+    request, sent = requests_of(store, match, deal)[deal, turn]
     preset, switches = nearest_preset(record.rules)
     case = WrittenCase(
         name=name or f"match {match}, deal {deal}, turn {turn}",

@@ -1,7 +1,8 @@
 """A stored match as text: a column for each seat, and a row for each round of calls or trick."""
 
 import shlex
-from collections.abc import Callable, Iterator, Sequence
+import textwrap
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,8 +14,9 @@ from twentynine.game.view import Phase, View
 from twentynine.protocol.faults import describe_fault
 from twentynine.protocol.text import counted
 from twentynine.results.records.model import Fault, MatchRecord, ShadowRecord
-from twentynine.results.replay.walk import StoredTurn, WalkedDeal, walk_deals
-from twentynine.results.text.formats import literal
+from twentynine.results.replay.messages import Requests
+from twentynine.results.replay.walk import StoredTurn, WalkedDeal, trick_number, walk_deals
+from twentynine.results.text.formats import Cell, Figure, literal, render_json, render_table
 from twentynine.results.text.narration import describe_result, said, signed
 
 _LABEL, _COLUMN = 11, 14  # the widths of a row's label and of each seat's column
@@ -23,6 +25,12 @@ _KEY = (
     'Times are in ms. ">" led the trick and "*" won it; at its end stand the points of\n'
     "team 0 and team 1 so far."
 )
+VALUES_KEY = (
+    "Values are game points for the seat's team, by expert's estimate from what the seat could see."
+)
+
+Values = Mapping[tuple[int, int], Mapping[str, float]]
+"""The value of each legal action, best first, by the deal and place of its turn."""
 
 
 class _Row(NamedTuple):
@@ -37,7 +45,7 @@ class Replay:
     """Writes out a match, as `twentynine replay` prints it.
 
     With `seat`, it leaves out all that the seat didn't know. `paint` colours a card.
-    `marked` is the place of a turn to point out.
+    `marked` is the place of a turn to point out, and `info_of` the seats whose `info` is shown.
     """
 
     def __init__(
@@ -47,7 +55,11 @@ class Replay:
         seat: int | None,
         paint: Callable[[str], str],
         marked: int | None = None,
+        info_of: Container[int] = range(4),
+        values: Values | None = None,
     ) -> None:
+        self._info_of = info_of
+        self._values = values or {}
         self._marked = marked
         self._record = record
         self._seat = seat
@@ -140,7 +152,7 @@ class Replay:
             for turn, after in steps:
                 if turn.phase != "marriage" and turn.action != "reveal":
                     cells[turn.seat] = self._cell(turn, after, view)
-                notes += self._notes(turn, after)
+                notes += self._notes(turn, after, self._values.get((deal.number, turn.place)))
             label = f"trick {stage}" if isinstance(stage, int) else _CALLS.get(stage, stage)
             taken = stage == len(view.tricks)
             leader = next(iter(cells), None) if isinstance(stage, int) else None
@@ -167,7 +179,9 @@ class Replay:
     def _cards(self, cards: Sequence[str]) -> str:
         return " ".join(map(self._paint, in_order(cards)))
 
-    def _notes(self, turn: StoredTurn, after: View) -> Iterator[str]:
+    def _notes(
+        self, turn: StoredTurn, after: View, values: Mapping[str, float] | None
+    ) -> Iterator[str]:
         who, own = f"seat {turn.seat}", self._knows(turn.seat)
         took = f" ({_time_taken(turn)})" if own and _time_taken(turn) else ""
         if turn.phase == "marriage" or turn.action in ("reveal", "single_hand"):
@@ -181,8 +195,50 @@ class Replay:
             chose = f"chose {self._card(turn.action)}" if turn.chosen else "faulted"
             legal = " ".join(map(self._card, turn.legal))
             yield f"^ turn {turn.place}: {who} {chose}, out of {legal}"
-        if own and turn.info:
+        if own and turn.info and turn.seat in self._info_of:
             yield f"{who}'s info on {turn.action}: {literal(turn.info.decode(), 'table')}"
+        if own and values:
+            text = f"{who}'s values, turn {turn.place}: {_in_a_line(values, turn)}"
+            yield from textwrap.wrap(text, 100 - _LABEL, subsequent_indent="  ")
+
+
+def render_turns(
+    record: MatchRecord, requests: Requests, values: Values | None, format: str
+) -> str:
+    """A deal's decisions as a table, with their `values` if those are given."""
+    headers = ["turn", "seat", "bot", "phase", "trick", "action", "legal"]
+    rows: list[list[Cell]] = []
+    for (_, turn), (request, sent) in requests.items():
+        seat, trick, legal = request.view.seat, trick_number(request.view), " ".join(request.legal)
+        rows.append([turn, seat, record.seats[seat], request.phase, trick, sent.answer, legal])
+    if values is None:
+        return render_table(headers, rows, format)
+    valued = zip(rows, requests, strict=True)
+    if format == "json":
+        return render_json(
+            [dict(zip(headers, row, strict=True), values=values[key]) for row, key in valued]
+        )
+    rows = [[*row, _in_a_line(values[key], requests[key][1].turn)] for row, key in valued]
+    return render_table([*headers, "values"], rows, format)
+
+
+def render_values(requests: Requests, values: Values, format: str) -> str:
+    """The values of the one request as a table, with the bot's choice marked."""
+    [(key, (_, sent))] = requests.items()
+    rows: list[list[Cell]] = []
+    for action, value in values[key].items():
+        if format in ("json", "csv"):
+            rows.append([action, value, action == sent.answer])
+        else:
+            rows.append([action, Figure(f"{value:+z.2f}"), "<-" if action == sent.answer else ""])
+    return render_table(["action", "value", "chosen"], rows, format)
+
+
+def _in_a_line(values: Mapping[str, float], turn: StoredTurn | None) -> str:
+    """As in `JH=+0.85 [9H=+0.40]`, where the brackets hold the bot's choice."""
+    chosen = turn and turn.chosen and turn.action
+    texts = {action: f"{action}={value:+z.2f}" for action, value in values.items()}
+    return " ".join(f"[{text}]" if action == chosen else text for action, text in texts.items())
 
 
 def _line(label: str, cells: dict[int, str], leader: int | None = None, end: str = "") -> str:

@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import re
 import shlex
 from importlib.util import find_spec
 
@@ -11,6 +12,7 @@ import pytest
 from support.bots import marked, own, tiny
 from support.command import records, twentynine, write_ladder
 from support.manual import ROOT, follow, output_of
+from twentynine.bots import Turn, advise
 
 MINE = """
 import json, sys
@@ -61,6 +63,12 @@ def test_the_lines_of_one_deal_start_with_hello(ladder):
         ([1, "--lines"], "seat 0 is good, 1 is mine"),
         ([1, "--lines", "--ask", "greedy"], "don't go together"),
         ([1, "--ask", "mine"], "add --config"),
+        ([1, "--bot", "mien"], 'did you mean "mine"?'),
+        ([1, "--turn", 0], "--turn needs --deal"),
+        ([1, "--ask", "greedy", "--debug"], "--debug needs --turn"),
+        ([1, "--values", "--format", "json"], "--format goes with"),
+        ([1, "--deal", 1, "--turn", 1, "--seat", 0, "--values"], "is seat 1's"),
+        ([1, "--deal", 1, "--turn", 1, "--seat", 0, "--lines"], "is seat 1's"),
     ],
 )
 def test_a_wrong_request_says_what_to_do(ladder, args, words):
@@ -85,6 +93,72 @@ def test_a_changed_bot_differs_exactly_where_it_changed(ladder, tmp_path):
     ]
     assert [(d["deal"], d["seat"], d["was"], d["now"], d["info"]) for d in found] == plays
     assert f"answers differently in {len(plays)} of" in twentynine(*args).stdout
+
+
+def last_turn(ladder):
+    """The last decision of `mine` in deal 2 of match 1, and the command's words for it."""
+    views = records(ladder, "--views", "--bot", "mine")
+    *_, last = (each for each in views if (each["match"], each["deal"]) == (1, 2))
+    return last, ("replay", ladder, 1, "--deal", 2, "--turn", last["turn"])
+
+
+def test_the_lines_of_a_turn_are_its_deals_up_to_that_request(ladder):
+    last, words = last_turn(ladder)
+    lines = twentynine(*words, "--lines").stdout.splitlines()
+    whole = twentynine("replay", ladder, 1, "--deal", 2, "--seat", last["seat"], "--lines").stdout
+    assert lines == whole.splitlines()[:-1] and json.loads(lines[-1])["view"] == last["view"]
+
+
+def test_asking_at_a_turn_shows_the_answer_even_if_it_agrees(ladder):
+    last, words = last_turn(ladder)
+    said = twentynine(*words, "--ask", "mine").stdout
+    assert said.splitlines()[2].split()[4:6] == [last["action"]] * 2
+    assert said.count('{"why":7}') == 2 and f"the same at turn {last['turn']}" in said
+    command = f"$PYTHON {ladder.parent}/mine/bot.py"
+    found = json.loads(twentynine(*words, "--ask", command, "--format", "json").stdout)
+    assert (found["asked"], found["differences"], found["seats"]) == (1, [], [last["seat"]])
+    assert (found["answer"]["now"], found["answer"]["info"]) == (last["action"], {"why": 7})
+
+
+def test_one_bots_info_and_turns_can_be_shown_alone(ladder):
+    everything = twentynine("replay", ladder, 1).stdout
+    assert twentynine("replay", ladder, 1, "--bot", "mine").stdout == everything
+    without = [line for line in everything.splitlines() if "'s info on" not in line]
+    assert twentynine("replay", ladder, 1, "--bot", "good").stdout.splitlines() == without
+    listed = twentynine("replay", ladder, 1, "--deal", 1, "--turns", "--bot", "good").stdout
+    assert " good " in listed and " mine " not in listed
+
+
+@needs_numba
+@pytest.mark.slow
+def test_the_values_of_a_turn_are_the_kits_advice_best_first(ladder):
+    last, words = last_turn(ladder)
+    advice = advise(Turn.from_json(last, {"max_deals": 3}))
+    rows = json.loads(twentynine(*words, "--values", "--format", "json").stdout)
+    assert {row["action"]: row["value"] for row in rows} == advice
+    assert [row["value"] for row in rows] == sorted(advice.values(), reverse=True)
+    assert [row["action"] for row in rows if row["chosen"]] == [last["action"]]
+    text = twentynine(*words, "--values").stdout
+    marked_row = [last["action"], f"{advice[last['action']]:+z.2f}", "<-"]
+    assert marked_row in [line.split() for line in text.splitlines()]
+    assert f"^ turn {last['turn']}" in text and "by expert's estimate" in text
+
+    deal = ("replay", ladder, 1, "--deal", 2, "--seat", last["seat"], "--values")
+    turns = json.loads(twentynine(*deal, "--turns", "--format", "json").stdout)
+    assert turns[-1]["values"] == advice
+    chosen = "[{}={}]".format(*marked_row)
+    table = twentynine(*deal, "--turns", "--format", "csv").stdout
+    assert chosen in list(csv.DictReader(table.splitlines()))[-1]["values"]
+    shown = twentynine(*deal).stdout
+    valued = re.findall(r"seat (\d)'s values, turn (\d+)", shown)
+    assert valued == [(str(last["seat"]), str(turn["turn"])) for turn in turns] and chosen in shown
+
+
+def test_only_values_need_numba(ladder, tmp_path):
+    (tmp_path / "numba.py").write_text("raise ImportError('no numba')")
+    env = os.environ | {"PYTHONPATH": str(tmp_path)}
+    twentynine("replay", ladder, 1, env=env)
+    assert ".[expert]" in twentynine("replay", ladder, 1, "--values", env=env, status=2).stderr
 
 
 def test_asking_a_broken_bot_reports_its_faults_and_stops(ladder, tmp_path):
@@ -148,5 +222,6 @@ def test_review_without_numba_names_the_extra(ladder, tmp_path):
 @pytest.mark.slow
 def test_the_manuals_commands_work(tmp_path):
     outputs = follow(ROOT / "docs" / "replay.md", tmp_path)
-    assert "greedy answers the same" in output_of(outputs, "--ask")
+    assert "greedy answers the same" in output_of(outputs, "1 --ask greedy")
+    assert "(Pdb) ('pass', '16'" in output_of(outputs, "--debug")
     assert (tmp_path / "seat0.jsonl").read_text().startswith('{"type":"hello"')
