@@ -3,8 +3,8 @@
 import os
 from threading import Timer
 
-from twentynine.bots import DECK, Deal, Rules, Turn, advise, solve
-from twentynine.bots.kit.extras import needing_numba
+from twentynine.bots import DECK, Deal, Rules, Turn
+from twentynine.bots.kit.extras import advise, needing_numba, solve
 from twentynine.cli.output.console import note
 
 

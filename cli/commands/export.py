@@ -9,6 +9,7 @@ from typing import IO, get_args
 
 import click
 
+from twentynine.cli.compiling import prepare_expert
 from twentynine.cli.options import bot_output_option, history_option, run_argument, workers_option
 from twentynine.cli.output.progress import progress_bar
 from twentynine.game.view import Phase
@@ -32,6 +33,7 @@ _SUFFIXES = (".jsonl", ".parquet")
 @bot_output_option
 @click.option("--views", is_flag=True, help="Print a line for each decision, as training data.")
 @click.option("--phase", type=click.Choice(get_args(Phase)), help="With --views, only this phase.")
+@click.option("--values", is_flag=True, help="With --views, add expert's value of each action.")
 @click.option(
     "--out",
     type=click.Path(path_type=Path, dir_okay=False),
@@ -46,6 +48,7 @@ def command(
     views: bool,
     bot: str | None,
     phase: Phase | None,
+    values: bool,
     out: Path | None,
     workers: int | None,
 ) -> None:
@@ -57,11 +60,15 @@ def command(
     suffix = out.suffix.lower() if out else ".jsonl"
     if suffix not in _SUFFIXES:
         raise click.UsageError(f"--out takes a name that ends in {' or '.join(_SUFFIXES)}.")
-    if not views and (phase or suffix == ".parquet"):
-        raise click.UsageError(f"{'--phase' if phase else 'A Parquet file'} needs --views.")
+    needs_views = {"--phase": phase, "--values": values, "A Parquet file": suffix == ".parquet"}
+    for what, is_given in needs_views.items():
+        if is_given and not views:
+            raise click.UsageError(f"{what} needs --views.")
+    if values:
+        prepare_expert("--values")
     output = replacing(out) if out else nullcontext(sys.stdout.buffer)
     with Store.open(folder, figures=False) as store, output as file, progress_bar("matches") as bar:
-        export = Export(store, Censor(store, bot_output), bot, history, phase)
+        export = Export(store, Censor(store, bot_output), bot, history, phase, values)
         track = (lambda *_: None) if _may_share_the_screen(file) else bar
         if suffix == ".parquet":
             export.write_parquet(file, workers, track)

@@ -15,7 +15,7 @@ from twentynine.protocol.text import clean, counted
 from twentynine.protocol.wire import encode_line
 from twentynine.results.location import run_folder
 from twentynine.results.records.cases import WrittenCase, append_case
-from twentynine.results.records.model import MatchRecord
+from twentynine.results.records.model import MatchRecord, seats_of
 from twentynine.results.replay.messages import Requests, Traffic, case_of, requests_of
 from twentynine.results.store.listing import check_name
 from twentynine.results.store.reader import Store
@@ -181,7 +181,7 @@ def _seat_asked(
 
 def _seats_of(store: Store, record: MatchRecord, bot: str | None) -> list[int]:
     """The seats of a bot or a team, or else all four."""
-    seats = [s for s in range(4) if bot in (None, record.seats[s], record.teams[s % 2])]
+    seats = seats_of(bot, record.seats, record.teams)
     if bot is not None and not seats:
         check_name(store, bot, history=True)
         played = ", ".join(dict.fromkeys(record.seats))

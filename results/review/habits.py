@@ -32,16 +32,18 @@ from twentynine.results.review.situations import (
 Advisor = Callable[[Phase, Sequence[str], View, Rules, int], tuple[list[float], list[float]]]
 """Gives actions' values and losses from so many samples. It is passed in, as it needs Numba."""
 
+_Numbers = NDArray[np.float64]
+
 _SAMPLES = 48
 _BIDS_VALUED = 4
 """A pass and the three lowest bids, beside the bot's own."""
-_Z = 1.96
 _LEAST_DEALS = 5
-_SURE = np.array([2.8, 3.5, 4.0])
-"""By a rule's number of conditions, the z that its mean gain must reach. More rules are tried with
-more conditions, so more of them look good by chance."""
-_PER_CONDITION = 0.5
-"""A condition must raise a rule's lower bound by this many standard errors."""
+# These two are by a rule's number of conditions. A rule with more is picked from among more, so it
+# is likelier to look good by chance.
+_Z = np.array([1.96, 2.5, 3.0])
+"""The standard errors on each side of its cost."""
+_SURE = np.array([2.4, 3.2, 3.8])
+"""The z that its mean gain at a decision must reach."""
 _EXAMPLES, _CANDIDATES = 3, 8
 _CONFIRMING_SAMPLES = 240
 _CLEAR_GAIN = 0.05
@@ -107,12 +109,24 @@ def value_match(advisor: Advisor, record: MatchRecord, name: str | None) -> dict
 
 
 class Rule(NamedTuple):
-    """An action to take instead where the conditions hold, and the decisions that this covers."""
+    """One action in place of another where the conditions hold, and the decisions covered."""
 
     score: float
+    chose: Kind
     better: Kind
     conditions: list[Condition]
     covered: list[Valued]
+
+    def habit(self, deals: Counter[str]) -> Habit:
+        situation, _, _, _, given = self.covered[0].choice
+        text = sentence(situation, [*given, *self.conditions], self.chose, self.better)
+        gains = ((each.cards, each.gains[self.better]) for each in self.covered)
+        cost = _cost(deals, gains, _Z[len(self.conditions)])
+        assert cost.low is not None and cost.high is not None
+        return Habit(
+            text, situation.phase, situation.role, situation.position, self.chose.name,
+            self.better.name, len(self.covered), cost.cost, cost.low, cost.high,
+        )  # fmt: skip
 
     def candidates(self) -> Candidates:
         clearest = sorted(self.covered, key=lambda each: -each.gains[self.better])[:_CANDIDATES]
@@ -122,30 +136,26 @@ class Rule(NamedTuple):
 def find_habits(name: str, sample: Sample) -> tuple[BotHabits, list[Candidates]]:
     """A bot's habits, as yet without examples, and the candidates for each one's examples.
 
-    Each kind of action in each situation gets at most one rule, so no two cover one decision.
+    Of rules that share a decision only the best is kept, so the habits' costs add up.
     """
     groups = defaultdict(list)
     for each in sample.decisions:
-        groups[each.choice.situation, each.choice.given, each.choice.chose].append(each)
+        for chose in each.choice.chose:
+            groups[each.choice.situation, each.choice.given, chose].append(each)
+    rules = [rule for (*_, chose), group in groups.items() for rule in _rules(chose, group)]
     deals, found = Counter(sample.deals), []
-    for (situation, given, chose), group in groups.items():
-        if rule := max(_rules(group), key=lambda rule: rule.score, default=None):
-            cost = _cost(deals, ((each.cards, each.gains[rule.better]) for each in rule.covered))
-            if cost.low is not None and cost.high is not None and cost.low > 0:
-                text = sentence(situation, [*given, *rule.conditions], chose, rule.better)
-                habit = Habit(
-                    text, situation.phase, situation.role, situation.position, chose.name,
-                    rule.better.name, len(rule.covered), cost.cost, cost.low, cost.high,
-                )  # fmt: skip
-                found.append((habit, rule))
+    taken: set[int] = set()
+    for rule in sorted(rules, key=lambda rule: -round(rule.score, 6)):
+        if taken.isdisjoint(map(id, rule.covered)) and (habit := rule.habit(deals)).low > 0:
+            taken.update(map(id, rule.covered))
+            found.append((habit, rule.candidates()))
     found.sort(key=lambda pair: -pair[0].low)
-    loss = _cost(deals, ((each.cards, each.loss) for each in sample.decisions))
-    habits = [habit for habit, _ in found]
-    candidates = [rule.candidates() for _, rule in found]
-    return BotHabits(name, sample.matches, deals.total(), loss, habits), candidates
+    loss = _cost(deals, ((each.cards, each.loss) for each in sample.decisions), _Z[0])
+    bot = BotHabits(name, sample.matches, deals.total(), loss, [habit for habit, _ in found])
+    return bot, [candidates for _, candidates in found]
 
 
-def _cost(deals: Counter[str], amounts: Iterable[tuple[str, float]]) -> Cost:
+def _cost(deals: Counter[str], amounts: Iterable[tuple[str, float]], z: float) -> Cost:
     """The sum of some amounts in 100 deals. Deals with the same cards are one observation."""
     sums = dict.fromkeys(deals, 0.0)
     for cards, amount in amounts:
@@ -154,18 +164,18 @@ def _cost(deals: Counter[str], amounts: Iterable[tuple[str, float]]) -> Cost:
     if count < _LEAST_DEALS:
         return Cost(round(100 * mean, 2), None, None)
     squares = sum((sums[cards] - mean * times) ** 2 for cards, times in deals.items())
-    margin = _Z * (squares * count / (count - 1)) ** 0.5 / deals.total()
+    margin = float(z) * (squares * count / (count - 1)) ** 0.5 / deals.total()
     return Cost(*(round(100 * each, 2) for each in (mean, mean - margin, mean + margin)))
 
 
-def _rules(group: list[Valued]) -> Iterator[Rule]:
+def _rules(chose: Kind, group: list[Valued]) -> Iterator[Rule]:
     """For each other kind of action, the best rule with up to two conditions, if one is sure."""
     conditions, holds = _conditions(group)
     for better in dict.fromkeys(kind for each in group for kind in each.gains):
         rows = [at for at, each in enumerate(group) if better in each.gains]
         gains = np.array([group[at].gains[better] for at in rows])
         scores = _scores(gains, holds[rows], [group[at].cards for at in rows])
-        if better == BID and group[0].choice.chose == PASS:
+        if (chose, better) == (PASS, BID):
             # Without a cap, a bot that obeyed would go on to bids that no match has tried.
             caps = np.array([False, *map(Condition.caps_the_bid, conditions)])
             scores[~(caps | caps[:, None])] = -np.inf
@@ -173,10 +183,10 @@ def _rules(group: list[Valued]) -> Iterator[Rule]:
         if (score := scores[first, second]) > -np.inf:
             covered = [group[at] for at in rows if holds[at, first] and holds[at, second]]
             chosen = [conditions[at - 1] for at in (first, second) if at]
-            yield Rule(score, better, chosen, covered)
+            yield Rule(score, chose, better, chosen, covered)
 
 
-def _conditions(group: list[Valued]) -> tuple[list[Condition], NDArray[np.float64]]:
+def _conditions(group: list[Valued]) -> tuple[list[Condition], _Numbers]:
     """Each condition that splits the group, and a column of where it holds, after one of ones."""
     conditions, columns = [], [np.ones(len(group))]
     for measure in dict.fromkeys(m for each in group for m in each.choice.measures):
@@ -188,9 +198,7 @@ def _conditions(group: list[Valued]) -> tuple[list[Condition], NDArray[np.float6
     return conditions, np.array(columns, float).T
 
 
-def _scores(
-    gains: NDArray[np.float64], holds: NDArray[np.float64], cards: Collection[str]
-) -> NDArray[np.float64]:
+def _scores(gains: _Numbers, holds: _Numbers, cards: Collection[str]) -> _Numbers:
     """For each two columns of `holds`, a lower bound on the gain where both hold, if it is sure."""
     by_deal = defaultdict(list)
     for at, key in enumerate(cards):
@@ -208,7 +216,7 @@ def _scores(
     first, second = np.indices(total.shape)
     depth = np.sign(first) + np.sign(second)
     is_sure = (deals >= _LEAST_DEALS) & (total > 0) & (z > _SURE[depth])
-    bound = total - (_Z + _PER_CONDITION * depth) * np.sqrt(squares.clip(0))
+    bound = total - _Z[depth] * np.sqrt(squares.clip(0))
     return np.where(is_sure & ((first < second) | (depth == 0)), bound, -np.inf)
 
 

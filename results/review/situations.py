@@ -52,11 +52,12 @@ class Condition(NamedTuple):
 class Choice(NamedTuple):
     """A decision in these words. `others` has the one action that each other kind stands for.
 
-    A habit never covers decisions that differ in `given`, and always states those conditions.
+    `chose` has the kinds of its own action, the broadest first. A habit never covers decisions that
+    differ in `given`, and always states those conditions.
     """
 
     situation: Situation
-    chose: Kind
+    chose: tuple[Kind, ...]
     others: dict[Kind, str]
     measures: dict[Measure, int]
     given: tuple[Condition, ...] = ()
@@ -87,20 +88,22 @@ SHORTER = Kind("a shorter suit", "name{s} a suit that isn't its longest")
 WEAKER = Kind("a weaker suit", "name{s} the one with fewer points of two longest suits")
 HIGH_ASIDE = Kind("a high card", "set{s} aside a higher trump than it must")
 LOW_ASIDE = Kind("its lowest card", "set{s} aside its lowest trump")
-# Each card that a bot plays is of the first of these kinds that fits.
 TRUMP = _card("a trump", "a trump")
-TOP = _card("a top card", "a top card")
-BEATABLE = _card("a beatable card", "a card that wins so far, but isn't a top card")
-WITH_POINTS = _card("points", "a card with points that isn't a top card")
-LOSING_POINTS = _card("points", "a card with points that doesn't win")
-LOW = _card("a low card", "a card without points")
+TOP_LEAD = _card("a top card", "a top card of a side suit")
+TOP = _card("a top card", "a top card that wins so far")
+BEATABLE = _card("a beatable card", "a card that wins so far but isn't a top card")
+_OTHER_CARDS = {
+    "lead": ("a beatable card", "a side card{} that isn't a top card"),
+    "follow": ("a losing card", "a card{} that doesn't win"),
+    "void": ("a discard", "a side card{}"),
+}
 # Each of these names the one card to play instead.
 LOWEST = _card("its lowest card", "its lowest card")
 HIGHEST = _card("its highest card", "its highest card")
 LOWEST_SIDE = _card("its lowest card", "its lowest side card")
 HIGHEST_SIDE = _card("its highest card", "its highest side card")
-SPARE_POINTS = _card("spare points", "its highest card with points that isn't a top card or trump")
-BEST_TOP = _card("a top card", "its highest top card in a side suit")
+SPARE_POINTS = _card("spare points", "its highest side card with points that isn't a top card")
+BEST_TOP = _card("a top card", "its highest top card of a side suit")
 LOWEST_WINNER = _card("its lowest winner", "its lowest card that wins so far")
 LOWEST_TRUMP = _card("its lowest trump", "its lowest trump")
 HIGHEST_TRUMP = _card("its highest trump", "its highest trump")
@@ -136,8 +139,8 @@ POT = _number("the trick has {} points")
 TRUMP_LED = Measure("trump was led", "a side suit was led")
 
 TERMS = (
-    "A top card is the highest of its suit that others could still hold, or higher. A side suit is "
-    "one that the seat doesn't know to be trump."
+    "A habit applies only where the better action is open. A top card has no higher card of its "
+    "suit still out. A side suit is one that the seat doesn't know to be trump."
 )
 _ROLES: tuple[Role, ...] = ("bidder", "defender", "partner", "defender")
 _WHO = {
@@ -193,7 +196,7 @@ def describe(phase: Phase, legal: Sequence[str], view: View, action: str) -> Cho
             measures[BID_AND_HAND] = view.bid + points + 2 * jacks
         if view.trump in SUITS:
             measures[TRUMPS] = sum(card[1] == view.trump for card in hand)
-    return Choice(Situation(phase, role, None), chose, others, measures, given)
+    return Choice(Situation(phase, role, None), (chose,), others, measures, given)
 
 
 def _points(cards: Sequence[str]) -> int:
@@ -263,16 +266,17 @@ def _play(legal: Sequence[str], view: View, role: Role | None, action: str) -> C
         candidates[CALLS["reveal"]] = [name for name in legal if name == "reveal"]
     others = {kind: found[0] for kind, found in candidates.items() if found}
 
-    if action == "reveal":
-        chose = CALLS[action]
-    elif action in trumps:
-        chose = TRUMP
+    chose: tuple[Kind, ...]
+    if action == "reveal" or action in trumps:
+        chose = (CALLS.get(action, TRUMP),)
     elif is_top(action) and wins(action):
-        chose = TOP
-    elif position == "follow" and wins(action):
-        chose = BEATABLE
+        chose = (TOP if played else TOP_LEAD,)
+    elif played and wins(action):
+        chose = (BEATABLE,)
     else:
-        chose = LOW if not POINTS[action] else LOSING_POINTS if played else WITH_POINTS
+        name, words = _OTHER_CARDS[position]
+        finer, which = ("points", " with") if POINTS[action] else ("a low card", " without")
+        chose = _card(name, words.format("")), _card(finer, words.format(f"{which} points"))
 
     measures: dict[Measure, int] = {TRICK: len(view.tricks) + 1, REVEALED: view.reveal is not None}
     if position != "void":

@@ -75,10 +75,10 @@ def _as_json(folder: Path, found: Findings) -> list[dict[str, Any]]:
 def _habits_text(folder: Path, bot: BotHabits, top: int, format: str) -> list[str]:
     loss, matches = bot.loss, counted(len(bot.matches), "match", "matches")
     interval = "" if loss.low is None else f" ({round(loss.low)} to {round(loss.high or 0)})"
-    parts = [
-        f"{literal(bot.name, format)} gives away {round(loss.cost)} game points in 100 deals"
-        f"{interval}, by expert's estimate."
-    ]
+    total = f"{round(loss.cost)} game points in 100 deals{interval}"
+    if round(loss.cost) <= 0:  # it searches deeper than the estimate does
+        total = "nothing in all"
+    parts = [f"{literal(bot.name, format)} gives away {total}, by expert's estimate."]
     for rank, habit in enumerate(bot.habits[:top], 1):
         figures = f"{habit.cost:.1f} in 100 deals ({habit.low:.1f} to {habit.high:.1f})"
         lines = [

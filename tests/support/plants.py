@@ -1,6 +1,7 @@
 """`greedy` with one bad habit planted. Each plant gives its action, or None to play as `greedy`."""
 
 import re
+from itertools import product
 
 from twentynine.bots import POINTS, STRENGTH, SUITS, winning_place
 from twentynine.bots.greedy.bot import Greedy, best_suit, discard
@@ -160,8 +161,8 @@ def mended(bot, texts):
         choice = describe(turn.phase, turn.legal, turn.view, action)
         for text, conditions in rules.items():
             if all(each in choice.given or holds(each, choice.measures) for each in conditions):
-                for kind, other in choice.others.items():
-                    if sentence(choice.situation, conditions, choice.chose, kind) == text:
+                for chose, (kind, other) in product(choice.chose, choice.others.items()):
+                    if sentence(choice.situation, conditions, chose, kind) == text:
                         return other
         return action
 

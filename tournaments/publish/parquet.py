@@ -39,6 +39,7 @@ _COLUMNS = pa.schema(
         "reward": _WHOLE,
     }
 )
+_VALUES = pa.field("values", pa.list_(pa.float32(), len(ACTIONS)))
 _OF_THE_DEAL = ("format", "match", "pair", "deal", "result", "winner", "end", "split")
 _OF_THE_TURN = ("turn", "seat", "bot", "version", "phase", "legal", "action", "think_us", "info")
 _OBSERVATION = _COLUMNS.get_field_index("observation")
@@ -54,7 +55,7 @@ class Rows(NamedTuple):
 class ParquetFile:
     """Writes what `rows_of` makes, a few thousand rows at a time."""
 
-    def __init__(self, file: IO[bytes], rules: Rules) -> None:
+    def __init__(self, file: IO[bytes], rules: Rules, has_values: bool) -> None:
         about = {"twentynine.encoding": str(ENCODING), "twentynine.rules": json.encode(rules)}
         # For the views and the encoded columns, statistics and a dictionary would take a third of
         # the time.
@@ -62,7 +63,7 @@ class ParquetFile:
         plain.remove("view")
         self._writer = pq.ParquetWriter(
             file,
-            _COLUMNS.with_metadata(about),
+            (_COLUMNS.append(_VALUES) if has_values else _COLUMNS).with_metadata(about),
             compression="zstd",
             write_statistics=plain,
             use_dictionary=[*plain, "legal.list.element"],
@@ -96,7 +97,7 @@ def rows_of(
     decisions_of: Callable[[list[int]], Iterable[Decision]], rules: Rules, matches: list[int]
 ) -> Rows | None:
     """The decisions of these matches, or None if they have none."""
-    turns, views, observations = [], [], bytearray()
+    turns, views, advised, observations = [], [], [], bytearray()
     deals: list[tuple[Any, ...]] = []
     deal_of_turn: list[int] = []
     of_the_deal, of_the_turn = attrgetter(*_OF_THE_DEAL), attrgetter(*_OF_THE_TURN)
@@ -105,6 +106,8 @@ def rows_of(
         for each in in_deal:
             turns.append(of_the_turn(each))
             views.append(json.encode(each.view))
+            if each.values:
+                advised.append(each.values)
             observations += encoder.packed(each.view, each.phase)
         deal_of_turn += [len(deals)] * (len(turns) - len(deal_of_turn))
         deals.append(of_the_deal(each))
@@ -128,7 +131,10 @@ def rows_of(
             for deal, seat in zip(deal_of_turn, found["seat"], strict=True)
         ],
     }
-    return Rows(pa.RecordBatch.from_pydict(found, _COLUMNS.remove(_OBSERVATION)), observations)
+    columns = _COLUMNS.remove(_OBSERVATION)
+    if advised:
+        found["values"], columns = advised, columns.append(_VALUES)
+    return Rows(pa.RecordBatch.from_pydict(found, columns), observations)
 
 
 def _lists(rows: NDArray[Any]) -> pa.Array:

@@ -6,6 +6,8 @@ from typing import IO, Any, NamedTuple
 
 from msgspec import json
 
+from twentynine import bots
+from twentynine.game.rules import Rules
 from twentynine.game.view import Phase
 from twentynine.protocol.errors import MissingExtra
 from twentynine.protocol.notes import inform
@@ -28,6 +30,7 @@ class Export(NamedTuple):
     name: str | None = None
     history: bool = False
     phase: Phase | None = None
+    values: bool = False
 
     def matches(self) -> list[int]:
         """The matches' numbers. A bot that was left out may have none."""
@@ -46,7 +49,8 @@ class Export(NamedTuple):
     def decisions(self, matches: Iterable[int]) -> Iterator[Decision]:
         name = self.censor.named(self.name)
         for record in self.records(matches):
-            yield from decisions(record, name, self.phase)
+            found = decisions(record, name, self.phase)
+            yield from map(partial(_with_values, record.rules), found) if self.values else found
 
     def write_lines(self, file: IO[bytes], views: bool, workers: int | None, track: Track) -> None:
         job = partial(_lines, self.decisions if views else self.records)
@@ -58,7 +62,7 @@ class Export(NamedTuple):
         except ImportError as error:
             raise MissingExtra.of("Parquet", f"PyArrow ({error})", "learn") from None
         rules = self.store.info().rules
-        with ParquetFile(file, rules) as parquet:
+        with ParquetFile(file, rules, self.values) as parquet:
             self._write(partial(rows_of, self.decisions, rules), parquet.add, workers, track)
 
     def _write(
@@ -76,6 +80,12 @@ class Export(NamedTuple):
             for at, piece in zip(starts, pieces, strict=True):
                 write(piece)
                 track(min(at + step, len(matches)), len(matches))
+
+
+def _with_values(rules: Rules, made: Decision) -> Decision:
+    values = bots.advise(bots.Turn(made.phase, made.legal, made.view, rules))
+    made.values = [values.get(action) for action in bots.ACTIONS]
+    return made
 
 
 def _lines(values_of: Callable[[list[int]], Iterable[object]], matches: list[int]) -> bytes:
