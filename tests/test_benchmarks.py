@@ -37,6 +37,10 @@ SMOKE = {
         f"--presets standard --scale 0.005 --old {shlex.quote(sys.executable)}",
         ["standard"],
     ),
+    "habits": (
+        "--matches 2 --runs 1 --plants 1 --samples 0 --trials 4",
+        ["never bids", "expert:samples=0", "Held out", "greedy"],
+    ),
     "history": ("--runs 1 --pool 4 --pairs 2", ["never marries"]),
     "learning": ("--steps 20", ["the bare engine", "env()"]),
     "luck": ("gate --redeals 2", ["trials,"]),

@@ -48,7 +48,7 @@ class Reviewer(NamedTuple):
     ) -> tuple[dict[str, Counter[Ending]], list[BotReview], dict[str, Sample]]:
         record, name = self.store.record(match), self.name
         judged = Judge(solve, name)(record) if self.has_expert else []
-        valued = value_match(_advisor, record, name) if match in self.for_habits else {}
+        valued = value_match(advisor, record, name) if match in self.for_habits else {}
         return endings(record, name), judged, valued
 
     def _habits(self, samples: dict[str, Sample], workers: int | None) -> dict[str, BotHabits]:
@@ -57,14 +57,14 @@ class Reviewer(NamedTuple):
         for name, sample in samples.items():
             bots[name], candidates = find_habits(name, sample)
             found += zip(bots[name].habits, candidates, strict=True)
-        job = partial(confirmed, _advisor, self.store.record)
+        job = partial(confirmed, advisor, self.store.record)
         with mapped(job, (candidates for _, candidates in found), workers) as results:
             for (habit, _), examples in zip(found, results, strict=True):
                 habit.examples = examples
         return bots
 
 
-def _advisor(
+def advisor(
     phase: Phase, actions: Sequence[str], view: View, rules: Rules, samples: int
 ) -> tuple[list[float], list[float]]:
     from twentynine.bots.expert.advice import advice  # needs Numba

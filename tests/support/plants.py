@@ -1,12 +1,20 @@
-"""`greedy` with one bad habit planted. Each plant gives its action, or None to play as `greedy`."""
+"""Bad habits to plant in a bot, and a bot mended by the sentences that `review` gives.
 
+A plant gives its action, or None to leave the turn to the bot.
+"""
+
+import json
 import re
+from collections.abc import Callable
 from itertools import product
+from typing import NamedTuple
 
+from support.command import twentynine
 from twentynine.bots import POINTS, STRENGTH, SUITS, winning_place
 from twentynine.bots.greedy.bot import Greedy, best_suit, discard
 from twentynine.results.review import situations
 from twentynine.results.review.situations import Condition, Measure, describe, sentence
+from twentynine.tournaments import run_match
 
 
 def cards(turn):
@@ -108,65 +116,110 @@ def leads_low_as_bidder(turn):
         return discard(turn.legal, turn.view.trump)
 
 
-def leads_trumps_in_defence(turn):
-    if position(turn) == "lead" and defends(turn):
-        return next((card for card in turn.legal if card[1] == turn.view.trump), None)
+def never_bids(turn):
+    return "pass" if turn.phase == "bid" else None
+
+
+def goes_alone_with_jacks(turn):
+    if turn.phase == "single_hand" and sum(card[0] == "J" for card in turn.view.hand) > 1:
+        return "single_hand"
+
+
+def ducks_as_partner(turn):
+    if position(turn) in ("lead", "follow") and turn.view.seat == (turn.view.bidder + 2) % 4:
+        return discard(turn.legal, turn.view.trump)
 
 
 def discards_at_random(turn):
     return turn.random.choice(turn.legal) if position(turn) == "void" else None
 
 
+class Plant(NamedTuple):
+    act: Callable
+    sentence: str
+    """A pattern for the habit that names it."""
+    rules: str = "standard"
+
+
 PLANTS = {
-    "bids_low": bids_off_by(-3),
-    "bids_high": bids_off_by(3),
-    "always_doubles": always("double"),
-    "always_redoubles": always("redouble"),
-    "always_asks": always("reveal"),
-    **{
-        plant.__name__: plant
-        for plant in (
-            jumps, outbids_its_partner, names_a_short_suit, never_marries, never_asks, never_ruffs,
-            never_feeds, ruffs_its_partner, throws_points_away, follows_high, ducks_in_defence,
-            leads_nines, leads_low_as_bidder, leads_trumps_in_defence, discards_at_random,
-        )
-    },
-}  # fmt: skip
+    "never bids": Plant(never_bids, "auction.*it passes"),
+    "bids 3 too low": Plant(bids_off_by(-3), "auction.*it passes"),
+    "bids 3 too high": Plant(bids_off_by(3), "auction.*should pass"),
+    "jumps": Plant(jumps, "bids more than it must"),
+    "outbids its partner": Plant(outbids_its_partner, "partner has the bid.*should pass"),
+    "names a short suit": Plant(names_a_short_suit, "isn't its longest"),
+    "takes the seventh": Plant(always("seventh"), "takes the seventh", "advanced"),
+    "names the joker": Plant(always("joker"), "names the joker", "advanced"),
+    "always doubles": Plant(always("double"), "it doubles"),
+    "always redoubles": Plant(always("redouble"), "it redoubles"),
+    "goes alone": Plant(goes_alone_with_jacks, "calls a single hand", "advanced"),
+    "never marries": Plant(never_marries, "should declare"),
+    "never asks": Plant(never_asks, "should ask for trump"),
+    "never ruffs": Plant(never_ruffs, "out of the suit.*side card.*(wins so far|est trump).$"),
+    "never feeds": Plant(never_feeds, "partner is winning.*should play its highest"),
+    "ruffs its partner": Plant(ruffs_its_partner, "out of the suit.*plays a trump.*side"),
+    "throws points away": Plant(throws_points_away, "out of the suit.*should play.*lowest"),
+    "follows high": Plant(
+        follows_high, "following suit.*should play its lowest card.$", "smartbots"
+    ),
+    "ducks in defence": Plant(ducks_in_defence, "defender following.*(highest card|so far).$"),
+    "ducks as partner": Plant(ducks_as_partner, "partner (following|on lead).*(highest|so far)"),
+    "leads nines": Plant(leads_nines, "defender on lead"),
+    "leads low as bidder": Plant(leads_low_as_bidder, "bidder on lead.*plays a side card"),
+    "discards at random": Plant(discards_at_random, "out of the suit led.*side card"),
+}
 
 
 def planted(name, bot):
     """The bot with this habit, as a function of a turn."""
-    return lambda turn: PLANTS[name](turn) or bot(turn)
+    return lambda turn: PLANTS[name].act(turn) or bot(turn)
 
 
-MEASURES = [each for each in vars(situations).values() if isinstance(each, Measure)]
+def habits_of(bot, rival, folder, matches=16, **keywords):
+    """What `review` says of a function, under the name `mine`, after some matches."""
+
+    def mine(turn):
+        return bot(turn)
+
+    run_match(mine, rival, matches=matches, out=folder, move_time=None, **keywords)
+    done = twentynine("review", folder, "--bot", "mine", "--format", "json")
+    return json.loads(done.stdout)["bots"][0]
+
+
 CONDITIONS = {
     condition.words(): condition
-    for measure in MEASURES
+    for measure in vars(situations).values()
+    if isinstance(measure, Measure)
     for is_upper in (False, True)
     for limit in (range(-12, 60) if "{}" in measure.at_least else [int(not is_upper)])
     for condition in [Condition(measure, is_upper, limit)]
 }
 
 
-def mended(bot, texts):
-    """The bot as an author would change it who had only these habits' sentences to go by."""
-    rules = {}
-    for text in texts:
-        clauses = re.search(r", when (.*), it |$", text)[1]
-        rules[text] = [CONDITIONS[each] for each in clauses.split(" and ")] if clauses else []
+def obeying(text):
+    """A function that gives the kind of action which this habit's sentence asks for, or None."""
+    clauses = re.search(r", when (.*), it |$", text)[1]
+    conditions = [CONDITIONS[each] for each in clauses.split(" and ")] if clauses else []
 
-    def act(turn):
+    def better(choice):
+        if all(each in choice.given or holds(each, choice.measures) for each in conditions):
+            for chose, kind in product(choice.chose, choice.others):
+                if sentence(choice.situation, conditions, chose, kind) == text:
+                    return kind
+
+    return better
+
+
+def mended(bot, texts):
+    """The bot as an author would change it who had only these sentences to go by."""
+    rules = [obeying(text) for text in texts]
+
+    def better(turn):
         action = bot(turn)
         choice = describe(turn.phase, turn.legal, turn.view, action)
-        for text, conditions in rules.items():
-            if all(each in choice.given or holds(each, choice.measures) for each in conditions):
-                for chose, (kind, other) in product(choice.chose, choice.others.items()):
-                    if sentence(choice.situation, conditions, chose, kind) == text:
-                        return other
-        return action
+        return next((choice.others[kind] for rule in rules if (kind := rule(choice))), action)
 
-    return act
+    return better
 
 
 def holds(condition, measures):
