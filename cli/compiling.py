@@ -8,8 +8,8 @@ from twentynine.bots.kit.extras import advise, needing_numba, solve
 from twentynine.cli.output.console import note
 
 
-def prepare_expert(what: str) -> None:
-    """Load `advise` and `solve`, with a note if that is slow. An error says that `what` needs them.
+def prepare_expert(what: str, advises: bool = True) -> None:
+    """Load `solve` and `advise`, with a note if that is slow. An error says that `what` needs them.
 
     Workers that are forked afterwards find both ready.
     """
@@ -22,8 +22,9 @@ def prepare_expert(what: str) -> None:
         deal = Deal(Rules(), 3, [DECK[first::4] for first in range(4)])
         while deal.phase != "play":
             deal.apply(deal.legal[0])
-        advise(Turn(deal.phase, deal.legal, deal.view(0), deal.rules), 1)
         solve(deal)
+        if advises:
+            advise(Turn(deal.phase, deal.legal, deal.view(0), deal.rules), 1)
     finally:
         slow.cancel()
         slow.join()

@@ -107,6 +107,7 @@ _LADDER = """\
 # Play it with: twentynine run ladder.yaml
 # After you change the bot, the same command plays the new version.
 # To see where it loses:
+#   twentynine review ladder.yaml --bot {name}
 #   twentynine compare {name} greedy --config ladder.yaml
 # To search for better options:
 #   twentynine tune {name} --config ladder.yaml {tune}

@@ -77,17 +77,16 @@ def command(
         if bot is not None:
             check_name(store, bot, history=bool(chosen))
         matches, total = choose_matches(store, bot, most)
-        for_habits = (
-            choose_matches(store, bot, MOST_FOR_HABITS)[0] if most > MOST_FOR_HABITS else matches
-        )
         if chosen:
             matches = [store.summary(match).match for match in sorted(set(chosen))]
-            for_habits = matches[:MOST_FOR_HABITS]
-        has_expert = _has_expert(is_needed=bool(save) or format == "csv")
-        if no_habits or not has_expert or (format == "csv" and not save):
-            for_habits = []
-        if save:
-            append_case(save)  # a bad file is refused before the work
+        if save and save.exists():
+            append_case(save)  # adds nothing, and refuses any other kind of file before the work
+        wants_habits = bool(save) or not (no_habits or format == "csv")
+        has_expert = _has_expert(wants_habits, is_needed=bool(save) or format == "csv")
+        for_habits = matches if wants_habits and has_expert else []
+        if len(for_habits) > MOST_FOR_HABITS:
+            shared = matches if chosen else choose_matches(store, bot, MOST_FOR_HABITS)[0]
+            for_habits = shared[:MOST_FOR_HABITS]
         scope = f"{len(matches):,} of {counted(total, 'match', 'matches')}"
         if len(matches) < total and not chosen:
             scope += "; --matches N or all changes that"
@@ -108,9 +107,9 @@ def command(
             _save_examples(store, list(found.habits.values()), top, save)
 
 
-def _has_expert(is_needed: bool) -> bool:
+def _has_expert(advises: bool, is_needed: bool) -> bool:
     try:
-        prepare_expert("judging a bot's decisions")
+        prepare_expert("judging a bot's decisions", advises)
     except MissingExtra as error:
         if is_needed:
             raise
@@ -120,12 +119,15 @@ def _has_expert(is_needed: bool) -> bool:
 
 
 def _save_examples(store: Store, bots: list[BotHabits], top: int, path: Path) -> None:
-    cases = [
-        case_of(store, at.match, at.deal, at.turn, at.right, f"{bot.name}: {habit.text}")
-        for bot in bots
-        for habit in bot.habits[:top]
-        for at in habit.examples
-    ]
+    cases = []
+    for bot in bots:
+        for rank, habit in enumerate(bot.habits[:top], 1):
+            for at in habit.examples:
+                name = f"habit {rank} of {bot.name}: match {at.match}, deal {at.deal}"
+                cases.append(case_of(store, at.match, at.deal, at.turn, at.right, name))
+    if not cases:
+        note("No habit has a clear example, so nothing was saved.")
+        return
     held = counted(append_case(path, *cases), "case")
     note(clean(f"Saved {counted(len(cases), 'example')}. {path} now has {held}. To try a bot:"))
     note(clean(f"  twentynine check BOT --cases {shlex.quote(str(path))} --seeds 5"))

@@ -44,6 +44,9 @@ _Z = np.array([1.96, 2.5, 3.0])
 """The standard errors on each side of its cost."""
 _SURE = np.array([2.4, 3.2, 3.8])
 """The z that its mean gain at a decision must reach."""
+_AUCTION_ERROR = 0.04
+"""What a rule for the auction must gain at each decision. The values assume that four experts bid
+and play on, and real rivals move them by about this much."""
 _EXAMPLES, _CANDIDATES = 3, 8
 _CONFIRMING_SAMPLES = 240
 _CLEAR_GAIN = 0.05
@@ -145,7 +148,7 @@ def find_habits(name: str, sample: Sample) -> tuple[BotHabits, list[Candidates]]
     rules = [rule for (*_, chose), group in groups.items() for rule in _rules(chose, group)]
     deals, found = Counter(sample.deals), []
     taken: set[int] = set()
-    for rule in sorted(rules, key=lambda rule: -round(rule.score, 6)):
+    for rule in sorted(rules, key=lambda rule: -rule.score):
         if taken.isdisjoint(map(id, rule.covered)) and (habit := rule.habit(deals)).low > 0:
             taken.update(map(id, rule.covered))
             found.append((habit, rule.candidates()))
@@ -171,10 +174,11 @@ def _cost(deals: Counter[str], amounts: Iterable[tuple[str, float]], z: float) -
 def _rules(chose: Kind, group: list[Valued]) -> Iterator[Rule]:
     """For each other kind of action, the best rule with up to two conditions, if one is sure."""
     conditions, holds = _conditions(group)
+    least = _AUCTION_ERROR if group[0].choice.situation.phase == "bid" else 0
     for better in dict.fromkeys(kind for each in group for kind in each.gains):
         rows = [at for at, each in enumerate(group) if better in each.gains]
         gains = np.array([group[at].gains[better] for at in rows])
-        scores = _scores(gains, holds[rows], [group[at].cards for at in rows])
+        scores = _scores(gains - least, holds[rows], [group[at].cards for at in rows])
         if (chose, better) == (PASS, BID):
             # Without a cap, a bot that obeyed would go on to bids that no match has tried.
             caps = np.array([False, *map(Condition.caps_the_bid, conditions)])
@@ -217,7 +221,8 @@ def _scores(gains: _Numbers, holds: _Numbers, cards: Collection[str]) -> _Number
     depth = np.sign(first) + np.sign(second)
     is_sure = (deals >= _LEAST_DEALS) & (total > 0) & (z > _SURE[depth])
     bound = total - _Z[depth] * np.sqrt(squares.clip(0))
-    return np.where(is_sure & ((first < second) | (depth == 0)), bound, -np.inf)
+    # Rounded, so that equal rules tie on every machine, and the first and broadest wins.
+    return np.where(is_sure & ((first < second) | (depth == 0)), bound.round(6), -np.inf)
 
 
 def confirmed(

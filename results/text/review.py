@@ -44,7 +44,7 @@ def render_review(
         return _as_csv(folder, found.plays)
     if format == "json":
         counts = {"matches_reviewed": reviewed, "matches_played": played}
-        return render_json({"note": CAVEAT, **counts, "bots": _as_json(folder, found)})
+        return render_json({"note": CAVEAT, **counts, "bots": _as_json(folder, found, top)})
     parts = []
     for name, rows in found.outcomes.items():
         if name in found.habits:
@@ -56,14 +56,14 @@ def render_review(
     return "\n\n".join(parts)
 
 
-def _as_json(folder: Path, found: Findings) -> list[dict[str, Any]]:
+def _as_json(folder: Path, found: Findings, top: int) -> list[dict[str, Any]]:
     bots: dict[str, dict[str, Any]] = {
         bot.name: {**_totals(bot), "costliest": _costliest(folder, bot)} for bot in found.plays
     }
     for name, rows in found.outcomes.items():
         bots.setdefault(name, {"name": name}).update(outcomes=rows, loss=None, habits=None)
     for name, bot in found.habits.items():
-        habits = [asdict(habit) for habit in bot.habits]
+        habits = [asdict(habit) for habit in bot.habits[:top]]
         for habit in habits:
             habit["examples"] = [
                 asdict(e) | {"replay": _replay(folder, e)} for e in habit["examples"]

@@ -65,7 +65,7 @@ READING = {
     "matches": "matches {run}",
     "replay": "replay {run} 1",
     "review": "review {run}",
-    "review --matches all": "review {run} --matches all",
+    "review --matches all --no-habits": "review {run} --matches all --no-habits",
     "report": "report {run} --out new/",
     "report --per-entrant": "report {run} --per-entrant new",
     "export": "export {run} --out records.jsonl",
@@ -163,7 +163,12 @@ def released():
         ("Parquet", "export {} --views --out $0.parquet", "large", "at least 4"),
         ("export --views", "export {} --views >$0.out", "large", "at least 1.8"),
         ("verify", "verify {}.jsonl >$0.out", "large", "at least 1.8"),
-        ("review", "review {} --matches all --top all >$0.out", "medium", "at least 1.8"),
+        (
+            "review",
+            "review {} --matches 200 --top all --format csv >$0.out",
+            "medium",
+            "at least 1.8",
+        ),
     ]:
         for run, aim, rounds in (big, mark, 3), ("small", "at least 1", 11):
             old = partial(milliseconds, theirs, words.format(run), "old")

@@ -74,7 +74,7 @@ def test_an_install_plays_the_demo_among_a_users_own_folders(clone, tmp_path, so
 
     for args, extra in [
         (["match", "expert", "greedy"], "[expert]"),
-        (["review", "demo"], "[expert]"),
+        (["review", "demo", "--save", "cases.jsonl"], "[expert]"),
         (["demo", "--scheduler", "127.0.0.1:1"], "[cluster]"),
     ]:
         done = subprocess.run([command, *args], cwd=home, capture_output=True, text=True)

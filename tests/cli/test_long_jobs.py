@@ -47,7 +47,7 @@ def all_output(name, run, method, workers, folder):
     if name == "merge":
         twentynine("export", "merged", "--out", "out/all.jsonl", cwd=folder)
     files = {f.relative_to(folder): f.read_bytes() for f in folder.glob("out/**/*") if f.is_file()}
-    said = [line for line in done.stderr.splitlines() if "Preparing the solver" not in line]
+    said = [line for line in done.stderr.splitlines() if "Preparing expert" not in line]
     return done.returncode, done.stdout, said, files
 
 

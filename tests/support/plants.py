@@ -182,7 +182,7 @@ def habits_of(bot, rival, folder, matches=16, **keywords):
         return bot(turn)
 
     run_match(mine, rival, matches=matches, out=folder, move_time=None, **keywords)
-    done = twentynine("review", folder, "--bot", "mine", "--format", "json")
+    done = twentynine("review", folder, "--bot", "mine", "--format", "json", "--top", "all")
     return json.loads(done.stdout)["bots"][0]
 
 

@@ -213,12 +213,6 @@ def test_review_says_when_it_leaves_matches_out(ladder):
     assert {row["match"] for row in csv.DictReader(second.splitlines())} - {""} == {"2"}
 
 
-def test_review_without_numba_names_the_extra(ladder, tmp_path):
-    (tmp_path / "numba.py").write_text("raise ImportError('no numba')")
-    env = os.environ | {"PYTHONPATH": str(tmp_path)}
-    assert ".[expert]" in twentynine("review", ladder, env=env, status=2).stderr
-
-
 @pytest.mark.slow
 def test_the_manuals_commands_work(tmp_path):
     outputs = follow(ROOT / "docs" / "replay.md", tmp_path)
