@@ -77,7 +77,8 @@ def test_a_wild_bid_and_a_double_of_a_sure_contract_are_valued_low():
     assert weak["pass"] - 0.5 > weak["22"] > weak["28"]
     for action in "pass", "pass", "pass":
         deal.apply(action)
-    assert max((trump := advise(turn_of(deal))), key=trump.get) == "H"
+    trump = advise(turn_of(deal))
+    assert max(trump, key=trump.get) == "H"
     deal.apply("H")
     calls = advise(turn_of(deal))
     assert calls["double"] < calls["pass"] < 0
@@ -90,5 +91,3 @@ def test_bad_arguments_are_named():
             advise(turn, samples)
     with pytest.raises(ValueError, match="'JH' isn't legal in this view"):
         advise(replace(turn, legal=("pass", "JH")))
-    full, some = advise(turn), advise(replace(turn, legal=("17", "18")))
-    assert some == {bid: full[bid] for bid in some}

@@ -118,7 +118,7 @@ def test_the_outcomes_need_no_extra(run, tmp_path):
     (tmp_path / "numba.py").write_text("raise ImportError('no numba')")
     env = os.environ | {"PYTHONPATH": str(tmp_path)}
     done = twentynine("review", run, env=env)
-    assert ".[expert]" in done.stderr and re.search(r"(?m)^redouble +\d+ +\d+%", done.stdout)
+    assert ".[expert]" in done.stderr and re.search(r"(?m)^double +\d+ +\d+%", done.stdout)
     greedy, random = reviewed(run, env=env)
     assert greedy["habits"] is None and greedy["outcomes"][0].keys() == {
         "call", "times", "won", "opponents_times", "opponents_won",

@@ -88,6 +88,14 @@ def test_advice_to_bid_always_has_a_cap(records):
     assert all(16 < deal.view(0).bid < 28 for deal in deals)
 
 
+def test_a_slight_gain_is_a_habit_in_play_but_not_in_the_auction(records):
+    def slight(phase, action, view):
+        return 0.03 * (action == "reveal" or (phase, action) == ("bid", "pass"))
+
+    bot, _ = habits(records, advisor_of(slight, noise=0))
+    assert {habit.better for habit in bot.habits} == {"reveal"}
+
+
 def test_an_example_that_fails_under_more_samples_is_dropped(records):
     _, [candidates, *_] = habits(records, advisor := advisor_of(doubles_pay_from_18, noise=0))
 
