@@ -20,6 +20,8 @@ Values = NDArray[np.float64]
 
 _LEAST_TRUST = 11
 """Below this, in the last three tricks, the rollouts alone value an action."""
+_MOST_UNLIKE = 0.5
+"""The network has no say where a result's worth differs by this much from what it learnt."""
 _IN_USE = Lock()
 
 
@@ -55,7 +57,7 @@ class _Advisor(Search):
         self._try([], 1, BURN_IN)
         codes = np.array([_code(turn, legal, action) for action in turn.legal])
         values, plain = _result_values(turn)
-        if turn.phase in ("marriage", "single_hand"):  # the network is never asked about these
+        if plain is None:
             return self._shares(turn, codes, deals)[codes] @ values, np.zeros(len(codes))
         count = self._net["count"]
         known, opinion = self._net["actions"][:count].copy(), self._net["worths"][:count].copy()
@@ -88,16 +90,19 @@ def _code(turn: Turn, legal: Sequence[str], action: str) -> int:
     return ACTIONS[action]
 
 
-def _result_values(turn: Turn) -> tuple[Values, Values]:
-    """What each result is worth to the seat's team, and what it is worth to the network.
+def _result_values(turn: Turn) -> tuple[Values, Values | None]:
+    """What each result is worth to the seat's team, and to the network if its opinion is of use.
 
     Before play, the score counts: a double is free against a bidder one point from the match.
     """
     view = turn.view
     if turn.phase in ("play", "marriage"):
         points = np.array([GAINS, -GAINS], float).ravel() * (-1 if view.seat % 2 else 1)
-        return points, points
+        return points, points if turn.phase == "play" else None
     values, plain = turn_values(turn)
+    # The network knows only the race to six, which a match's last deal, for one, is nothing like.
+    is_alike = np.abs(values - plain)[:, abs(GAINS) <= 2 * view.stake].max() < _MOST_UNLIKE
     teams = [0, 1] if turn.phase == "bid" or view.declarer is None else [view.declarer % 2]
-    middle = values[teams][:, [MOST_GAIN - view.stake, MOST_GAIN + view.stake]].mean()
-    return (values - middle).ravel(), plain.ravel()
+    middle = values[teams][:, abs(GAINS) == view.stake].mean()
+    is_asked = is_alike and turn.phase != "single_hand"
+    return (values - middle).ravel(), plain.ravel() if is_asked else None

@@ -121,10 +121,9 @@ def _has_expert(advises: bool, is_needed: bool) -> bool:
 def _save_examples(store: Store, bots: list[BotHabits], top: int, path: Path) -> None:
     cases = []
     for bot in bots:
-        for rank, habit in enumerate(bot.habits[:top], 1):
-            for at in habit.examples:
-                name = f"habit {rank} of {bot.name}: match {at.match}, deal {at.deal}"
-                cases.append(case_of(store, at.match, at.deal, at.turn, at.right, name))
+        for at in (example for habit in bot.habits[:top] for example in habit.examples):
+            name = f"{bot.name} chose {at.chose} in match {at.match}, deal {at.deal}"
+            cases.append(case_of(store, at.match, at.deal, at.turn, at.right, name))
     if not cases:
         note("No habit has a clear example, so nothing was saved.")
         return

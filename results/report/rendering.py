@@ -13,6 +13,7 @@ from twentynine.protocol.text import clean, counted
 from twentynine.results.report import wording
 from twentynine.results.report.panels import history_chart, parameter_chart
 from twentynine.results.report.ratings import gains_plot
+from twentynine.results.review.situations import TERMS
 from twentynine.results.text import comparison, history, pick, tuning
 from twentynine.results.text.formats import bounds_text, values_text
 from twentynine.results.text.standings import (
@@ -69,6 +70,7 @@ def _environment() -> Environment:
         "big_field": MOST_FOR_A_GRID,
         "bounds_text": bounds_text,
         "comparison_text": comparison,
+        "habit_terms": TERMS,
         "history_chart": history_chart,
         "history_text": history,
         "is_head_to_head": is_head_to_head,

@@ -60,7 +60,7 @@ def choose_matches(store: Store, name: str | None, most: int) -> tuple[list[int]
     """
     pairings = {p.id: p for p in store.pairings() if name is None or name in p.names}
     found = ((s.index, s.match) for s in store.summaries() if s.pairing in pairings)
-    total = sum(2 * sum(pairing.counts) for pairing in pairings.values())
+    total = sum(each.matches_each * sum(each.counts) for each in pairings.values())
     return sorted(match for _, match in nsmallest(min(most, total), found)), total
 
 

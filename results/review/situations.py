@@ -136,11 +136,12 @@ SETTLED = Measure(
 )
 PLACE = _number("the trick has {} cards")
 POT = _number("the trick has {} points")
-TRUMP_LED = Measure("trump was led", "a side suit was led")
+TRUMP_LED = Measure("trump was led", "trump wasn't led")
 
 TERMS = (
-    "A habit applies only where the better action is open. A top card has no higher card of its "
-    "suit still out. A side suit is one that the seat doesn't know to be trump."
+    "A habit applies only where the better action is open, and a condition on trumps only once the "
+    "seat knows trump. A side suit is any that it doesn't know to be trump. A top card has no "
+    "higher card of its suit still out. Highest and lowest go by rank."
 )
 _ROLES: tuple[Role, ...] = ("bidder", "defender", "partner", "defender")
 _WHO = {
@@ -264,6 +265,8 @@ def _play(legal: Sequence[str], view: View, role: Role | None, action: str) -> C
         candidates[HIGHEST_SIDE] = side[::-1]
         candidates[SPARE_POINTS] = [c for c in side[::-1] if POINTS[c] and not is_top(c)]
         candidates[CALLS["reveal"]] = [name for name in legal if name == "reveal"]
+    if view.single_hand is not None:  # another game, which no rule here is meant for
+        candidates = {}
     others = {kind: found[0] for kind, found in candidates.items() if found}
 
     chose: tuple[Kind, ...]
@@ -280,7 +283,7 @@ def _play(legal: Sequence[str], view: View, role: Role | None, action: str) -> C
 
     measures: dict[Measure, int] = {TRICK: len(view.tricks) + 1, REVEALED: view.reveal is not None}
     if position != "void":
-        measures[HAS_TOP] = any(is_top(card) and wins(card) for card in side)
+        measures[HAS_TOP] = any(is_top(card) and wins(card) for card in cards)
     if trump in SUITS:
         held = [card for card in view.hand if card[1] == trump]
         measures[TRUMPS] = len(held)

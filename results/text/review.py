@@ -76,8 +76,6 @@ def _habits_text(folder: Path, bot: BotHabits, top: int, format: str) -> list[st
     loss, matches = bot.loss, counted(len(bot.matches), "match", "matches")
     interval = "" if loss.low is None else f" ({round(loss.low)} to {round(loss.high or 0)})"
     total = f"{round(loss.cost)} game points in 100 deals{interval}"
-    if round(loss.cost) <= 0:  # it searches deeper than the estimate does
-        total = "nothing in all"
     parts = [f"{literal(bot.name, format)} gives away {total}, by expert's estimate."]
     for rank, habit in enumerate(bot.habits[:top], 1):
         figures = f"{habit.cost:.1f} in 100 deals ({habit.low:.1f} to {habit.high:.1f})"
@@ -104,7 +102,7 @@ def _outcomes_table(outcomes: list[Outcome], format: str) -> str:
         call = f"bid {row.call}" if row.call.isdigit() else row.call.replace("_", " ")
         theirs = figures(row.opponents_times, row.opponents_won)
         rows.append([call, *figures(row.times, row.won), *theirs])
-    return render_table(["call", "times", "won", "opponents' times", "won"], rows, format)
+    return render_table(["call", "played out", "won", "by opponents", "won"], rows, format)
 
 
 def _replay(folder: Path, at: Mistake | Example) -> str:

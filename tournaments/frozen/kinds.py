@@ -55,7 +55,7 @@ _OUR_OUTPUT = re.compile(
     rb'|\{\s*("verdict": |"note": "Plays are judged|"name": .*\s*"matches_played")'
     rb"|(?s:.*)([Ee]lo[ |]+95% interval|\n  pairings  \d|match +team 0 +team 1|Plays are judged"
     rb"|contracts[ |]+made[ |]+mean bid|commit[ |]+subject[ |]+step"
-    rb"|game points in 100 deals|call[ |]+times[ |]+won)"
+    rb"|game points in 100 deals|call[ |]+played out)"
 )
 
 

@@ -84,6 +84,17 @@ def test_a_wild_bid_and_a_double_of_a_sure_contract_are_valued_low():
     assert calls["double"] < calls["pass"] < 0
 
 
+def test_a_double_is_worth_nothing_in_a_match_of_one_deal():
+    random, seen = Random(6), 0
+    for _ in range(10):
+        for deal in positions(Rules(max_deals=1), random, as_greedy):
+            if deal.phase == "double":
+                values = advise(turn_of(deal), 400)
+                assert values["double"] == pytest.approx(values["pass"], abs=0.1)
+                seen += 1
+    assert seen > 10
+
+
 def test_bad_arguments_are_named():
     turn = turn_of(Deal(Rules(), 3, dealt(Random(3))))
     for samples in 0, 2.5, True, "48":

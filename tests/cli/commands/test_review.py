@@ -130,6 +130,11 @@ def test_the_outcomes_need_no_extra(run, tmp_path):
         assert ".[expert]" in twentynine(*words.split(), run, env=env, status=2).stderr
 
 
+def test_a_duplicate_run_counts_only_its_real_matches(tmp_path):
+    twentynine(*PLAY, "--scoring", "duplicate", "--out", tmp_path)
+    assert "Reviewing 2 of 2 matches." in twentynine("review", tmp_path, "--no-habits").stderr
+
+
 def test_a_review_in_a_bots_folder_makes_no_new_version(run, tmp_path):
     for name, flags in {
         "review.txt": ["--top", "all"],

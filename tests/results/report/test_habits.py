@@ -228,6 +228,7 @@ def test_each_example_opens_just_before_its_decision_and_back_returns(visit, clu
     assert rows.locator("p").first.inner_text() == f"When {MARKUP}, ann errs. Mend 1."
     cost = " ".join(rows.locator(".cost").first.text_content().split())
     assert cost == "9.0 game points in 100 deals, 4.0 to 12.0 · 1,200 times"
+    assert page.get_by_text("A top card has no higher").first.is_visible()
     page.get_by_text("5 more habits").press("Enter")
     with Store.open(club) as store:
         habits = saved_habits(store)["ann"].habits
