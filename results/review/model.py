@@ -41,7 +41,7 @@ class Example(Struct):
 class Habit(Struct):
     """A kind of action that a bot takes in some situation, where another kind would gain.
 
-    `cost`, `low` and `high` are as in `Cost`.
+    `cost`, `low` and `high` are as in `Cost`, with an interval that is wider for each condition.
     """
 
     text: str
