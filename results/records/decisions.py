@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import chain
 from zlib import crc32
 
-from msgspec import UNSET, Raw, Struct, UnsetType
+from msgspec import Raw, Struct
 
 from twentynine.game.match import End
 from twentynine.game.view import Phase, Result, View
@@ -19,7 +19,6 @@ class Decision(Struct, gc=False):
 
     `turn` is its place in the deal's `actions`. `result` is null if a forfeit cut the deal short.
     `split` is a hash of the match's cards, so matches that share any deal share it.
-    `values` has `advise`'s for each of `ACTIONS`, and null where one is illegal.
     """
 
     format: int
@@ -40,7 +39,12 @@ class Decision(Struct, gc=False):
     winner: int | None
     end: End
     split: int
-    values: list[float | None] | UnsetType = UNSET
+
+
+class ValuedDecision(Decision, gc=False):
+    """A decision under `--values`, with the value of each of `ACTIONS`, or null if it's illegal."""
+
+    values: list[float | None]
 
 
 def decisions(

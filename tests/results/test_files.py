@@ -88,7 +88,7 @@ def test_a_save_that_has_no_room_leaves_the_cases_as_they_were(tmp_path):
     assert not path.exists()
     twentynine(*save)
     old = path.read_bytes()
-    twentynine(*save, status=2, **short_of_room(len(old) + 100))
+    twentynine(*save, "--name", "another", status=2, **short_of_room(len(old) + 100))
     assert path.read_bytes() == old
 
 

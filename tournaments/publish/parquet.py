@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from twentynine.bots.learn.actions import ACTION_INDEX, ACTIONS, ENCODING
 from twentynine.bots.learn.encoding import SIZE, DealEncoder, masks_of, unpacked
 from twentynine.game.rules import Rules
-from twentynine.results.records.decisions import NO_INFO, Decision
+from twentynine.results.records.decisions import NO_INFO, Decision, ValuedDecision
 
 _ROWS_IN_A_GROUP = 8192
 _TEXT, _WHOLE = pa.string(), pa.int64()
@@ -106,7 +106,7 @@ def rows_of(
         for each in in_deal:
             turns.append(of_the_turn(each))
             views.append(json.encode(each.view))
-            if each.values:
+            if isinstance(each, ValuedDecision):
                 advised.append(each.values)
             observations += encoder.packed(each.view, each.phase)
         deal_of_turn += [len(deals)] * (len(turns) - len(deal_of_turn))

@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import select
 import shutil
 import subprocess
 from contextlib import suppress
@@ -75,15 +76,22 @@ def test_a_kit_bot_stops_at_the_turn_in_its_authors_function_and_folder(decision
 def test_pdb_talks_to_a_terminal_and_outlives_ctrl_c(decision, tmp_path):
     ours, theirs = pty.openpty()
     argv = [COMMAND, *map(str, debugging(decision, tmp_path))]
-    keys, screen = [b"\x03", b"p turn.view.seat + 1000\n", b"continue\n"], b""
-    with subprocess.Popen(argv, preexec_fn=lambda: os.login_tty(theirs)) as command:
-        os.close(theirs)
-        with suppress(OSError):  # how a terminal ends on Linux
-            while chunk := os.read(ours, 65536):
-                screen += chunk
-                if screen.endswith(b"(Pdb) "):
-                    os.write(ours, keys.pop(0))
-    os.close(ours)
+    keys, screen = [b"p turn.view.seat + 1000\n", b"continue\n"], b""
+    command = subprocess.Popen(argv, preexec_fn=lambda: os.login_tty(theirs))
+    os.close(theirs)
+    # A closed terminal hangs up on the command, so a failure here leaves nothing waiting.
+    with open(ours, "r+b", buffering=0) as terminal, suppress(OSError):  # how it ends on Linux
+        while True:
+            # Python misses a Ctrl-C that comes between its prompt and its read, so press again.
+            while not select.select([terminal], [], [], 1)[0]:
+                if b"(Pdb) " in screen and b"KeyboardInterrupt" not in screen:
+                    terminal.write(b"\x03")
+            if not (chunk := terminal.read(65536)):
+                break
+            screen += chunk
+            if screen.endswith(b"(Pdb) ") and b"KeyboardInterrupt" in screen:
+                terminal.write(keys.pop(0))
+    command.wait(60)
     assert command.returncode == 0, screen
     assert b"\n%d\r" % (1000 + decision["seat"]) in screen and b"mine answers" in screen
 
