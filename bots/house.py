@@ -5,8 +5,7 @@ from typing import Any
 
 from twentynine.bots.kit.bot import Bot, Turn
 from twentynine.game.rules import Rules
-from twentynine.game.solver import JitDisabled
-from twentynine.protocol.errors import InputError, MissingExtra
+from twentynine.protocol.errors import InputError
 from twentynine.protocol.launch import PYTHON, Launch
 
 # A revision goes up when, and only when, the bot's play changes: a ladder then retires its old
@@ -68,12 +67,10 @@ def _started(name: str, options: dict[str, Any]) -> Callable[[Turn], Any]:
 
         bot: Bot = Greedy()
     else:
-        try:
+        from twentynine.bots.kit.extras import needing_numba
+
+        with needing_numba("expert"):
             from twentynine.bots.expert.bot import Expert
-        except ImportError as error:
-            raise MissingExtra.of("expert", f"Numba ({error})", "expert") from None
-        except JitDisabled as error:
-            raise InputError(str(error)) from None
         bot = Expert()
     bot.start(0, Rules(), options)
     return bot.act

@@ -9,7 +9,6 @@ from typing import IO, get_args
 
 import click
 
-from twentynine.cli.compiling import prepare_expert
 from twentynine.cli.options import bot_output_option, history_option, run_argument, workers_option
 from twentynine.cli.output.progress import progress_bar
 from twentynine.game.view import Phase
@@ -65,6 +64,8 @@ def command(
         if is_given and not views:
             raise click.UsageError(f"{what} needs --views.")
     if values:
+        from twentynine.cli.compiling import prepare_expert  # slow to import
+
         prepare_expert("--values")
     output = replacing(out) if out else nullcontext(sys.stdout.buffer)
     with Store.open(folder, figures=False) as store, output as file, progress_bar("matches") as bar:

@@ -7,7 +7,6 @@ from typing import IO, Any, NamedTuple
 from msgspec import json
 from msgspec.structs import asdict
 
-from twentynine import bots
 from twentynine.game.rules import Rules
 from twentynine.game.view import Phase
 from twentynine.protocol.errors import MissingExtra
@@ -84,8 +83,10 @@ class Export(NamedTuple):
 
 
 def _with_values(rules: Rules, made: Decision) -> Decision:
-    values = bots.advise(bots.Turn(made.phase, made.legal, made.view, rules))
-    return ValuedDecision(**asdict(made), values=[values.get(each) for each in bots.ACTIONS])
+    from twentynine.bots import ACTIONS, Turn, advise  # slow to import
+
+    values = advise(Turn(made.phase, made.legal, made.view, rules))
+    return ValuedDecision(**asdict(made), values=[values.get(each) for each in ACTIONS])
 
 
 def _lines(values_of: Callable[[list[int]], Iterable[object]], matches: list[int]) -> bytes:
