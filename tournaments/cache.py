@@ -17,6 +17,8 @@ from twentynine.protocol.errors import RunError
 from twentynine.tournaments.locks import LockTaken, holding
 
 KEEP_SECONDS = 14 * 24 * 3600
+_TICK_NS = 50_000_000
+"""File times move in ticks, so a second write in the tick of a read leaves no trace in them."""
 
 
 def cache_path() -> Path:
@@ -63,6 +65,9 @@ class Places(ExitStack):
                 is_orphan = origin.is_symlink() and not origin.exists()
                 if (is_orphan or _is_old(place)) and _owner_of(place) not in owners:
                     remove_tree(place)
+            for place in filter(_is_old, list(cache_path().glob("unpacked/*"))):
+                # Moved first, so that what is left of it never passes for the whole.
+                remove_tree(place.rename(place.with_name(secrets.token_hex(8))))
         for kind in "hashes", "received":
             for file in filter(_is_old, cache_path().glob(f"{kind}/*")):
                 file.unlink(missing_ok=True)
@@ -105,6 +110,18 @@ def _is_old(path: Path) -> bool:
     with suppress(FileNotFoundError):
         return path.stat().st_mtime < time.time() - KEEP_SECONDS
     return False
+
+
+def stamp_of(status: os.stat_result) -> tuple[int, ...]:
+    """What changes whenever a file is written or replaced."""
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+
+
+def is_settled(status: os.stat_result) -> bool:
+    """Whether a write from now on would change the file's stamp."""
+    # Whole seconds are the mark of a file system with coarse times.
+    tick_ns = _TICK_NS if status.st_ctime_ns % 10**9 else 2 * 10**9
+    return time.time_ns() - status.st_ctime_ns > tick_ns
 
 
 def load(path: Path) -> Any:

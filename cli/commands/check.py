@@ -17,19 +17,25 @@ from twentynine.cli.options import (
 )
 from twentynine.cli.output.console import note
 from twentynine.game.rules import PRESETS, Rules, describe_rules
-from twentynine.protocol.errors import InputError
+from twentynine.protocol.errors import InputError, RunError
+from twentynine.protocol.notes import warn
+from twentynine.protocol.text import one_line
 from twentynine.results.records.cases import Case, read_cases
 from twentynine.results.text.formats import literal
 from twentynine.tournaments.cache import Places
 from twentynine.tournaments.check.cases import check_cases, junit_tests, render_cases
-from twentynine.tournaments.check.result import junit_steps, render_result
+from twentynine.tournaments.check.result import CheckResult, junit_steps, render_result
 from twentynine.tournaments.check.walk import check_bot, fails_only_under_others
 from twentynine.tournaments.config.flags import BotOptions, Overrides
+from twentynine.tournaments.config.items import Broken, name_of
+from twentynine.tournaments.config.load import load_submission
 from twentynine.tournaments.config.model import BotConfig, Config
 from twentynine.tournaments.frozen.copy import MISSING
 from twentynine.tournaments.junit import JUnitFile, Redactor
-from twentynine.tournaments.run.launch import bot_named, copy_of, launch_of
-from twentynine.tournaments.run.naming import config_for
+from twentynine.tournaments.run.launch import bot_named, copy_of, entered_copy, launch_of
+from twentynine.tournaments.run.naming import config_for, submission_at
+
+_OUTSIDE = "ran outside the sandbox. In a contest, it has no network and writes only to /tmp"
 
 
 @click.command("check")
@@ -72,12 +78,14 @@ def command(
 ) -> None:
     """Walk a bot through the whole protocol, rare positions included.
 
-    BOT is a quoted command line, a house bot, or a name in the config. Exits with 1 at the first
-    failure, showing the line sent, the line received and the likely fix.
+    BOT is a quoted command line, a house bot, a name in the config, or a submission's folder or
+    zip, which is tried as a contest would. Exits with 1 at the first failure, showing the line
+    sent, the line received and the likely fix.
 
     \b
       twentynine check "python3 bot.py"
       twentynine check mine --config ladder.yaml
+      twentynine check asha.zip --config contest.yaml
       twentynine check "python3 bot.py" --cases blunders.jsonl
     """
     if cases and presets:
@@ -90,11 +98,25 @@ def command(
     redactor = Redactor(bot_output, {word: "the bot"})
     try:
         with redactor.reading_config():
-            config, [name] = config_for([word], config_path)
+            item = submission_at(word, config_path)
+            config = (
+                load_submission(item, config_path) if item else config_for([word], config_path)[0]
+            )
             config = BotOptions.read(flags).apply(Overrides(flags).apply(config))
+        if is_loose := bool(item and config.sandbox and not _has_sandbox()):
+            config = replace(config, sandbox=None)
+        [name] = config.only or ()
         bot = bot_named(config, name)
         positions = _read(cases) if cases else None
-        copy = copy_of(bot, config, click.get_current_context().with_resource(Places()))
+        places = click.get_current_context().with_resource(Places())
+        copy = entered_copy(bot, config, places) if item else copy_of(bot, config, places)
+    except Broken as cause:
+        found = CheckResult.of_broken(
+            one_line(name_of(item) if item else word), one_line(str(cause))
+        )
+        report.write(junit_steps(found, redactor))
+        click.echo(render_result(found, format))
+        sys.exit(1)
     except InputError as error:
         report.write_error(*redactor.error(error))
         raise
@@ -108,8 +130,11 @@ def command(
         tests = junit_tests(answers, redactor)
         has_started = not answers.failure
     else:
+        presets = presets or (("config",) if item and config_path else ())
         launch, rule_sets = launch_of(bot, config, None, copy), _rule_sets(bot, config, presets)
         found = check_bot(launch, rule_sets)
+        if is_loose:
+            found.warnings.append(_OUTSIDE)
         if not presets and fails_only_under_others(launch, found, list(rule_sets), config.rules):
             found.passed_under = describe_rules(config.rules)
             click.echo(_other_rules(name, config, format), err=format in ("csv", "json"))
@@ -122,6 +147,16 @@ def command(
         note(f"\n{copy.advice(text)}")
     if not passed:
         sys.exit(1)
+
+
+def _has_sandbox() -> bool:
+    from twentynine.protocol.sandbox.bubblewrap import working_program  # slow to import
+
+    try:
+        return bool(working_program())
+    except RunError:
+        warn("this machine has no working sandbox, so the bot is tried outside one")
+        return False
 
 
 def _read(path: Path) -> list[Case]:

@@ -40,6 +40,9 @@ class Place(NamedTuple):
 
     def cause(self, program: list[str], words: list[str], by_shell: bool) -> str | None:
         """The cause of a failure to start: in `program`, if given, or in a script among `words`."""
+        for path in re.findall(r"[\w.:/*\\-]+", " ".join(words)):
+            if found := self._backslashed(path):
+                return found
         if program and (found := self.why_unrunnable(program, by_shell)):
             return found
         for word in words:
@@ -62,6 +65,17 @@ class Place(NamedTuple):
             if not path.exists():
                 return self._missing(argv)
             return self._unfit(path, argv[0], by_shell) or self._missing_script(argv)
+        return None
+
+    def _backslashed(self, word: str) -> str | None:
+        """Advice for a Windows path. It is one if it leads somewhere, with slashes or with none."""
+        meant = re.sub(r"\\+", "/", word)
+        tried = re.sub(r"^-[A-Z]|\*.*", "", meant), word.replace("\\", "")
+        is_path = re.search(r"[\w.]\\+[\w*]", word) and any(
+            os.path.lexists(self.folder / each) for each in tried
+        )
+        if is_path or re.match(r"[A-Z]:\\+\w\w", word):
+            return f"paths take / and not a backslash: write {meant}"
         return None
 
     def _on_path(self, name: str) -> str | None:
@@ -102,10 +116,12 @@ class Place(NamedTuple):
             return "it is all taken as one word: take off the quotes, or split the list's item"
         if name.startswith("~") or "$" in name:
             return "~ and $ stay as typed in a list or in quotes: write the path out"
-        # Outside quotes, a backslash is dropped as the command is split.
-        for meant in name.replace("\\", "/"), re.sub(r"^\.(?=\w)", "./", name):
-            if meant != name and os.path.isfile(self.folder / meant):
-                return f"paths take / and not a backslash: write {meant}"
+        if found := self._backslashed(name):
+            return found
+        if (joined := os.path.normpath(name).replace("/", "")) != os.path.basename(
+            name
+        ) and os.path.isfile(self.folder / joined):
+            return f"there is only {joined}: write / and not a backslash in `build`"
         path = self.folder / name
         with suppress(OSError):
             for other in os.listdir(path.parent):

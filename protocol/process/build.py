@@ -9,7 +9,7 @@ from twentynine.protocol.launch import Launch
 from twentynine.protocol.notes import warn
 from twentynine.protocol.process.child import Child, describe_status, for_its_author, start_child
 from twentynine.protocol.process.clock import Stopwatch
-from twentynine.protocol.process.log import BotLog, log_path
+from twentynine.protocol.process.log import BuildLog, log_path
 from twentynine.protocol.text import clip
 
 UNTIMED_WARNING_SECONDS = 30
@@ -19,11 +19,11 @@ _SHELL_CANNOT_RUN = (126, 127)
 def build(launch: Launch, logs: Path | None) -> None:
     """Run the bot's build command, if it has one.
 
-    Raises BotFault, with the end of the build's output as its `stderr`.
+    Raises BotFault, with the first errors and the end of the build's output as its `stderr`.
     """
     if not launch.build:
         return
-    log = BotLog(logs and log_path(logs, launch.name), "build", launch)
+    log = BuildLog(logs and log_path(logs, launch.name), "build", launch)
     # Some compilers report their errors on stdout.
     child = start_child(launch, ["/bin/sh", "-c", f"exec 1>&2; {launch.build}"], log, building=True)
     limit_ms = launch.limits.build_ms
@@ -39,10 +39,10 @@ def build(launch: Launch, logs: Path | None) -> None:
         child.kill()
     what = f"its build, `{clip(launch.build.replace(launch.copy, ''), 200)}`,"
     if status is None:
-        evidence = Evidence("it hangs, or needs a longer `build_time`", stderr=log.tail())
+        evidence = Evidence("it hangs, or needs a longer `build_time`", stderr=log.gist())
         raise BotFault("timeout", f"{what} took over {limit_ms} ms", evidence)
     if status:
-        evidence = Evidence(_cause(child, status), exit=describe_status(status), stderr=log.tail())
+        evidence = Evidence(_cause(child, status), exit=describe_status(status), stderr=log.gist())
         raise for_its_author(BotFault("crash", f"{what} failed", evidence), launch)
 
 
@@ -65,5 +65,5 @@ def _cause(child: Child, status: int) -> str | None:
     except ValueError:
         words = []
     first_failed = status in _SHELL_CANNOT_RUN and words and f" {words[0]}: " in printed
-    in_files = child.cause_in_files(words if first_failed else [], words)
+    in_files = child.cause_in_files(words if first_failed else [], [*words, launch.build or ""])
     return in_files or printed_cause(launch, printed, building=True)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from twentynine.protocol.launch import Launch
 from twentynine.protocol.masking import Mask
-from twentynine.protocol.text import clean, file_stem
+from twentynine.protocol.text import clean, clip, file_stem
 
 MAX_LOG = 32 * 2**20
 NAMES = "names.txt"
@@ -17,6 +17,12 @@ LOG_START = rb"[\s\0]*(\Z|\[(build|[^]\n]*seat \d)( stdout)?\])"
 _NAMES_START = rb".+\.[0-9a-f]{8}\.log\t"
 _TAIL_BYTES = 4000
 _TAIL_LINES = 20
+_ERROR = re.compile(
+    r"(?:\S.*?: |\S+ - )?(?:fatal )?(?:error(?:\[\w+\]| [A-Z]+\d+)?:|undefined reference)"
+    r"|[\w.]*(?:Error|Exception): |\[ERROR\] |CMake Error|e: |\S*sh: .*not found$"
+)
+_WARNING = re.compile(r"(?i)(?:\S.*?: |\[)?warning\b")
+_LINES_AN_ERROR, _ERROR_LINES = 6, 12
 _FULL = b"[this log is full; the next run starts a new one]\n"
 
 
@@ -120,3 +126,32 @@ class BotLog:
         text = self._mask(text) if self._mask else text
         text = f"[{label}] " + text.replace("\n", f"\n[{label}] ") + "\n"
         self._writable = append_text(self.path, text.encode())
+
+
+class BuildLog(BotLog):
+    """It also keeps the first errors, which warnings may push out of the tail."""
+
+    _errors: tuple[str, ...] = ()
+    _unread = b""
+    _lines_due = 0
+
+    def stderr(self, data: bytes) -> None:
+        super().stderr(data)
+        *lines, rest = (self._unread + data).split(b"\n")
+        self._unread = rest[:_TAIL_BYTES]
+        for raw in lines if len(self._errors) < _ERROR_LINES else ():
+            line = clean(raw[:_TAIL_BYTES].replace(self._copy, b""))
+            if _WARNING.match(line):
+                self._lines_due = 0
+            elif _ERROR.match(line):
+                self._lines_due = _LINES_AN_ERROR
+            if self._lines_due and len(self._errors) < _ERROR_LINES:
+                self._errors += (line,)
+                self._lines_due -= 1
+
+    def gist(self) -> str | None:
+        """The tail, after the first errors if it lacks any of them."""
+        tail = self.tail()
+        if all(line in (tail or "") for line in self._errors):
+            return tail
+        return "\n".join([*(clip(line, 400) for line in self._errors), "…", tail or ""])

@@ -12,6 +12,7 @@ from twentynine.protocol.sandbox import system
 _MOST_SIBLINGS = 100  # each is a mount, and bubblewrap slows with the square of their number
 _MOST_COPIED_BYTES = 2**18
 _MOST_LINKS = 40
+_LONGEST_PATH = 2048  # a deeper folder is hidden whole, while it can still be named
 
 # Paths are plain text, each worked out once: a contest's bots start thousands of times.
 parent = cache(os.path.dirname)
@@ -184,11 +185,11 @@ def _pipes_and_sockets(folder: str) -> list[str]:
         try:
             with os.scandir(place) as entries:
                 for entry in entries:
-                    if entry.is_dir(follow_symlinks=False):
+                    if entry.is_dir(follow_symlinks=False) and len(entry.path) < _LONGEST_PATH:
                         folders.append(entry.path)
                     elif not entry.is_file(follow_symlinks=False) and not entry.is_symlink():
                         found.append(entry.path)
-        except OSError:  # it may be entered though it can't be listed, or be too deep to name
+        except OSError:  # it may be entered though it can't be listed
             found.append(place)
     return found
 
@@ -196,7 +197,10 @@ def _pipes_and_sockets(folder: str) -> list[str]:
 @cache
 def lineage(path: str) -> tuple[str, ...]:
     """An absolute path, and each folder above it."""
-    return (path,) if parent(path) == path else (path, *lineage(parent(path)))
+    found = [path]
+    while parent(found[-1]) != found[-1]:
+        found.append(parent(found[-1]))
+    return tuple(found)
 
 
 @cache

@@ -1,6 +1,7 @@
 """A folder of sandboxed submissions, for a contest that takes a moment."""
 
 import shutil
+import zipfile
 
 import yaml
 
@@ -24,6 +25,16 @@ def submit(root, name, code=PLAY, **entry):
     (folder / "bot.yaml").write_text(yaml.safe_dump({"command": "$PYTHON -S bot.py", **entry}))
     shutil.copy(FOLDER / "good.py", folder)
     return folder
+
+
+def zipped(folder, prefix="", separator="/"):
+    """Put a zip in a folder's place, with `prefix` before each path."""
+    path = folder.with_name(f"{folder.name}.zip")
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for file in sorted(folder.rglob("*")):
+            archive.write(file, f"{prefix}{file.relative_to(folder)}".replace("/", separator))
+    shutil.rmtree(folder)
+    return path
 
 
 def contest(root, others=("random",), **settings):

@@ -40,7 +40,7 @@ class Failure(Struct):
     `sent` has a line for the request, after one for each notice that went with it.
     """
 
-    kind: FaultKind
+    kind: FaultKind | Literal["submission"]
     detail: str
     sent: str | None
     received: str | None
@@ -72,6 +72,13 @@ class CheckResult(Struct):
     failure: Failure | None = None
     passed_under: str | None = None
 
+    @classmethod
+    def of_broken(cls, name: str, cause: str) -> "CheckResult":
+        """The result for a submission that a contest would leave out without starting it."""
+        step = Step(None, "submission", "failed", detail=cause)
+        failure = Failure("submission", cause, None, None, None, None, [])
+        return cls(name, False, steps=[step], failure=failure)
+
 
 def render_result(result: CheckResult, format: str) -> str:
     """The result as text, in one of the output formats."""
@@ -92,7 +99,7 @@ def render_result(result: CheckResult, format: str) -> str:
     if result.failure:
         indent = "    " if format == "markdown" else "  "  # four spaces keep a bot's text as text
         parts.append("\n".join(indent + line for line in evidence_lines(result.failure)))
-    return "\n\n".join(parts)
+    return "\n\n".join(filter(None, parts))
 
 
 def describe_failure(result: CheckResult) -> str:
@@ -109,7 +116,9 @@ def junit_steps(result: CheckResult, redactor: Redactor) -> list[JUnitTest]:
         name = f"{step.rules}: {step.step}" if step.rules else step.step
         seconds, detail = step.replies * (step.mean_ms or 0) / 1000, step.detail or ""
         if step.result == "failed":
-            text = redactor.faults(describe_failure(result))
+            text = (
+                detail if step.step == "submission" else redactor.faults(describe_failure(result))
+            )
             tests.append(JUnitTest(name, seconds, "failure", text.partition("\n")[0], text))
         elif step.result == "skipped":
             tests.append(JUnitTest(name, seconds, "skipped", detail, detail))

@@ -22,6 +22,7 @@ MAX_VALUES = 20_000
 MAX_CHARACTERS = 4_000_000
 """Limits on a config, in which an alias counts as all that it stands for."""
 
+SLASHES = "write / between folders"
 _TOO_DEEP = f"nested over {MAX_DEPTH} levels deep, the limit; flatten it"
 _TAG = "tag:yaml.org,2002:"
 _PLAIN_TAGS = {_TAG + name for name in ("int", "float", "bool", "null")}
@@ -222,6 +223,8 @@ def _syntax_error(file: str, error: yaml.MarkedYAMLError) -> InputError:
     cause = clip(error.problem or "", 300)
     if "'\\t'" in cause:
         cause = "a tab, which isn't allowed here; indent with spaces, and put spaces between words"
+    elif "escape" in cause:
+        cause = f"a backslash in double quotes starts an escape; {SLASHES}, or use single quotes"
     elif error.context and error.context_mark:
         cause += f", {clip(error.context, 100)} that starts on line {error.context_mark.line + 1}"
     return InputError(clean(f"{file}:{line}: not valid YAML: {cause}"))

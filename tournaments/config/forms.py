@@ -5,12 +5,13 @@ import os
 import re
 import shlex
 from collections.abc import Callable, Iterable, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from twentynine.game.spelling import closest, suggest
 from twentynine.protocol.launch import PYTHON
 from twentynine.protocol.masking import MARK, SHORTEST
-from twentynine.tournaments.config.document import Node, quoted
+from twentynine.tournaments.config.document import SLASHES, Node, quoted
 
 Schema = dict[str, Any]
 
@@ -240,6 +241,9 @@ def split_command(text: str) -> tuple[str, ...]:
     bare = "".join(piece if len(piece) == 1 else _QUOTED for piece in pieces)
     if comment := re.search(r"(?<!\S)#.*\s*\Z", bare):
         pieces, bare = pieces[: comment.start()], bare[: comment.start()]
+    for before, piece in pairwise(pieces):
+        if re.fullmatch(r"[\w.:]\\\w", before + piece):
+            raise ValueError(f"the command has a backslash in a path, which is dropped; {SLASHES}")
     _refuse_shell_syntax(bare, "".join(pieces).strip())
     words = []
     for span in re.finditer(r"[^ \t\r\n]+", bare):

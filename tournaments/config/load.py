@@ -15,6 +15,7 @@ from twentynine.protocol.notes import warn
 from twentynine.protocol.text import clean
 from twentynine.results.store.models import Exclusion
 from twentynine.tournaments.config.document import Node, node_of, quoted, read_document
+from twentynine.tournaments.config.items import file_of
 from twentynine.tournaments.config.model import (
     BotConfig,
     Config,
@@ -22,7 +23,7 @@ from twentynine.tournaments.config.model import (
     TeamConfig,
     unused_name,
 )
-from twentynine.tournaments.config.submissions import Roster, Submissions
+from twentynine.tournaments.config.submissions import Roster, Submissions, read_submission, start_of
 from twentynine.tournaments.config.written import CONFIG, SETTINGS
 from twentynine.tournaments.functions.packing import is_function, name_of, pack
 
@@ -67,12 +68,38 @@ def load_rules(path: Path) -> Rules:
     return rules
 
 
+def load_submission(item: Path, path: Path | None) -> Config:
+    """The contest at `path`, or else a default one, with this item as its only entrant.
+
+    No other entry need be here. Raises Broken for the item, or InputError for the config.
+    """
+    root = read_document(path) if path else node_of({"bots": []})
+    written, base = CONFIG.read(root, "the config"), path.parent if path else Path()
+    patterns = [(start_of(bot["each"], base), bot) for bot in written["bots"] if "each" in bot]
+    patterns.sort(key=lambda pattern: not item.is_relative_to(pattern[0][0].resolve()))
+    (_, parts), each = patterns[0] if patterns else ((base, ("bot.yaml",)), {})
+    taken = {bot.get("name") or bot.get("builtin") for bot in written["bots"] if patterns}
+    bot = read_submission(item, file_of(item, parts[-1]), taken)
+    sandbox = _sandbox(
+        written.get("sandbox", {}), root.at("sandbox", "mounts"), base, is_played=False
+    )
+    return Config(
+        bot.name,
+        (replace(bot, limits=each.get("limits", {})),),
+        os.path.realpath(path) if path else None,
+        rules=written.get("rules", Rules()),
+        sandbox=sandbox,
+        limits=Limits(**written.get("limits", {})),
+        submissions=tuple(str(start.resolve()) for (start, _), _ in patterns if start != base),
+        only=(bot.name,),
+    )
+
+
 def _config(root: Node, base: Path, name: str, functions: Mapping[int, PackedBot]) -> Config:
     written = CONFIG.read(root, "the config")
     if not written["bots"]:
         raise root.at("bots").error("bots is empty; list some, such as - builtin: greedy")
     roster = Roster(written.get("disqualify", {}), written.get("on_start_failure") != "exclude")
-    submissions = Submissions(base, roster)
     # The organiser's names are claimed first, so that a clash is the submission's fault.
     listed = [
         _listed_bot(item, root.at("bots", place), base, roster, functions.get(place))
@@ -84,12 +111,14 @@ def _config(root: Node, base: Path, name: str, functions: Mapping[int, PackedBot
     ]
     for place, team in enumerate(teams):
         roster.claim(team.name, root.at("teams", place, "name"))
+    patterns = [item["each"] for item in written["bots"] if "each" in item]
+    submissions = Submissions(base, roster, patterns, [Path(b.dir) for b in listed if b and b.dir])
     bots = []
     for place, (item, bot) in enumerate(zip(written["bots"], listed, strict=True)):
         found = [bot] if bot else submissions.enter(item["each"], root.at("bots", place, "each"))
         bots += [replace(one, limits=item.get("limits", {})) for one in found]
     submissions.finish(bots)
-    sandbox = written.get("sandbox", {} if any("each" in i for i in written["bots"]) else None)
+    sandbox = written.get("sandbox", {} if patterns else None)
     config = Config(
         name=written.get("name") or name,
         bots=tuple(bots),
@@ -120,7 +149,9 @@ def as_anchor(exclusion: Exclusion) -> Exclusion:
     return replace(exclusion, was_anchor=True)
 
 
-def _sandbox(written: _Written | None, node: Node, base: Path) -> Sandbox | None:
+def _sandbox(
+    written: _Written | None, node: Node, base: Path, is_played: bool = True
+) -> Sandbox | None:
     if written is None:
         return None
     # A mount appears in the sandbox under the name that it was given, so links stay unresolved.
@@ -131,7 +162,9 @@ def _sandbox(written: _Written | None, node: Node, base: Path) -> Sandbox | None
     ]
     for place, mount in enumerate(mounts):
         if not os.path.exists(mount):
-            raise node.at(place).error(f"there is no {quoted(mount)} to mount; check the path")
+            if is_played:
+                raise node.at(place).error(f"there is no {quoted(mount)} to mount; check the path")
+            warn(f"the contest gives bots {quoted(mount)}, which is not on this machine")
     return replace(Sandbox(**written), mounts=tuple(mounts))
 
 
@@ -158,9 +191,8 @@ def _listed_bot(
         return bot
     folder = os.path.realpath(base / os.path.expanduser(bot.dir or "."))
     if roster.all_must_start and bot.name not in roster.disqualified and not os.path.isdir(folder):
-        slashes = ", with / between folders" if "\\" in folder else ""
         raise node.at("dir").error(
-            f"there is no folder {folder:.300}; write dir relative to the config{slashes}"
+            f"there is no folder {folder:.300}; write dir relative to the config"
         )
     return replace(bot, dir=folder)
 

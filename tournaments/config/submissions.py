@@ -1,10 +1,10 @@
 """Entering a folder of submissions with `each`. Their files are written by strangers."""
 
+import filecmp
 import os
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
-from itertools import takewhile
+from collections.abc import Container, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -15,8 +15,17 @@ from twentynine.protocol.notes import inform, warn
 from twentynine.protocol.text import one_line, visible
 from twentynine.results.store.models import Exclusion
 from twentynine.tournaments.config.document import Node, quoted, read_document
+from twentynine.tournaments.config.items import (
+    Broken,
+    contents,
+    file_of,
+    is_zip,
+    items_in,
+    matches,
+    name_of,
+)
 from twentynine.tournaments.config.model import BotConfig, unused_name
-from twentynine.tournaments.config.patterns import find, split_pattern
+from twentynine.tournaments.config.patterns import split_pattern
 from twentynine.tournaments.config.written import SUBMISSION, checked_name
 
 _SLOW_TO_READ = 100
@@ -57,46 +66,96 @@ class Roster:
 
 
 class Submissions:
-    """Enters what each pattern finds on the roster, as a bot or as left out.
+    """Enters each item that the patterns find on the roster, as a bot or as left out.
 
-    `folders` gathers every one that was found.
+    A file that a pattern matches comes first, and no item that holds it, or a `listed` bot's
+    folder, enters as well. `folders` gathers every item's path.
     """
 
-    def __init__(self, base: Path, roster: Roster) -> None:
+    def __init__(
+        self, base: Path, roster: Roster, patterns: Iterable[str], listed: Iterable[Path]
+    ) -> None:
         self.folders: list[str] = []
         self._errors: list[str] = []
         self._base = base
         self._roster = roster
-        self._lacking: dict[Path, str] = {}
+        self._files = {pattern: matches(*start_of(pattern, base)) for pattern in patterns}
+        self._entered = {f.parent: f.parent for files in self._files.values() for f in files}
+        """For each item that has a bot's file, the folder that holds the file."""
+        folders = [Path(os.path.realpath(folder)) for folder in (base, *listed, *self._entered)]
+        self._in_use = {above for folder in folders for above in (folder, *folder.parents)}
+        self._causes: dict[Path, str] = {}
+        """Why each of the other items has none."""
 
     def enter(self, pattern: str, node: Node) -> list[BotConfig]:
-        """The bots whose files match the pattern, and are in order."""
-        found_in, parts, files = _find(pattern, self._base, node)
-        if found_in != self._base:  # whose folders are of every kind
-            self._lacking |= dict.fromkeys(_folders_without(files, found_in, parts), parts[-1])
-        if len(files) >= _SLOW_TO_READ:
-            inform(f"Found {len(files):,} submissions")
-        bots = []
-        # Of two folders that spell one name, as "ann" and " ann" do, the exact one gets it.
-        for file in sorted(files, key=lambda file: not _is_named_exactly(file.parent)):
-            if not _passes_link(file, found_in):
-                self.folders.append(os.path.realpath(file.parent))
+        """The bots of the items that the pattern finds, and that are in order."""
+        start, found, bots = start_of(pattern, self._base)[0], self._resolve(pattern, node), []
+        # Of two that spell one name, as "ann" and " ann" do, the exact one gets it. Zips give way.
+        for item, file in sorted(found, key=lambda f: (is_zip(f[0]), not _is_exact(name_of(f[0])))):
+            is_linked = _passes_link(item, start)
+            if not is_linked:
+                self.folders.append(os.path.realpath(item))
+            if is_zip(item) and self._gives_way(item, file.parent):
+                continue
             try:
-                bot = _read(file, found_in)
-                if bot.name in self._roster:
-                    raise _refusal(file, f"duplicate name {quoted(bot.name)}; rename its folder")
-                self._roster.claim(bot.name, node)
-                bots.append(bot)
-            except InputError as error:
-                # The reason may be published, so it has no path of the organiser's.
-                reason = one_line(str(error).removeprefix(f"{_shown(file.parent)}/"))
-                if self._exclude(file.parent, reason) not in self._roster.disqualified:
-                    self._errors.append(str(error))
+                bots.append(read_submission(item, file, self._roster, is_linked))
+                self._roster.claim(bots[-1].name, node)
+            except Broken as error:
+                if self._exclude(item, str(error)) not in self._roster.disqualified:
+                    self._errors.append(f"{_shown(item if is_zip(item) else file.parent)}/{error}")
         return bots
 
+    def _resolve(self, pattern: str, node: Node) -> list[tuple[Path, Path]]:
+        """Each item that has a bot's file, with that file. The others' causes are noted."""
+        (start, parts), files = start_of(pattern, self._base), self._files[pattern]
+        if len(parts) == 1 and len(files) > 1 and not all(map(os.path.isdir, files)):
+            raise node.error(
+                f"{quoted(pattern)} matches several files in one folder, but a bot is named after "
+                "its folder; give each its own, as in entries/*/bot.yaml"
+            )
+        grouping = {above for file in files for above in file.parents} - self._entered.keys()
+        is_mixed = start == self._base  # whose folders are of every kind
+        items = list(items_in(start, parts[:-1], grouping, is_mixed)) if parts[1:] else []
+        if len(items) >= _SLOW_TO_READ:
+            inform(f"Found {len(items):,} submissions")
+        found = [(file.parent, file) for file in files]
+        for item in items:
+            is_used = not os.path.islink(item) and Path(os.path.realpath(item)) in self._in_use
+            if is_used or any(each in self._entered for each in _way_down(start, item)):
+                continue
+            try:
+                found.append((item, file := file_of(item, parts[-1])))
+                self._entered[item] = file.parent
+                self._causes.pop(item, None)
+            except Broken as cause:
+                self._causes.setdefault(item, str(cause))
+        if all(os.path.isdir(file) for _, file in found) and not any(map(is_zip, items)):
+            raise node.error(
+                f"no file matches {quoted(pattern)} in {os.path.realpath(self._base)}; "
+                "each takes a pattern such as entries/*/bot.yaml"
+                + "".join(f"\n  {_shown(item)}: {why}" for item, why in self._causes.items())
+            )
+        return found
+
+    def _gives_way(self, item: Path, folder: Path) -> bool:
+        """Whether a zip, whose bot is in `folder`, has another's name, or lies unpacked already."""
+        for name in item.stem, folder.name:
+            twin = self._entered.get(item.with_name(name))
+            if twin and _have_same_files(twin, folder):
+                if name != item.stem:
+                    self._causes[item] = f"it was unpacked as {quoted(name)}, which enters for it"
+                return True
+        if is_taken := item.stem in self._roster:
+            self._causes[item] = "an entry with other files has its name; remove or rename one"
+        return is_taken
+
     def finish(self, bots: Sequence[BotConfig]) -> None:
-        """Report the broken submissions. Raises InputError if these bots can't play on."""
-        self._exclude_folders_without_a_file(bots)
+        """Report the items that don't enter. Raises InputError if these bots can't play on."""
+        for item, cause in self._causes.items():
+            if not os.path.islink(item):
+                self.folders.append(os.path.realpath(item))
+            if self._exclude(item, cause) not in self._roster.disqualified:
+                warn(f"left out: {_shown(item)}: {cause}")
         if self._errors and self._roster.all_must_start:
             advice = "To play on without broken submissions, set on_start_failure: exclude."
             raise InputError("\n".join([*self._errors, advice]))
@@ -105,116 +164,77 @@ class Submissions:
         for message in self._errors:
             warn(f"left out: {message}")
 
-    def _exclude_folders_without_a_file(self, bots: Sequence[BotConfig]) -> None:
-        """Leave out the folders that no pattern found a file in, unless a bot is listed there."""
-        used = {Path(folder) for folder in (*self.folders, *(bot.dir for bot in bots)) if folder}
-        used |= {above for folder in used for above in folder.parents}
-        for folder, file_name in self._lacking.items():
-            if folder.is_symlink() or (real := Path(os.path.realpath(folder))) not in used:
-                if not folder.is_symlink():
-                    self.folders.append(str(real))
-                lack = _describe_missing(folder, file_name)
-                if self._exclude(folder, f"its folder {lack}") not in self._roster.disqualified:
-                    warn(f"{_shown(folder)} {lack}, so it doesn't enter")
-
-    def _exclude(self, folder: Path, reason: str) -> str:
-        """Leave a folder out, and return its name, which is `parent/name` if `name` is taken."""
-        folder = Path(os.path.abspath(folder))
+    def _exclude(self, item: Path, reason: str) -> str:
+        """Leave an item out, and return its name, which is `parent/name` if `name` is taken."""
+        item = Path(os.path.abspath(item))
         try:
-            name = checked_name(folder.name)
+            name = checked_name(name_of(item))
         except ValueError:
-            name = visible(os.fsencode(folder.name))
+            name = _shown(name_of(item))
         if name in self._roster:
-            name = unused_name(visible(os.fsencode(Path(*folder.parts[-2:]))), self._roster)
-        self._roster.exclude(Exclusion(name, reason, is_broken=True))
+            name = unused_name(_shown(Path(*item.parts[-2:])), self._roster)
+        self._roster.exclude(Exclusion(name, one_line(reason), is_broken=True))
         return name
 
 
-def _find(pattern: str, base: Path, node: Node) -> tuple[Path, tuple[str, ...], list[Path]]:
-    """The folder that the pattern starts from, its parts from there, and the files that match."""
+def start_of(pattern: str, base: Path) -> tuple[Path, tuple[str, ...]]:
+    """The folder that a pattern starts from, and its parts from there."""
     fixed, parts = split_pattern(os.path.expanduser(pattern))
     start = base / fixed
-    if not parts:
-        start, parts = start.parent, (start.name,)
+    return (start, parts) if parts else (start.parent, (start.name,))
+
+
+def _is_exact(name: str) -> bool:
+    return name == unicodedata.normalize("NFC", name).strip()
+
+
+def _way_down(start: Path, item: Path) -> Sequence[Path]:
+    """The item, and the folders between it and `start`."""
+    return (item, *item.parents)[: len(item.relative_to(start).parts)]
+
+
+def _passes_link(item: Path, start: Path) -> bool:
+    """A link below `start` could lead to a rival's folder. Any other is the organiser's own."""
+    return any(map(os.path.islink, _way_down(start, item)))
+
+
+def _have_same_files(one: Path, other: Path) -> bool:
+    ours, theirs = ([p for p in contents(f) if os.path.isfile(f / p)] for f in (one, other))
+    return ours == theirs == filecmp.cmpfiles(one, other, ours, shallow=False)[0]
+
+
+def read_submission(
+    item: Path, file: Path, taken: Container[str], is_linked: bool = False
+) -> BotConfig:
+    """The bot of an item, whose folder is the one that holds its `file`. Raises Broken."""
+    label, name, kind = _shown(file.name), name_of(item), "zip" if is_zip(item) else "folder"
     try:
-        files = find(start, parts)
-    except RecursionError:
-        raise node.error(
-            f"the folders under {os.path.realpath(start)} are nested too deeply for "
-            f"{quoted(pattern)}; write it without **, as in entries/*/bot.yaml"
-        ) from None
-    if all(map(os.path.isdir, files)):
-        raise node.error(
-            f"no file matches {quoted(pattern)} in {os.path.realpath(base)}; "
-            "each takes a pattern such as entries/*/bot.yaml"
-        )
-    if len(parts) == 1 and len(files) > 1:
-        raise node.error(
-            f"{quoted(pattern)} matches several files in one folder, but a bot is named after "
-            "its folder; give each its own, as in entries/*/bot.yaml"
-        )
-    return start, parts, files
-
-
-def _folders_without(files: list[Path], start: Path, parts: tuple[str, ...]) -> list[Path]:
-    """The folders in which the pattern looked for a file, and found none."""
-    above = [*takewhile(lambda part: part != "**", parts[:-1])]
-    if parts[0] == "**":
-        above = ["*"]
-    holding = {folder for file in files for folder in file.parents}
-    found = find(start, above) if above else []
-    return [folder for folder in found if folder not in holding and os.path.isdir(folder)]
-
-
-def _describe_missing(folder: Path, file_name: str) -> str:
-    """What is wrong with a folder in which no file was found, and what it has in its place."""
-    try:
-        names = sorted(os.listdir(folder))
-        os.lstat(folder / ".." / folder.name)  # which fails if it can be listed but not entered
-    except OSError as error:
-        return f"can't be read ({error.strerror})"
-    if file_name in names:
-        return f"has a link that leads nowhere for its {file_name}"
-    alike = [name for name in names if name.lower().startswith(f"{Path(file_name).stem}.y")]
-    alike += [f"{name}/{file_name}" for name in names if os.path.isfile(folder / name / file_name)]
-    only = f", only {_shown(Path(alike[0]))}" if alike else ""
-    return f"has no {file_name}{only}"
-
-
-def _is_named_exactly(folder: Path) -> bool:
-    return folder.name == unicodedata.normalize("NFC", folder.name).strip()
-
-
-def _passes_link(file: Path, found_in: Path) -> bool:
-    """Whether a folder between `found_in` and the file is a link.
-
-    Such a link could lead to a rival's folder. One at or above `found_in` is the organiser's own.
-    """
-    return any(map(os.path.islink, file.parents[: len(file.relative_to(found_in).parts) - 1]))
-
-
-def _read(file: Path, found_in: Path) -> BotConfig:
-    """Read an entrant's file. Raises InputError if it is broken or reaches out of its folder."""
-    folder = os.path.realpath(file.parent)
-    name = os.path.basename(os.path.abspath(file.parent))
-    if re.search("[\udc80-\udcff]", name):
-        raise _refusal(file, "its folder's name is not UTF-8; rename the folder")
-    try:
+        if re.search("[\udc80-\udcff]", name):
+            raise ValueError(f"its {kind}'s name is not UTF-8; rename the {kind}")
         name = checked_name(name)
+        if is_linked:
+            raise ValueError("its folder is a link; put the files themselves there")
+        if name in taken:
+            raise ValueError(f"duplicate name {quoted(name)}; rename its {kind}")
+        if not os.path.isfile(file) or not _inside(os.path.realpath(file.parent), file.name):
+            raise ValueError("it must be a plain file in its own folder; replace the link")
+        return _read(name, os.path.realpath(file.parent), read_document(file, label))
     except ValueError as error:
-        raise _refusal(file, str(error)) from None
-    if _passes_link(file, found_in):
-        raise _refusal(file, "its folder is a link; put the files themselves there")
-    if not _inside(folder, file.name) or not os.path.isfile(file):
-        raise _refusal(file, "it must be a plain file in its own folder; replace the link")
+        raise Broken(f"{label}: {error}") from None
+    except RecursionError:
+        raise Broken(f"{label}: it names a path through too many links") from None
+    except InputError as error:
+        raise Broken(str(error)) from None
 
-    root = read_document(file, _shown(file))
+
+def _read(name: str, folder: str, root: Node) -> BotConfig:
+    """Raises InputError if the entry has a mistake, or reaches out of its folder."""
     for key in ("limits", "builtin", "each"):
         if key in root.keys:
             raise root.keys[key].error(f"a submission can't set {key}; remove it")
     written = SUBMISSION.read(root, "a submission")
     if written.pop("name", name) != name:
-        warn(f"{_shown(file)}: name is ignored; a submission is named after its folder")
+        warn(f"{name}'s {root.file}: name is ignored; a submission has its folder's or zip's")
     bot = BotConfig(name, submission=folder, **written)
     if not bot.command:
         raise root.error('a submission needs a command, such as "command: python3 bot.py"')
@@ -235,9 +255,5 @@ def _inside(folder: str, path: str) -> bool:
     return Path(os.path.realpath(os.path.join(folder, path))).is_relative_to(folder)
 
 
-def _refusal(file: Path, message: str) -> InputError:
-    return InputError(f"{_shown(file)}: {message}")
-
-
-def _shown(path: Path) -> str:
+def _shown(path: Path | str) -> str:
     return visible(os.fsencode(path))

@@ -16,7 +16,7 @@ from twentynine.protocol.launch import Restart
 from twentynine.protocol.text import clean, one_line
 from twentynine.results.store.models import Scoring
 from twentynine.results.store.stages import StageFormat
-from twentynine.tournaments.config.document import Node, quoted
+from twentynine.tournaments.config.document import SLASHES, Node, quoted
 from twentynine.tournaments.config.forms import (
     BOOLEAN,
     TEXT,
@@ -58,11 +58,20 @@ def _name(node: Node, key: str) -> str:
         raise node.error(str(error)) from None
 
 
+def _line(node: Node, key: str) -> str:
+    r"""Text with paths in it. In YAML's double quotes, the `\b` of `src\bot.py` is a backspace."""
+    text = text_of(node, key)
+    is_escape = "\n" not in text and re.search(r"[\w.][\a\b\t\v\f\r\x1b]\w", text)
+    if is_escape or (key == "dir" and "\\" in text):
+        raise node.error(f"{key} has a backslash in a path; {SLASHES}")
+    return text
+
+
 def _command(node: Node, key: str) -> tuple[str, ...]:
     if isinstance(node.value, list) and node.value:
         return (text_of(node.value[0], key), *(_word(word, key) for word in node.value[1:]))
     try:
-        return split_command("" if node.value == [] else text_of(node, key))
+        return split_command("" if node.value == [] else _line(node, key))
     except ValueError as error:
         raise node.error(str(error)) from None
 
@@ -162,6 +171,7 @@ def _either(*forms: Form) -> dict[str, Any]:
 
 TIME = quantity(parse_time, "500ms")
 _NAME = Form(_name, TEXT.schema)
+_LINE = optional(Form(_line, TEXT.schema))
 _NAMES = list_of(_NAME)
 _TEXTS = list_of(TEXT)
 _PATHS = Form(_paths, _either(TEXT, _TEXTS))
@@ -193,8 +203,8 @@ _SANDBOX = section(_SANDBOX_KEYS)
 _PROGRAM_KEYS: Keys = {
     "name": (_NAME, "Its name in the standings."),
     "command": (Form(_command, _either(TEXT, _TEXTS)), "What starts it, run without a shell."),
-    "dir": (optional(TEXT), "Where command and build run."),
-    "build": (optional(TEXT), "A shell line, run before play."),
+    "dir": (_LINE, "Where command and build run."),
+    "build": (_LINE, "A shell line, run before play."),
     "env": (Form(_env, _TEXT_BY_NAME), "Further environment variables."),
     "options": (Form(_options, {"type": ["object", "null"]}), "Sent to the bot in hello."),
     "watch": (optional(_PATHS), "Files to add, or !omit."),

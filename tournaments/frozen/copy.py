@@ -28,13 +28,14 @@ from twentynine.protocol.launch import PYTHON, Launch, Sandbox
 from twentynine.protocol.notes import inform, listening, warn
 from twentynine.protocol.process.bot import BotProcess
 from twentynine.protocol.text import clip, listed
-from twentynine.tournaments.cache import Places, cache_path, remove_tree
+from twentynine.tournaments.cache import Places, cache_path, remove_tree, stamp_of
+from twentynine.tournaments.config.items import MAX_DEPTH
 from twentynine.tournaments.frozen import entry, kinds, python
 from twentynine.tournaments.frozen.build import CopyState, Stamps, stamps_in
 from twentynine.tournaments.frozen.checkout import copy_history
 from twentynine.tournaments.frozen.entry import absolute, is_within, lineage, moved
 from twentynine.tournaments.frozen.files import File, Uncopyable
-from twentynine.tournaments.frozen.version import Frozen, digest_of, hash_of, stamp_of
+from twentynine.tournaments.frozen.version import Frozen, digest_of, hash_of
 
 INSTALLS_PYTHON = re.compile(
     r"\b(pip3?|poetry|pdm|pipenv|flit|maturin|setup\.py|uv)\b.{0,40}\b(install|develop|sync)\b"
@@ -190,7 +191,7 @@ class Copy:
         # That goes for a link to a changed file too, and for what a build writes.
         own = (path for path in found if path in paths or "-packages/" not in path)
         for folder in {os.path.dirname(path) for path in own if path.endswith(".py")}:
-            shutil.rmtree(f"{self.tree}{folder}/__pycache__", ignore_errors=True)
+            remove_tree(Path(f"{self.tree}{folder}/__pycache__"))
 
     def _copy_in(self, paths: Collection[str], is_clean: bool) -> None:
         files = [self.frozen.files[path] for path in paths if path in self.frozen.files]
@@ -388,7 +389,8 @@ class Copy:
         marks = ("/CACHEDIR.TAG", "/pyvenv.cfg")
         tools = tuple(f"{os.path.dirname(path)}/" for path in now if path.endswith(marks))
         new = (path for path, stamp in now.items() if stamp and stamp != state.as_built.get(path))
-        written = [path for path in new if not path.startswith(tools)]
+        deepest = self.frozen.folder.count("/") + MAX_DEPTH
+        written = [p for p in new if not p.startswith(tools) and p.count("/") <= deepest]
         names = [os.path.relpath(path, self.frozen.folder).replace("../", "_/") for path in written]
         try:
             for path, name in zip(written, names, strict=True):

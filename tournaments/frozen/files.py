@@ -17,14 +17,18 @@ from twentynine.protocol.notes import warn
 from twentynine.protocol.text import printable
 from twentynine.results.location import RUN_PARTS
 from twentynine.tournaments.cache import cache_path
+from twentynine.tournaments.config.items import (
+    MAX_DEPTH,
+    MAX_FILES,
+    MAX_SUBMISSION_BYTES,
+    NEVER_SENT,
+    over,
+)
 from twentynine.tournaments.config.model import BotConfig, Config
 from twentynine.tournaments.frozen import kinds
 from twentynine.tournaments.frozen.entry import absolute, is_within, started_scripts
 
-MAX_FILES = 100_000
-MAX_DEPTH = 100
 MAX_BYTES = 20 * 2**30
-MAX_SUBMISSION_BYTES = 4 * 2**30
 _KINDS = {stat.S_IFREG: "file", stat.S_IFLNK: "link", stat.S_IFDIR: "folder"}
 
 
@@ -151,7 +155,7 @@ class Walk:
         name = os.path.basename(file.path)
         file.counts &= name not in HISTORIES
         is_anothers = file.how == "found" and file.path in self._others.folders
-        return name not in kinds.LITTER and not is_anothers
+        return not NEVER_SENT.fullmatch(name) and not is_anothers
 
     def _follow(self, link: File, written: str) -> None:
         """Have a link to a part of the folder lead into the copy."""
@@ -175,7 +179,7 @@ class Walk:
 
     def _too_much(self, limit: str, weight: Callable[[File], int]) -> Uncopyable:
         if self._bot.submission:
-            return Uncopyable(f"its folder holds over {limit}, the limit for a submission")
+            return Uncopyable(f"its folder holds {over(limit)}")
         parts: Counter[str] = Counter()
         for file in (*self.files.values(), *self._queue):
             parts[re.split(r"(?<=[^./])/", file.name)[0]] += weight(file)

@@ -7,11 +7,10 @@ from collections.abc import Container
 from twentynine.results.location import LOCK, LOGS
 from twentynine.results.store.schema import FILE_NAME
 
-LITTER = ("__pycache__", ".DS_Store")
 NEVER_COPIED = re.compile(
     r"\.(git(?!modules).*|hg.*|jj|svn|idea|vscode|vs|DS_Store|cache|\w+_cache|tox|nox|hypothesis"
     r"|gradle|coverage|ipynb_checkpoints|twentynine\..*|#.*)|__pycache__|CMakeFiles"
-    r"|.*(\.sw[op]|~|\.latest\.js)"
+    r"|.*(\.sw[op]|~|\.(latest|update)\.js)"
 )
 BUILD_FOLDER = re.compile(r"target|_?build|dist|out|obj|\.?zig-(out|cache)|dist-newstyle")
 INTERMEDIATE = re.compile(r".*\.(o|class|gch|tsbuildinfo|egg-info)")

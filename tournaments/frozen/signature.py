@@ -7,8 +7,9 @@ that has a signature.
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
+from pathlib import Path
 from statistics import fmean
-from tempfile import TemporaryDirectory
+from tempfile import mkdtemp
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -21,6 +22,7 @@ from twentynine.protocol.launch import Launch
 from twentynine.protocol.notes import listening
 from twentynine.protocol.process.bot import BotProcess
 from twentynine.protocol.seat import Seat
+from twentynine.tournaments.cache import remove_tree
 
 Signature = tuple[str, ...]
 """A bot's answers, as many as it gave in the time. There are none if it doesn't repeat itself."""
@@ -77,13 +79,11 @@ def _pace(answers: Sequence[_Answer]) -> float:
 def _probe(launch: Launch, rules: Rules) -> list[_Answer]:
     """The bot is told of no deal's or match's end, and has none of what it has learnt."""
     answers: list[_Answer] = []
-    with (
-        # In the copy, whose next sync removes the folder if this process is killed.
-        TemporaryDirectory(prefix="probe-", dir=launch.copy, ignore_cleanup_errors=True) as data,
-        listening(lambda _: None),
-    ):
-        variables = launch.variables | {"TWENTYNINE_DATA": data}
-        bot = BotProcess(replace(launch, variables=variables), 0, rules)
+    # In the copy, whose next sync removes the folder if this process is killed.
+    data = mkdtemp(prefix="probe-", dir=launch.copy)
+    variables = launch.variables | {"TWENTYNINE_DATA": data}
+    bot = BotProcess(replace(launch, variables=variables), 0, rules)
+    with listening(lambda _: None):
         try:
             bot.start()
             answers.extend(_answers(bot, rules))
@@ -92,6 +92,7 @@ def _probe(launch: Launch, rules: Rules) -> list[_Answer]:
                 answers.append(_Answer(fault.kind))
         finally:
             bot.kill()
+            remove_tree(Path(data))
     return answers
 
 

@@ -8,14 +8,14 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from time import time_ns
 
 from msgspec import Struct
 
 from twentynine.protocol.notes import warn
 from twentynine.protocol.text import printable
 from twentynine.results.store.models import StoredVersion
-from twentynine.tournaments.cache import cache_folder, load, save
+from twentynine.tournaments.cache import cache_folder, is_settled, load, save, stamp_of
+from twentynine.tournaments.config.items import NEVER_SENT
 from twentynine.tournaments.config.model import BotConfig
 from twentynine.tournaments.frozen.entry import absolute, lineage, moved, project_of, removed_by
 from twentynine.tournaments.frozen.files import File, Others, Walk, WorkingTree
@@ -24,8 +24,6 @@ from twentynine.tournaments.frozen.selection import Selection
 
 SETTINGS = "its settings"
 """What stands among the names of changed files, if a bot's settings have changed."""
-_TICK_NS = 50_000_000
-"""File times move in ticks, so a second write in the tick of a read leaves no trace in them."""
 _UNLISTED_LOG = re.compile(
     r".*\.(log(\.\w+)?|pid)"
     r"|.*(/logs?/[^/]*|[-_./](logs?|debug|trace|stderr|stdout)[-_.\d]*)\.(txt|csv|jsonl|out|err)",
@@ -89,7 +87,7 @@ class Frozen(Struct):
     def changes(self, old: StoredVersion, new: StoredVersion) -> list[str]:
         """What sets the bot, whose `record` is `new`, apart from `old`: settings, and file names.
 
-        A file that a `!pattern` now leaves out is no change.
+        A file that a `!pattern` now leaves out is no change, and nor is a submission's litter.
         """
         if new.fingerprint in (old.fingerprint, old.version):
             return []
@@ -99,8 +97,8 @@ class Frozen(Struct):
         else:
             names = self._unproved(old, old.listed_ns)
             same_settings.add(settings_digest(self.bot, as_typed=True))
-        is_removed = removed_by(self.bot)
-        for name in () if self.bot.submission else names - new.files.keys():
+        is_removed = _is_never_sent if self.bot.submission else removed_by(self.bot)
+        for name in names - new.files.keys():
             if any(map(is_removed, lineage(os.path.normpath(os.path.join(self.folder, name))))):
                 names.remove(name)
         return sorted(names) if old.settings in same_settings else [SETTINGS, *sorted(names)]
@@ -141,6 +139,10 @@ class Frozen(Struct):
         return printable(f"{self.files[file.environment].name}/" if file.environment else file.name)
 
 
+def _is_never_sent(path: str) -> bool:
+    return bool(NEVER_SENT.fullmatch(os.path.basename(path)))
+
+
 def freeze(
     bot: BotConfig,
     others: Others,
@@ -172,16 +174,14 @@ def _hash(frozen: Frozen, index: Path, check_stop: Callable[[], None]) -> None:
         stamp, file.digest = known.get(file.source, ((), ""))
         if stamp != stamp_of(file.status):
             check_stop()
-            # Whole seconds are the mark of a file system with coarse times.
-            tick_ns = _TICK_NS if file.status.st_ctime_ns % 10**9 else 2 * 10**9
-            is_settled = time_ns() - file.status.st_ctime_ns > tick_ns
+            is_lasting = is_settled(file.status)
             try:
                 file.digest = hash_of(file.source)
             except OSError as error:
                 warn(f"{frozen.bot.name}'s copy goes without {file.name!r}: {error.strerror}")
                 del frozen.files[file.path]
                 continue
-            if is_settled:
+            if is_lasting:
                 hashed[file.source] = stamp_of(file.status), file.digest
     with suppress(OSError):
         if hashed:
@@ -216,8 +216,3 @@ def digest_of(parts: Sequence[object]) -> str:
 def hash_of(path: str) -> str:
     with open(path, "rb", opener=without_waiting) as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
-
-
-def stamp_of(status: os.stat_result) -> tuple[int, ...]:
-    """What changes whenever a file is written or replaced."""
-    return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino

@@ -5,10 +5,11 @@ import os
 import shutil
 import tempfile
 from collections.abc import Collection, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from datetime import datetime
 from itertools import count
 from pathlib import Path
+from time import monotonic
 
 from twentynine.protocol.errors import InputError, RunError
 from twentynine.protocol.notes import inform
@@ -17,7 +18,11 @@ from twentynine.protocol.text import file_stem
 from twentynine.results.location import BOT_DATA, EARLIER, LOCK, LOGS, RUNS, WRITTEN
 from twentynine.results.store.reader import Store, is_blank
 from twentynine.results.store.schema import ALL_FILES, FILE_NAME, ForeignStore
+from twentynine.tournaments.cache import remove_tree
 from twentynine.tournaments.locks import LockTaken, holding
+
+_PROBE_SECONDS = 0.5
+"""A run waits this long for the lock, since `is_in_use` holds it for a moment."""
 
 
 def bots_folder(parent: Path, bot: str) -> Path:
@@ -36,7 +41,7 @@ def new_folder(kind: str) -> Path:
 def remove_if_no_run(folder: Path) -> None:
     """Remove a new folder in which no run began and no bot wrote, and then an empty `runs/`."""
     if not (folder / FILE_NAME).exists() and not (folder / WRITTEN).exists():
-        shutil.rmtree(folder, ignore_errors=True)
+        remove_tree(folder)
         with suppress(OSError):
             if folder.parent.name == RUNS:
                 folder.parent.rmdir()
@@ -53,7 +58,8 @@ def locked(folder: Path, bots: Collection[str] = ()) -> Iterator[None]:
         try:
             _refuse_foreign_files(folder, bots)
             (folder / LOGS).mkdir(parents=True, exist_ok=True)
-            stack.enter_context(holding(lock, on_acquired=_write_process_id))
+            deadline = monotonic() + _PROBE_SECONDS
+            stack.enter_context(holding(lock, lambda: monotonic() > deadline, _write_process_id))
         except LockTaken:
             holder = lock.read_bytes()[:20].decode(errors="replace").strip()
             raise InputError(
@@ -70,6 +76,17 @@ def locked(folder: Path, bots: Collection[str] = ()) -> Iterator[None]:
         finally:
             if (folder / FILE_NAME).exists() and is_blank(folder):  # no run began
                 _remove_store(folder)
+
+
+def is_in_use(folder: Path) -> bool:
+    """Whether a run is going on in the folder."""
+    try:
+        with holding(folder / LOCK) if (folder / LOCK).exists() else nullcontext():
+            return False
+    except LockTaken:
+        return True
+    except OSError:  # as for another user's run, which has a journal until it ends
+        return (folder / f"{FILE_NAME}-wal").exists()
 
 
 def _remove_store(folder: Path) -> None:
@@ -147,7 +164,7 @@ def _put_back(folder: Path, moved: dict[Path, Path]) -> None:
         _remove_store(folder)
     for path, aside in moved.items():
         if path.is_dir():
-            shutil.rmtree(path)
+            remove_tree(path)
         elif path.suffix == ".log" and path.exists():
             append_text(aside, path.read_bytes())
         shutil.move(aside, path)

@@ -13,6 +13,7 @@ from twentynine.protocol.faults import BotFault
 from twentynine.protocol.launch import Launch
 from twentynine.results.location import RUN_PARTS
 from twentynine.tournaments.cache import Places
+from twentynine.tournaments.config.items import Broken
 from twentynine.tournaments.config.model import BotConfig, Config
 from twentynine.tournaments.frozen.build import ensure_built
 from twentynine.tournaments.frozen.copy import Copy
@@ -66,6 +67,15 @@ def copy_of(
         return Copy(frozen, places, purpose, config.sandbox)
     except Uncopyable as why:
         raise InputError(f"{bot.name} can't be copied: {why}") from None
+
+
+def entered_copy(bot: BotConfig, config: Config, places: Places) -> Copy:
+    """A submission's copy. Raises Broken, with the reason for which a run would leave it out."""
+    try:
+        launch_of(bot, config, None)
+        return Copy(freeze(bot, Others(config, None)), places, (), config.sandbox)
+    except InputError as why:
+        raise Broken(str(why)) from None
 
 
 def built_launch(

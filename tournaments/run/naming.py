@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,13 +16,15 @@ from twentynine.bots.house import REVISIONS
 from twentynine.bots.kit.bot import Bot, Turn
 from twentynine.game.spelling import closest
 from twentynine.protocol.errors import InputError
+from twentynine.protocol.launch import PYTHON
 from twentynine.protocol.masking import masked_options
-from twentynine.protocol.notes import inform, warn
+from twentynine.protocol.notes import inform, listening, warn
 from twentynine.protocol.text import clean
 from twentynine.results.store.options import with_settings
 from twentynine.tournaments.cache import Places
 from twentynine.tournaments.config.flags import options_of
 from twentynine.tournaments.config.forms import split_command
+from twentynine.tournaments.config.items import ARCHIVE
 from twentynine.tournaments.config.load import ConfigSource, load_config
 from twentynine.tournaments.config.model import BotConfig, Config, TeamConfig, unused_name
 from twentynine.tournaments.frozen.entry import is_within
@@ -192,6 +195,23 @@ def config_naming(players: Sequence[Player], source: ConfigSource | None) -> Con
         if close := closest(_stem(word), names, cutoff=0.7):
             raise InputError(f'"{clean(word)}" is not in {_LADDER}; did you mean "{close}"?')
     return empty
+
+
+def submission_at(word: str, source: ConfigSource | None) -> Path | None:
+    """The folder or archive that a word names, unless it is a bot's name or a command line."""
+    path = Path(word)
+    if word in REVISIONS or not word or not os.path.exists(path):
+        return None
+    with suppress(InputError), listening(lambda _: None):
+        config = config_naming([word], source)
+        if word in _names(config) or spelling_of(word, config):
+            return None
+    if path.is_dir():
+        program = word.split(" ")[0]
+        return None if program == PYTHON or shutil.which(program) else path.resolve()
+    if re.search(r"(?i)\.ya?ml(\.txt)?$", word):
+        return path.parent.resolve()
+    return path.resolve() if ARCHIVE.fullmatch(word) else None
 
 
 def _stem(word: str) -> str:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -136,10 +136,11 @@ class Admission:
         for bot in bots:
             if bot.function and self._config.sandbox:
                 warn(f"{bot.name} plays inside the workers, so the sandbox doesn't confine it")
-            self.launches[bot.name] = launch_of(bot, self._config, runner.folder)
+            with self._refusing(bot) if bot.submission else nullcontext():
+                self.launches[bot.name] = launch_of(bot, self._config, runner.folder)
             if not bot.dir:
                 continue
-            if files := frozen.get(bot.name) or self.freeze(bot):
+            if bot.name not in self.refused and (files := frozen.get(bot.name) or self.freeze(bot)):
                 with self._refusing(bot):
                     self._copy(files)
             meter.count(1)

@@ -6,7 +6,6 @@ loop doesn't clash with a cluster's.
 """
 
 import atexit
-import shutil
 import tempfile
 import threading
 from collections.abc import Callable, Iterator, Mapping
@@ -30,7 +29,7 @@ from twentynine.protocol.process.log import list_owners, rotate_full_logs
 from twentynine.results.location import LOGS, WRITTEN
 from twentynine.results.store.schema import FILE_NAME
 from twentynine.results.store.writer import StoreWriter
-from twentynine.tournaments.cache import Places
+from twentynine.tournaments.cache import Places, remove_tree
 from twentynine.tournaments.config.flags import Overrides, read_time
 from twentynine.tournaments.config.model import Config
 from twentynine.tournaments.frozen.copy import Copy
@@ -127,7 +126,7 @@ class Runner(ExitStack):
             self.folder = chosen
         else:
             self.folder, self.is_temporary = Path(tempfile.mkdtemp(prefix="twentynine-")), True
-            atexit.register(shutil.rmtree, self.folder, ignore_errors=True)
+            atexit.register(remove_tree, self.folder)
         return self.folder
 
     @contextmanager

@@ -15,7 +15,14 @@ from twentynine.bots.house import REVISIONS
 from twentynine.protocol.errors import InputError, RunError
 from twentynine.protocol.notes import inform, listening
 from twentynine.protocol.text import listed
-from twentynine.results.store.models import BotVersion, Entrant, StoredVersion, seated
+from twentynine.results.store.models import (
+    BotVersion,
+    Changes,
+    Entrant,
+    Exclusion,
+    StoredVersion,
+    seated,
+)
 from twentynine.results.store.reader import Store
 from twentynine.tournaments.config.load import load_config
 from twentynine.tournaments.config.model import BotConfig, Config
@@ -139,7 +146,20 @@ def changed_files(bot: BotConfig, others: Others, version: StoredVersion) -> lis
 
 
 def changes_since(folder: Path) -> list[str]:
-    """A sentence for each bot of a run's standings that has changed, or is now left out.
+    return describe_changes(changed_entrants(folder))
+
+
+def describe_changes(changes: Changes) -> list[str]:
+    return [
+        f"{name} is now left out ({change.reason}), but counts until the next run"
+        if isinstance(change, Exclusion)
+        else f"{name} has changed since these results: {listed(change)}"
+        for name, change in changes.items()
+    ]
+
+
+def changed_entrants(folder: Path) -> Changes:
+    """What has happened to the bots of a run's standings since they played.
 
     It says nothing of a bot whose folder is not on this machine.
     """
@@ -150,24 +170,25 @@ def changes_since(folder: Path) -> list[str]:
         try:
             stored = msgspec.convert(store.info().config, Config)
         except msgspec.ValidationError:
-            return []
+            return {}
     today = replace(stored, bots=())
-    with suppress(InputError), listening(lambda _: None):
+    with suppress(InputError, RunError), listening(lambda _: None):
         today = load_config(stored.path) if stored.path else today
     entries, others = {bot.name: bot for bot in today.bots}, Others(stored, folder)
-    found = []
+    found: Changes = {}
     for bot in stored.bots:
         entry = entries.get(bot.name)
         if bot.name not in versions or bot.revision or (bot.env and not entry):
             continue  # the store has no `env` values, which may name files
         if entry:  # a match's or a gate's flags may have altered the entry
             bot = replace(bot, env=entry.env) if stored.only else entry
+            if bot.submission and entry.submission:  # a new zip is unpacked in a new place
+                bot = replace(bot, dir=entry.dir, submission=entry.submission)
         is_here = os.path.isdir(bot.dir or "")
         if is_here and (names := changed_files(bot, others, versions[bot.name])):
-            found.append(f"{bot.name} has changed since these results: {listed(names)}")
-    for each in () if stored.only else today.excluded:
-        if each.name in entrants:
-            found.append(
-                f"{each.name} is now left out ({each.reason}), but counts until the next run"
-            )
+            found[bot.name] = names
+    if today.bots and not stored.only:
+        reasons = {each.name: each for each in today.excluded}
+        for name in sorted(entrants.difference(today.partnerships())):
+            found[name] = reasons.get(name, Exclusion(name, "it has been withdrawn"))
     return found

@@ -57,7 +57,7 @@ def folder(tmp_path_factory):
         ("sh my bot/good.sh", "put it in quotes: 'my bot/good.sh'"),
         ("'sh good.sh'", "taken as one word"),
         ("'$HOME/good.sh'", "stay as typed"),
-        (r".\good.sh", "write ./good.sh"),
+        (r"'.\good.sh'", "write ./good.sh"),
         ("./Good.sh", "called good.sh"),
         ("./bin", "is a folder"),
         ("./link", "a link to gone"),

@@ -19,6 +19,7 @@ from twentynine.tournaments.config.forms import split_command
         ("env A=1 bot --level=3", ["env", "A=1", "bot", "--level=3"]),
         ("java -cp lib/* Main", ["java", "-cp", "lib/*", "Main"]),
         ("bot \\\n  --fast", ["bot", "--fast"]),
+        (r"printf 'a\n' my\ bot.py", ["printf", r"a\n", "my bot.py"]),
         ("bot a#b # fast | slow", ["bot", "a#b"]),
         ("~/bot '~/x'", ["/home/ann/bot", "~/x"]),
     ],

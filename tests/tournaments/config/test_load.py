@@ -217,7 +217,7 @@ REFUSALS = [
     ('bots:\n  - name: "a\\e[0m"\n    command: x', 2, "control character"),
     ('bots:\n  - name: ""\n    command: x', 2, "has no value"),
     (BOT + "    dir: nowhere", 4, "there is no folder"),
-    (BOT + '    dir: "C:\\Users\\ann"', 4, "expected escape sequence"),
+    (BOT + '    dir: "C:\\Users\\ann"', 4, "a backslash in double quotes"),
     (BOT + '    build: "make\n\n', 6, "a quoted scalar that starts on line 4"),
     (BOT + "    env: {A=1}", 4, "key: value"),
     (BOT + "    options: {n:1}", 4, "with the space"),

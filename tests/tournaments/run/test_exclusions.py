@@ -30,7 +30,7 @@ def test_everyone_who_is_left_out_is_stored_and_shown_with_the_reason(tmp_path):
     submit(tmp_path, os.fsdecode(b"Jos\xe9"), "command: x")
     submit(tmp_path, "late", "command: x\nbuild: touch built")
     submit(tmp_path, "typo", "comand: x")
-    submit(tmp_path, "zipped", "command: x", "zipped/bot.yaml")
+    submit(tmp_path, "zipped", "command: x", "zipped/bot.yml")
     submit(tmp_path, "করিম", "command: x\nbuild: echo $((6 * 7))nd line; exit 3")
     teams = [{"bots": ["greedy", "করিম"]}, {"bots": ["greedy", "late"]}]
     more = {"teams": teams, "anchor": {"করিম": 0}, "disqualify": {"late": "sent <too>\nlate"}}
@@ -48,7 +48,7 @@ def test_everyone_who_is_left_out_is_stored_and_shown_with_the_reason(tmp_path):
         "greedy+করিম": 'its bot "করিম" was left out',
         "late": "sent <too> late",
         "typo": 'bot.yaml:1: unknown key "comand"; did you mean "command"?',
-        "zipped": "its folder has no bot.yaml, only zipped/bot.yaml",
+        "zipped": "its folder has no bot.yaml, only zipped/bot.yml",
         "করিম": "its build, `echo $((6 * 7))nd line; exit 3`, failed (exit status 3)",
     }
     assert all(each.reason in done.stdout for each in run.excluded())
