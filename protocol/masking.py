@@ -223,7 +223,8 @@ def _secrets_of(launch: Launch) -> set[str]:
 
 
 def _dotenv_texts(launch: Launch) -> Iterator[str]:
-    for path in sorted(Path(launch.dir).glob("*.env*"))[:_MOST_DOTENVS] if launch.dir else ():
+    paths = Path(launch.dir).glob("*.env*") if launch.dir and os.path.isdir(launch.dir) else ()
+    for path in sorted(paths)[:_MOST_DOTENVS]:
         with suppress(OSError):
             if path.is_file() and not (launch.sandbox and path.is_symlink()):
                 with path.open(encoding="utf-8", errors="replace") as file:

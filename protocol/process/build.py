@@ -1,5 +1,6 @@
 """A bot's `build` step."""
 
+import os
 import shlex
 from pathlib import Path
 
@@ -41,6 +42,8 @@ def build(launch: Launch, logs: Path | None) -> None:
     if status is None:
         evidence = Evidence("it hangs, or needs a longer `build_time`", stderr=log.gist())
         raise BotFault("timeout", f"{what} took over {limit_ms} ms", evidence)
+    if launch.dir and not os.access(launch.dir, os.X_OK):
+        raise BotFault("crash", f"{what} removed or locked its folder", Evidence(stderr=log.gist()))
     if status:
         evidence = Evidence(_cause(child, status), exit=describe_status(status), stderr=log.gist())
         raise for_its_author(BotFault("crash", f"{what} failed", evidence), launch)

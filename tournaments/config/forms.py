@@ -239,7 +239,7 @@ def split_command(text: str) -> tuple[str, ...]:
         raise ValueError("the command has a NUL character; remove it")
     pieces = _pieces(text)
     bare = "".join(piece if len(piece) == 1 else _QUOTED for piece in pieces)
-    if comment := re.search(r"(?<!\S)#.*\s*\Z", bare):
+    if comment := re.compile(r"(?<!\S)#").search(bare, bare.rstrip().rfind("\n") + 1):
         pieces, bare = pieces[: comment.start()], bare[: comment.start()]
     for before, piece in pairwise(pieces):
         if re.fullmatch(r"[\w.:]\\\w", before + piece):

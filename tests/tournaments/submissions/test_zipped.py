@@ -17,8 +17,8 @@ NEST = "import os; [(os.mkdir('d'), os.chdir('d'), open('f', 'w')) for _ in rang
 
 def test_a_zip_is_known_by_its_files_however_they_are_packed(tmp_path):
     zipped(submit(tmp_path, "ann", **STAMPED), "my/")
-    before = versions(run := run_ladder(ladder := contest(tmp_path)))
-    assert before["ann"][1:] == (2, 0)
+    before = versions(run := run_ladder(ladder := contest(tmp_path, ["greedy", "random"])))
+    assert before["ann"][1:] == (4, 0)
     path = zipped(submit(tmp_path, "ann", **STAMPED), "my/", "\\")
     assert (versions(run_ladder(ladder)), builds_of(run, "ann")) == (before, 1)
     zipped(submit(tmp_path, "ann", f"{PLAY}#", **STAMPED))
