@@ -11,7 +11,7 @@ from twentynine.results.stats.standings import standings
 from twentynine.results.store.models import PlayedPair, RunInfo
 from twentynine.results.store.writer import StoreWriter
 from twentynine.tournaments.config.load import load_config
-from twentynine.tournaments.pairing.stages import contest_format
+from twentynine.tournaments.pairing.stages import LastRun, contest_format
 from twentynine.tournaments.run.plan import Plan
 from twentynine.tournaments.run.rounds import rounds_to_play
 
@@ -40,19 +40,22 @@ def play_contest(
     `half_points` gives a pair's result from the two names and its index. For a store with
     replays, `deals` gives a refereed pair that has such a result.
     """
-    config = load_config({"bots": ["greedy"], "matches": 2, "stages": stages})
+    config = load_config({"bots": ["greedy", "random"], "matches": 2, "stages": stages})
     entrants = {name: entrant(name, (versions or {}).get(name, "v1")) for name in sorted(names)}
     info = RunInfo("cup", "ladder", Rules(), seed, False, "forfeit", Limits(), False)
     plan = Plan(config, folder, info, {}, entrants, False)
     with StoreWriter.create(folder) as store:
+        last_run = LastRun(store.contest(), store.entrants())
         store.set_info(info)
         store.enter(list(entrants.values()))
-        format = contest_format(config, seed, store)
+        format = contest_format(config, seed, store, entrants.values(), last_run)
         for done, numbered in enumerate(rounds_to_play(plan, format, store)):
             store.commit()
             if done == rounds:
                 break
             store.add_pairs([p for q in numbered.queues for p in _played(q, half_points, deals)])
+        if store._db.in_transaction:  # no round was left to play
+            store.commit()
         return standings(store)
 
 

@@ -315,6 +315,8 @@ class Admission:
     def _refuse(self, name: str, refusal: Refused) -> None:
         if copy := self._runner.copies.get(name):
             refusal = replace(refusal, report=f"{refusal.report}\n  {copy.advice(refusal.report)}")
+            if folder := copy.frozen.bot.submission:  # the reason is shown with the standings
+                refusal = replace(refusal, reason=refusal.reason.replace(folder, name))
         self.refused[name] = refusal
 
     def refuse_failures(self) -> None:

@@ -54,8 +54,24 @@ def test_a_contest_is_played_to_a_winner_and_then_has_nothing_left(tmp_path):
     assert "Nothing is left to play" in again.stderr
     assert again.stdout.endswith(f"Winner: {run.winner}\n")
     assert printed("standings", ladder)["winner"] == run.winner
+    exported = map(json.loads, twentynine("export", ladder).stdout.splitlines())
+    placed = [(each["stage"], each["round"]) for each in printed("matches", ladder)]
+    assert placed == [(each["stage"], each["round"]) for each in exported]
+    assert (placed[0], placed[-1]) == (("heats", None), ("finals", "final"))
+    assert twentynine("matches", ladder, "--format", "csv").stdout.endswith(",finals,final\n")
+    assert {(each.stage, each.round) for each in run.decisions()} <= set(placed)
     match = run_match("bot0", "bot1", config=ladder, out=run.folder)
     assert (match.stages(), match.winner) == ([], None)
+
+
+def test_a_knockout_can_end_with_no_round_left_that_both_sides_are_there_for(tmp_path):
+    ladder = write_ladder(tmp_path, field(3), format="knockout", rules=SHORT)
+    [semis, final] = run_ladder(ladder).stages()[0].bracket
+    gone = semis.ties[1].winner
+    ladder.write_text(f"{ladder.read_text()}\ndisqualify: {{{gone}: copied}}")
+    assert twentynine("run", ladder).stdout.endswith(f"Winner: {semis.ties[0].winner}\n")
+    assert open_run(ladder).stages()[0].bracket[0] == semis
+    assert "now left out" not in twentynine("standings", ladder).stderr
 
 
 @pytest.mark.slow

@@ -26,8 +26,7 @@ def visit(browser):
 
         def note_request(request):
             if re.split("[#?]", request.url)[0] not in (
-                file.as_uri(),
-                f"{file.as_uri()}.latest.js",
+                file.as_uri() + ending for ending in ("", ".latest.js", ".update.js")
             ):
                 complaints.append(request.url)
 

@@ -1,12 +1,14 @@
 """Leagues, cuts and knockouts, on made-up results."""
 
 from collections import Counter
+from random import Random
 from statistics import fmean
 
 import pytest
 
 from support.contests import by_chance, by_strength, play_contest
 from support.simulation import holds
+from twentynine.results import open_run
 from twentynine.results.text.standings import render_standings
 
 CUP = [
@@ -32,14 +34,14 @@ def decisions(found):
     return [(stage.advanced, stage.bracket) for stage in found.stages]
 
 
-def test_each_stage_has_those_who_advanced_and_a_league_counts_the_earlier_matches():
+def test_each_stage_has_those_who_advanced_and_its_own_record():
     found = play_contest(CUP, ELOS, LUCK)
     heats, league, finals = found.stages
     assert heats.advanced == [row.name for row in heats.standings[:8]]
     assert {row.name for row in league.standings} == set(heats.advanced)
     assert {row.name for row in finals.standings} == set(league.advanced)
     assert {row.matches for row in heats.standings} == {8}
-    assert {row.matches for row in league.standings} == {8 + 14}
+    assert {row.matches for row in league.standings} == {14}
     assert [row.rank for row in league.standings] == list(range(1, 9))
     assert [row.rank for row in finals.standings] == [1, 2, 3, 3]
     ties = [tie for round in finals.bracket for tie in round.ties]
@@ -151,13 +153,114 @@ def test_a_winner_that_resubmits_starts_again_and_undoing_that_plays_nothing(tmp
     assert decisions(play_contest(CUP, ELOS, None, folder=tmp_path)) == decisions(first)
 
 
-def test_the_matches_of_one_that_is_taken_out_count_in_no_stage(tmp_path):
+def figures(stage):
+    return [(row.name, row.rank, row.elo, row.wins, row.losses) for row in stage.standings]
+
+
+def ties_of(stage):
+    return [(round.name, tie) for round in stage.bracket for tie in round.ties]
+
+
+def test_a_winner_that_leaves_loses_the_final_by_a_walkover_and_nothing_else_moves(tmp_path):
     first = play_contest(CUP, ELOS, LUCK, folder=tmp_path)
-    second = play_contest(CUP, ELOS.keys() - {first.winner}, LUCK, folder=tmp_path)
-    assert second.winner and first.winner not in render_standings(second, "json")
-    assert [len(stage.advanced) for stage in second.stages] == [8, 4, 1]
-    assert {row.matches for row in second.stages[0].standings} == {8}
+    second = play_contest(CUP, ELOS.keys() - {first.winner}, None, folder=tmp_path)
+    *earlier, (_, final) = ties_of(second.stages[2])
+    assert {first.winner, second.winner} == set(final.names) and final.decided_by == "walkover"
+    assert earlier == ties_of(first.stages[2])[:-1]
+    assert list(map(figures, second.stages[:2])) == list(map(figures, first.stages[:2]))
+    assert [(r.name, r.elo) for r in second.standings] == [
+        (r.name, r.elo) for r in first.standings if r.name != first.winner
+    ]
+    assert len(open_run(tmp_path).matches()) == second.matches_played == first.matches_played
+    assert f"{second.winner}, a walkover" in render_standings(second, "table")
     assert decisions(play_contest(CUP, ELOS, None, folder=tmp_path)) == decisions(first)
+
+
+def test_a_tie_that_is_still_to_be_played_is_a_walkover(tmp_path):
+    cup, results = [{"advance": 8}, {"format": "knockout"}], by_strength(ranked(10))
+    play_contest(cup, ranked(10), results, folder=tmp_path, rounds=2)
+    found = play_contest(cup, ranked(10).keys() - {"s01", "s07"}, results, folder=tmp_path)
+    assert [(tie.seeds, tie.winner, tie.decided_by) for _, tie in ties_of(found.stages[1])] == [
+        ((1, 8), "s01", "matches"),
+        ((4, 5), "s04", "matches"),
+        ((2, 7), "s02", "matches"),
+        ((3, 6), "s03", "matches"),
+        ((1, 4), "s04", "walkover"),
+        ((2, 3), "s02", "matches"),
+        ((2, 4), "s02", "matches"),
+    ]
+
+
+def test_one_that_leaves_an_unfinished_league_counts_for_nothing_in_it(tmp_path):
+    play_contest(CUP, ELOS, LUCK, folder=tmp_path, rounds=0)
+    found = play_contest(CUP, ELOS.keys() - {"bot19"}, LUCK, folder=tmp_path)
+    assert found.winner and "bot19" not in render_standings(found, "json")
+    assert [len(stage.advanced) for stage in found.stages] == [8, 4, 1]
+
+
+@pytest.mark.parametrize("change", ["both finalists leave", "another enters"])
+def test_the_stages_are_decided_afresh_if_those_who_left_cannot_keep_a_place(tmp_path, change):
+    first = play_contest(CUP, ELOS.keys() - {"bot00"}, LUCK, folder=tmp_path)
+    finalists = ties_of(first.stages[2])[-1][1].names
+    gone = {first.winner} if change == "another enters" else {"bot00", *finalists}
+    second = play_contest(CUP, ELOS.keys() - gone, LUCK, folder=tmp_path)
+    assert second.winner and first.winner not in render_standings(second, "json")
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_whoever_leaves_and_whenever_what_was_finished_stands(tmp_path, seed):
+    random, knockout = Random(seed), {"name": "finals", "format": "knockout"}
+    cup = random.choice([CUP, [CUP[0], {}], [knockout], [knockout | {"advance": 3}, {}]])
+    names = set(random.sample(sorted(ELOS), 11))
+    before = play_contest(cup, names, LUCK, folder=tmp_path, rounds=random.randrange(1, 6))
+    for rounds in random.randrange(2), None:
+        still_in = [stage for stage in before.stages if stage.standings][-1].standings
+        names -= {still_in[0].name if rounds is not None else random.choice(sorted(names))}
+        after = play_contest(cup, names, LUCK, folder=tmp_path, rounds=rounds)
+        if after.stages[0].entrants < 11:
+            break  # the last two have left, or the heats were unfinished
+        for old, new in zip(before.stages, after.stages, strict=True):
+            decided = [each for each in ties_of(old) if each[1].winner and each[0] != "final"]
+            assert all(each in ties_of(new) for each in decided)
+            assert old.state != "finished" or old.bracket or figures(old) == figures(new)
+        before = after
+    last = play_contest(cup, names, LUCK, folder=tmp_path)
+    assert last.winner in names and last.matches_played == last.matches_planned
+    assert play_contest(cup, names, None, folder=tmp_path) == last
+    assert last.winner in render_standings(last, "table", top=2)
+
+
+def test_a_gauntlet_stands_when_a_challenger_leaves(tmp_path):
+    def play(challengers, results):
+        stages = [{"format": "gauntlet", "challenger": challengers, "advance": 3}, {}]
+        return play_contest(stages, [*challengers, *ranked(3)], results, folder=tmp_path)
+
+    first = play(["greedy", "random"], by_strength({"greedy": 2, "random": 1} | ranked(3)))
+    second = play(["random"], None)
+    assert figures(second.stages[0]) == figures(first.stages[0])
+    assert (first.winner, second.winner) == ("greedy", "random")
+
+
+@pytest.mark.parametrize(("level", "pairings"), [(12, 60), (50, 100), (100, 100), (300, 0)])
+def test_a_play_off_has_at_most_a_hundred_pairings(level, pairings):
+    names = [f"copy{number}" for number in range(level)]
+    found = play_contest([{"opponents": 2, "advance": 8}], names, lambda *_: 2)
+    [stage] = found.stages
+    assert found.matches_played == 2 * (level + pairings)
+    assert (len(stage.advanced), stage.cut.settled_by, len(stage.cut.level)) == (8, "lot", level)
+    assert ("too many to play off" in render_standings(found, "table")) == (not pairings)
+
+
+def test_each_match_has_its_stage_and_round(tmp_path):
+    cup = [{"name": "heats", "advance": 3}, {"name": "finals", "format": "knockout"}]
+    strengths = {"a": 2, "b": 1, "c": 0, "d": 0}
+    play_contest(cup, strengths, by_strength(strengths), folder=tmp_path)
+    assert Counter((match.stage, match.round) for match in open_run(tmp_path).matches()) == {
+        ("heats", None): 12,
+        ("heats", "play-off"): 2,
+        ("finals", "semi-finals"): 2,
+        ("finals", "final"): 2,
+    }
 
 
 def test_intervals_after_a_cut_allow_for_the_luck_of_passing_it():

@@ -91,7 +91,7 @@ def test_the_store_does_no_more_for_a_late_round_than_for_an_early_one(has_varia
     with StoreWriter.create(None) as store:
         steps = []  # of SQLite's virtual machine
         store._db.set_progress_handler(lambda: steps.append(None), 1)
-        so_far = [len(steps) for _ in play_rounds(store, GeneratedFormat(lambda _: rounds()))]
+        so_far = [len(steps) for _ in play_rounds(store, GeneratedFormat(rounds()))]
     first, *_, last = (after - before for before, after in pairwise(so_far))
     # Each round of the same pairing leaves one row of the plan to pass over.
     assert last <= first * (1.01 if has_variants else 1.2)
