@@ -19,7 +19,7 @@ from twentynine.tournaments.config.model import Config
 from twentynine.tournaments.pairing.format import AdaptiveFormat, Format
 from twentynine.tournaments.pairing.league import League
 from twentynine.tournaments.pairing.precision import precision_round
-from twentynine.tournaments.pairing.stages import contest_format
+from twentynine.tournaments.pairing.stages import LastRun, contest_format
 from twentynine.tournaments.run.events import Workload
 from twentynine.tournaments.run.naming import Player, config_for
 from twentynine.tournaments.run.play import play
@@ -127,10 +127,12 @@ def run_match(
 def run_format(runner: Runner, config: Config, format: Format | None = None) -> Run | Workload:
     """Play this format, or else the config's own. A dry run only says what that would take."""
     with runner.open(config):
+        store = runner.store
+        last_run = LastRun(store.contest(), store.entrants())  # which `prepare` replaces
         plan = prepare(runner, config)
-        seed, store = plan.terms.seed, runner.store
+        seed = plan.terms.seed
         if config.stages:
-            format = contest_format(config, seed, store)
+            format = contest_format(config, seed, store, plan.entrants.values(), last_run)
         elif config.precision:
             format = AdaptiveFormat(stored_scores(store), partial(precision_round, config))
         workload = play(runner, plan, format or League(config, seed, store))

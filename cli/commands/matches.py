@@ -23,6 +23,7 @@ from twentynine.results.text.match import fault_report
 
 _SHOWN = 50
 _HEADERS = ["match", "team 0", "team 1", "score 0", "score 1", "winner", "end", "deals", "faults"]
+_CONTEST_HEADERS = [*_HEADERS, "stage", "round"]
 
 
 @click.command()
@@ -87,7 +88,8 @@ def command(
     if reports:
         click.echo("\n\n".join(_reports(folder, shown)))
     else:
-        click.echo(render_table(_HEADERS, [_row(each) for each in shown], format))
+        headers = _CONTEST_HEADERS if any(each.stage for each in shown) else _HEADERS
+        click.echo(render_table(headers, [_row(each)[: len(headers)] for each in shown], format))
     count = counted(total, "match", "matches")
     if total > len(shown):
         count = f"The first {len(shown):,} of {count}; --limit all lists the rest"
@@ -103,7 +105,17 @@ def _row(found: Listed) -> list[Cell]:
     end: str = found.end
     if isinstance(found, ListedShadow):
         winner, end = None, f"shadow of {found.shadow_of}"
-    return [found.match, *found.teams, *found.score, winner, end, found.deal_count, faults]
+    placing = found.stage, found.round
+    return [
+        found.match,
+        *found.teams,
+        *found.score,
+        winner,
+        end,
+        found.deal_count,
+        faults,
+        *placing,
+    ]
 
 
 def _reports(folder: Path, matches: Iterable[Listed]) -> Iterator[str]:
@@ -113,7 +125,7 @@ def _reports(folder: Path, matches: Iterable[Listed]) -> Iterator[str]:
 
 
 def _print_csv(matches: Iterator[Listed]) -> None:
-    headers = [header.replace(" ", "_") for header in _HEADERS]
+    headers = [header.replace(" ", "_") for header in _CONTEST_HEADERS]
     click.echo(",".join(headers))
     while rows := [_row(found) for found in islice(matches, 1000)]:
         click.echo(render_table(headers, rows, "csv").partition("\n")[2])

@@ -5,7 +5,6 @@ from pathlib import Path
 import click
 
 from twentynine.cli.options import PATH, Parsed, bot_output_option, history_option, workers_option
-from twentynine.cli.output.console import note
 from twentynine.cli.output.progress import progress_bar
 from twentynine.results.report.selection import DEFAULT_REPLAYS, REPLAYS_EACH, Wanted, replay_count
 
@@ -80,7 +79,6 @@ def command(
     RUN is a run's folder, or the config that made it. The run may still be going on.
     """
     from twentynine.tournaments.publish.report import Publisher
-    from twentynine.tournaments.run.versions import changes_since
 
     wanted = Wanted(replays, matches, bots)
     publisher = Publisher(
@@ -90,8 +88,6 @@ def command(
     if watch:
         publisher.watch(lambda: click.echo(places))
     else:
-        for change in changes_since(publisher.folder):
-            note(f"{change}.")
         with progress_bar("records") as track:
             publisher.publish(track=track)
         click.echo(places)

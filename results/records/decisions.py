@@ -39,6 +39,8 @@ class Decision(Struct, gc=False):
     winner: int | None
     end: End
     split: int
+    stage: str | None
+    round: str | None
 
 
 class ValuedDecision(Decision, gc=False):
@@ -68,4 +70,5 @@ def decisions(
                     FORMAT, match, pair, number, turn.place, seat, bots[seat], versions[seat],
                     turn.phase, turn.legal, views[seat], turn.action, turn.think_us,
                     Raw(turn.info) if turn.info else NO_INFO, result, winner, end, split,
+                    record.stage, record.round,
                 )  # fmt: skip

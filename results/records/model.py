@@ -53,7 +53,7 @@ class MatchRecord(Struct):
     """One match, in full.
 
     `teams` names the entrants, `seats` names the bot in each seat, and `versions` has the version
-    for each of those names.
+    for each of those names. `stage` and `round` say where in a contest it counts.
     """
 
     format: int
@@ -68,9 +68,11 @@ class MatchRecord(Struct):
     winner: int | None
     end: End
     faults: list[Fault]
+    stage: str | None = None
+    round: str | None = None
 
 
-class ShadowRecord(MatchRecord):
+class ShadowRecord(MatchRecord, kw_only=True):
     """A trial's shadow table, for replays. It is no match, and is never exported.
 
     `real` is the number of the real match, and `real_changes` what its deals added to the score.

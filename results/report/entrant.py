@@ -16,14 +16,17 @@ from twentynine.results.report.privacy import Censor, log_files, own_log
 from twentynine.results.report.profiles import profiles
 from twentynine.results.report.rendering import template
 from twentynine.results.report.replays import packed_pair
-from twentynine.results.report.selection import REPLAYS_EACH, Highlights, Wanted, select
+from twentynine.results.report.selection import REPLAYS_EACH, Wanted, deciding_matches, select
+from twentynine.results.report.ties import played_ties
 from twentynine.results.stats.standings import standings
-from twentynine.results.store.models import Entrant, MatchSummary
+from twentynine.results.store.models import Changes, Entrant, MatchSummary
 from twentynine.results.store.reader import Store
 
 PAGE, RECORDS, LOG = "index.html", "matches.jsonl", "log.txt"
 _LOG_ON_THE_PAGE = 50_000
 """The characters of a log's end that its page shows."""
+_OF_THE_LAST_TIE = 20
+"""So many matches of an entrant's last tie have a replay, besides each tie's deciding pair."""
 
 
 class EntrantFiles:
@@ -35,13 +38,19 @@ class EntrantFiles:
     """
 
     def __init__(
-        self, store: Store, history: bool, censor: Censor, logs: Path, has_logs: bool
+        self,
+        store: Store,
+        history: bool,
+        censor: Censor,
+        logs: Path,
+        has_logs: bool,
+        changes: Changes,
     ) -> None:
         self._store, self._history, self._censor = store, history, censor
         self._logs, self._has_logs = logs, has_logs
         stats, overview = store.bot_stats(history), MatchOverview(store, history)
         self._found = found = standings(store, history, stats)
-        self._facts: dict[str, Any] = common_facts(store, censor, found)
+        self._facts: dict[str, Any] = common_facts(store, censor, found, changes)
         entrants = store.entrants(history)
         self._excluded = {each.name: each for each in store.info().excluded}
         self._bots = {name: [name] for name in self._excluded} | _bots_by_owner(entrants)
@@ -97,7 +106,12 @@ class EntrantFiles:
             halves = map(store.record, (2 * pair - 1, 2 * pair))
             return packed_pair((censor.record(each, name) for each in halves), lessons)
 
-        extra = overview.matches_each * len({store.summary(match).pair for match in taught})
+        ties = [each for each in played_ties(found, overview) if name in each.tie.names]
+        highlights = deciding_matches(ties)
+        last_tie = ties[0].matches[:_OF_THE_LAST_TIE] if ties else []
+        highlights = highlights._replace(matches=[*highlights.matches, *last_tie])
+        pairs = {store.summary(match).pair for match in (*highlights.matches, *taught)}
+        extra = overview.matches_each * len(pairs)
         wanted = Wanted(REPLAYS_EACH + extra if replays is None else replays)
         met = {each for pairing in overview.pairings.values() for each in pairing.names}
         met |= {name, *self._bots[name], *(team.name for each in own for team in each.teams)}
@@ -110,9 +124,8 @@ class EntrantFiles:
             "profiles": own,
             "labels": labels,
             "match_list": overview.match_list(labels),
-            "selection": select(
-                store, overview, found, wanted, 0, pack, Highlights((), ""), taught
-            ),
+            "ties": ties,
+            "selection": select(store, overview, found, wanted, 0, pack, highlights, taught),
             "log": log[-_LOG_ON_THE_PAGE:],
             "log_is_cut": len(log) > _LOG_ON_THE_PAGE,
             "log_is_withheld": not self._has_logs and self.bots_with_logs(name),

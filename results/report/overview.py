@@ -9,11 +9,14 @@ from twentynine.protocol.faults import FaultKind
 from twentynine.results.records.model import Fault
 from twentynine.results.store.models import Key, MatchSummary, seated
 from twentynine.results.store.reader import Store
+from twentynine.results.store.stages import Placing
 
 FAULT_KINDS: tuple[str, ...] = get_args(FaultKind)
 MOST_EXAMPLES = 20
 
-_COLUMNS = ("gap", "pairing", "score0", "score1", "winner", "end", "deals", "faults", "aside")
+_COLUMNS = (
+    "gap", "pairing", "score0", "score1", "winner", "end", "deals", "faults", "aside", "placing",
+)  # fmt: skip
 
 
 class Example(NamedTuple):
@@ -56,7 +59,8 @@ class MatchOverview:
         self, store: Store, history: bool, only: Sequence[MatchSummary] | None = None
     ) -> None:
         met = store.pairings(history) if only is None else [store.pairing(m.pairing) for m in only]
-        self.pairings = {p.id: p for p in met if history or (p.first.current and p.second.current)}
+        all_count = history or not store.info().tuning
+        self.pairings = {p.id: p for p in met if all_count or all(e.current for e in p.sides)}
         """Those whose matches are in the standings."""
         self._pairing = store.pairing
         self.listed: set[int] = set()
@@ -66,7 +70,11 @@ class MatchOverview:
         self.columns: dict[str, list[Any]] = {name: [] for name in _COLUMNS}
         """The page's list of matches. `gap` is a match's number less that of the one before, which
         compresses better. `faults` has the seat and kind of each, or is None. `aside` is
-        "shadow" or "tried" for a match that is listed only for its faults."""
+        "shadow" or "tried" for a match that is listed only for its faults. `placing` is an index of
+        `placings`."""
+        self.placings: dict[Placing, int] = {}
+        self.ties: dict[tuple[Placing, frozenset[str]], dict[int, int]] = defaultdict(dict)
+        """By round and entrants, the first entrant's half points in each match."""
         self.pairs: dict[int, list[tuple[int, int]]] = defaultdict(list)
         """By pairing, each pair's number and the first entrant's half points, in order."""
         self.faulted: dict[tuple[Key, str], list[tuple[int, int]]] = defaultdict(list)
@@ -81,9 +89,14 @@ class MatchOverview:
             faults = [(fault.seat, fault.kind) for fault in summary.faults] or None
             aside = None if summary.pairing in self.pairings else "tried"
             aside = "shadow" if summary.is_shadow else aside
+            placing = store.placing(summary)
+            if placing.round:
+                names = frozenset(side.name for side in self._pairing(summary.pairing).sides)
+                self.ties[placing, names][summary.match] = summary.half_points
             row = (
                 summary.match - last, summary.pairing, *summary.score, summary.winner,
                 summary.end, summary.deals, faults, aside,
+                self.placings.setdefault(placing, len(self.placings)),
             )  # fmt: skip
             for column, value in zip(self.columns.values(), row, strict=True):
                 column.append(value)
@@ -97,7 +110,10 @@ class MatchOverview:
                 half_points = 0
 
     def match_list(self, labels: Mapping[Key, str]) -> dict[str, Any]:
-        """The `columns`, and `sides`: by pairing, the name of each entrant and of its two bots."""
+        """The `columns`, each placing's stage and title, and each pairing's `sides`.
+
+        A side is the name of an entrant, and then those of its two bots.
+        """
         sides = {
             key: [
                 [labels.get((each.name, each.version), each.name) for each in (side, *side.bots)]
@@ -105,7 +121,8 @@ class MatchOverview:
             ]
             for key in dict.fromkeys(self.columns["pairing"])
         }
-        return {"sides": sides, **self.columns}
+        placings = [(each.stage or "", each.title) for each in self.placings]
+        return {"sides": sides, "placings": placings, **self.columns}
 
     def _note_faults(self, summary: MatchSummary) -> None:
         for at, fault in enumerate(summary.faults, 1):

@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from datetime import UTC, datetime
 from functools import cache
 from importlib.metadata import version
 from statistics import fmean
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct, structs
 
@@ -22,9 +23,10 @@ from twentynine.results.report.selection import (
     Selection,
     Wanted,
     costliest_deals,
-    last_ties,
+    deciding_matches,
     select,
 )
+from twentynine.results.report.ties import played_ties
 from twentynine.results.report.wording import name_parts
 from twentynine.results.stats.bot_stats import BotStats
 from twentynine.results.stats.comparison import stored_comparison
@@ -35,7 +37,7 @@ from twentynine.results.stats.rows import Opponent
 from twentynine.results.stats.scores import stored_scores
 from twentynine.results.stats.standings import Standings, standings
 from twentynine.results.stats.tuning import stored_tuning
-from twentynine.results.store.models import Key
+from twentynine.results.store.models import Changes, Exclusion, Key
 from twentynine.results.store.reader import Store
 from twentynine.results.text.standings import is_head_to_head, version_labels
 
@@ -56,11 +58,19 @@ class Page(Struct, frozen=True):
 class Edition(Struct, frozen=True):
     """One writing of a page that is kept current. A later one has a higher `number`.
 
-    `beacon` is the name of the script beside it that gives the latest number.
+    `beacon` names the script beside the page that gives the latest number, and `update` the one
+    that holds that edition. The last edition names neither.
     """
 
     number: int
-    beacon: str
+    """The time of writing, in milliseconds since 1970."""
+    state: Literal["live", "finished", "stopped", "no longer followed"]
+    beacon: str = ""
+    update: str = ""
+
+    @property
+    def time(self) -> str:
+        return f"{datetime.fromtimestamp(self.number / 1000, UTC):%Y-%m-%d %H:%M:%S} UTC"
 
 
 def report(
@@ -69,16 +79,18 @@ def report(
     wanted: Wanted,
     history: bool = False,
     edition: Edition | None = None,
+    changes: Changes | None = None,
 ) -> Page:
     """Write a run's report. With `history`, it includes retired versions and removed bots."""
     stats = store.bot_stats(history)
     found, overview = standings(store, history, stats), MatchOverview(store, history)
     page = template("report.html")
-    facts = _facts(store, censor, found, overview, stats)
+    facts = _facts(store, censor, found, overview, stats, changes or {})
     lessons = lessons_of(profile.review for profile in facts["profiles"])
     taught = [lesson.example.match for lesson in lessons]
-    comparison, facts = facts["comparison"], as_published(facts | {"edition": edition}, censor)
-    highlights = costliest_deals(comparison) if comparison else last_ties(store, overview)
+    comparison = facts["comparison"]
+    highlights = costliest_deals(comparison) if comparison else deciding_matches(facts["ties"])
+    facts = as_published(facts, censor) | {"edition": edition}
 
     @cache
     def pack(pair: int) -> tuple[str, int]:
@@ -104,18 +116,28 @@ def as_published(facts: dict[str, Any], censor: Censor) -> dict[str, Any]:
     return facts | parts | {"match_list": facts["match_list"] | parts}
 
 
-def common_facts(store: Store, censor: Censor, found: Standings) -> dict[str, Any]:
+def common_facts(
+    store: Store, censor: Censor, found: Standings, changes: Changes
+) -> dict[str, Any]:
     """The values that an entrant's page shows, as the public one does.
 
     The stored config is left out, since it holds paths and may hold tokens. So is a secret seed.
     """
-    info = store.info()
+    info, labels = store.info(), version_labels(found)
+    entered = [row for stage in found.stages[:1] for row in stage.standings]
+    rounds = (each for stage in store.contest().stages for each in stage.placed_spans())
     return {
         "censor": censor,
         "standings": found,
         "has_ratings": (info.kind == "ladder" or found.history) and not is_head_to_head(found),
         "has_trials": store.has_trials(),
-        "labels": version_labels(found),
+        "labels": labels,
+        "entered": {row.name: labels[row.name, row.version] for row in entered},
+        "stage_titles": [placing.title for placing, spans in rounds if spans or not placing.round],
+        "changes": {
+            name: censor.reason(change) if isinstance(change, Exclusion) else None
+            for name, change in changes.items()
+        },
         "has_teams": any(row.bots[0] != row.name for row in found.standings),
         "sharing_rank": Counter((row.group, row.rank) for row in found.standings if row.rank),
         "fault_kinds": FAULT_KINDS,
@@ -133,6 +155,7 @@ def _facts(
     found: Standings,
     overview: MatchOverview,
     stats: Mapping[Key, BotStats],
+    changes: Changes,
 ) -> dict[str, Any]:
     """The values that the public page shows."""
     info, labels, gate = store.info(), version_labels(found), stored_gate(store)
@@ -140,8 +163,8 @@ def _facts(
     everyone = [each for each in everyone if not each.is_variant or each in entrants]
     retired = info.kind == "ladder" and any(not entrant.current for entrant in everyone)
     past = standings(store, history=True) if retired and not found.history else found
-    preset, changes = nearest_preset(info.rules)
-    facts, anchor = common_facts(store, censor, found), info.anchor and info.anchor[1]
+    preset, switches = nearest_preset(info.rules)
+    facts, anchor = common_facts(store, censor, found, changes), info.anchor and info.anchor[1]
     has_chart = facts["has_ratings"] and not store.has_trials()
     return facts | {
         "entrants": entrants,
@@ -156,9 +179,10 @@ def _facts(
         "pick": stored_pick(store, "RUN"),
         "history": _public_history(store, censor),
         "profiles": profiles(found, entrants, stats, overview, habits_by_version(store)),
+        "ties": played_ties(found, overview),
         "match_list": overview.match_list(labels),
         "preset": preset,
-        "changed_switches": changes,
+        "changed_switches": switches,
     }
 
 

@@ -273,19 +273,14 @@ def _is_over(store: Store) -> bool:
     a pick or a history.
     """
     from twentynine.results.stats.gate_tally import stored_gate  # NumPy is slow to import
-    from twentynine.results.stats.standings import matches_left
-    from twentynine.results.stats.tuning import replay_tuning
+    from twentynine.results.stats.standings import is_finished
 
-    info, pairings = store.info(), store.pairings()
+    info = store.info()
     is_contest = info.sandbox or info.config.get("stages") or info.config.get("submissions")
     if is_contest or info.shard or info.excluded or info.pick or info.history:
         return False
-    if info.gate is not None:
-        gate = stored_gate(store)
-        return bool(gate and gate.stop and gate.stop != "max_pairs")
-    if info.tuning:
-        return not replay_tuning(store).left
-    return bool(pairings) and not matches_left(store, pairings, store.contest())
+    gate = stored_gate(store)
+    return is_finished(store) and not (gate and gate.stop == "max_pairs")
 
 
 def log_files(logs: Path, bot: str) -> list[Path]:

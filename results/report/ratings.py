@@ -14,7 +14,7 @@ from twentynine.results.stats.ratings import Rating, rate
 from twentynine.results.stats.rows import Standing
 from twentynine.results.stats.sprt import Estimate
 from twentynine.results.stats.standings import Standings
-from twentynine.results.store.models import Key
+from twentynine.results.store.models import Key, Pairing
 from twentynine.results.text.standings import MOST_FOR_A_GRID
 
 _CHECKPOINTS = 40
@@ -104,7 +104,8 @@ def _trails(
     few entrants are followed.
     """
     members, is_big = set(keys), len(keys) > MOST_FOR_A_GRID
-    pairings = {key: p for key, p in overview.pairings.items() if p.first.key in members}
+    pairings = {key: p for key, p in overview.pairings.items() if members & _keys(p)}
+    everyone = [*keys, *sorted(set().union(*map(_keys, pairings.values())) - members)]
     pairs = sorted(
         (index + key * _GOLDEN % 1, key, half_points)
         for key in pairings
@@ -118,11 +119,15 @@ def _trails(
         counts[key][half_points] += 1
         if played in stops:
             met = [(pairings[k].first.key, pairings[k].second.key, c) for k, c in counts.items()]
-            ratings = rate(keys, met, anchor)
+            ratings = rate(everyone, met, anchor, among=members)
             if all(rating.group == 1 for rating in ratings.values()):
                 for entrant, trail in trails.items():
                     trail.append((2 * played, ratings[entrant]))
     return trails
+
+
+def _keys(pairing: Pairing) -> set[Key]:
+    return {pairing.first.key, pairing.second.key}
 
 
 def _chart(trails: dict[Key, _Trail], labels: Mapping[Key, str]) -> LineChart:

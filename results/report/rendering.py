@@ -27,8 +27,8 @@ from twentynine.results.text.standings import (
 
 _STYLES = ("theme", "layout", "charts", "contest", "table", "replay")
 _SCRIPTS = (
-    "dom", "address", "pickers", "finder", "matches", "cards", "table", "commentary", "replay",
-    "controls", "follow", "main",
+    "dom", "redraw", "address", "pickers", "finder", "matches", "cards", "table", "commentary",
+    "replay", "controls", "follow", "main",
 )  # fmt: skip
 
 

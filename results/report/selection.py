@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain, islice, zip_longest
+from itertools import chain, zip_longest
 from typing import NamedTuple, TypeVar
 
 from msgspec import Struct
@@ -11,6 +11,7 @@ from twentynine.game.spelling import suggest
 from twentynine.protocol.errors import InputError
 from twentynine.protocol.text import counted
 from twentynine.results.report.overview import MatchOverview
+from twentynine.results.report.ties import PlayedTie
 from twentynine.results.stats.comparison import Comparison
 from twentynine.results.stats.standings import Standings
 from twentynine.results.store.models import Pairing
@@ -19,8 +20,6 @@ from twentynine.results.store.reader import Store
 DEFAULT_REPLAYS = 400
 REPLAYS_EACH = 10
 """The default on an entrant's own page."""
-_TIES = 15
-"""A knockout's last four rounds."""
 _FAULTS_SHARE = 0.75
 """The most that pairs with faults take at first, so that one crashing bot can't take all."""
 _HABITS_SHARE = 0.5
@@ -51,10 +50,14 @@ class Selection(Struct, frozen=True):
 
 
 class Highlights(NamedTuple):
-    """Matches that go before those with faults, and what the page calls them."""
+    """Matches that go before those with faults, and what the page calls them.
+
+    The `further` ones take turns with the matches that no rule picks.
+    """
 
     matches: Sequence[int]
     called: str
+    further: Sequence[int] = ()
 
 
 def costliest_deals(comparison: Comparison) -> Highlights:
@@ -62,18 +65,10 @@ def costliest_deals(comparison: Comparison) -> Highlights:
     return Highlights(matches, "those with the costliest deals")
 
 
-def last_ties(store: Store, overview: MatchOverview) -> Highlights:
-    """The first match of each tie in a knockout's last rounds, starting from the final."""
-    rounds = [each for stage in store.contest().stages for each in stage.rounds]
-    spans = (tie.spans[0] for each in reversed(rounds) for tie in each if tie.spans)
-    pairs = {
-        (p.first.name, p.second.name): overview.pairs[p.id]
-        for p in overview.pairings.values()
-        if p.first.current and p.second.current
-    }
-    begun = (pairs.get((each.first, each.second), [])[each.start :] for each in spans)
-    firsts = (2 * played[0][0] - 1 for played in begun if played)
-    return Highlights(list(islice(firsts, _TIES)), "the first pair of each of the last ties")
+def deciding_matches(ties: Sequence[PlayedTie]) -> Highlights:
+    deciding = [each.deciding or each.matches[0] for each in ties]
+    further = [match for each in ties for match in each.matches]
+    return Highlights(deciding, "the pairs that decided ties", further)
 
 
 def replay_count(text: str) -> float:
@@ -105,15 +100,15 @@ def select(
     kept = {
         key for key in set(overview.columns["pairing"]) if _has(store.pairing(key), wanted.bots)
     }
-    examples, habits = (
+    examples, further, habits = (
         dict.fromkeys(each.pair for each in map(store.summary, matches) if each.pairing in kept)
-        for matches in (highlights.matches, taught)
+        for matches in (highlights.matches, highlights.further, taught)
     )
     faulted = dict.fromkeys(
         pair for pairing, pair in in_turn(overview.faulted.values()) if pairing in kept
     )
     spread = (pair for pair, _ in in_turn(overview.pairs[each.id] for each in pairings))
-    clean = (pair for pair in spread if pair not in faulted)
+    clean = (pair for pair in in_turn([further, spread]) if pair not in faulted)
 
     default = wanted.replays is None
     places = (DEFAULT_REPLAYS if wanted.replays is None else wanted.replays) / overview.matches_each
@@ -144,7 +139,9 @@ def select(
     if shown:
         some = "every one" if shown == len(faulted) else f"{shown:,} of the {len(faulted):,}"
         parts.append(f"pairs with faults ({some})")
-    if others:
+    if others and further:
+        parts.append("more of the latest ties, and the first pairs of other pairings")
+    elif others:
         parts.append("the first pairs of each pairing in turn, neighbours in the standings first")
     firsts = (store.summary(2 * pair - 1) for pair in sorted(replays, key=faulted.__contains__))
     opening = (each.mirror if each.is_shadow else each.match for each in firsts)

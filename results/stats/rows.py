@@ -1,10 +1,10 @@
 """The rows of a table of standings, for a whole run or for one of its stages."""
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
 
-from twentynine.results.stats.ratings import Rating, rate
+from twentynine.results.stats.ratings import Rating
 from twentynine.results.stats.sprt import rounded
 from twentynine.results.store.models import Entrant, Key, Pairing
 
@@ -54,18 +54,6 @@ class Standing(Struct, frozen=True):
     def tag(self) -> str:
         """The word for one that isn't `current`."""
         return "tried" if self.variant else "retired"
-
-
-def standing_rows(
-    entrants: Mapping[Key, Entrant],
-    pairings: Sequence[Pairing],
-    faults: Mapping[Key, int],
-    anchor: tuple[Key, float] | None,
-    among: Container[Key] | None = None,
-) -> list[Standing]:
-    """Rate the entrants on these pairings, best first. With `among`, only those get a row."""
-    counts = [(p.first.key, p.second.key, p.counts) for p in pairings]
-    return rows_of(rate(list(entrants), counts, anchor, among=among), entrants, pairings, faults)
 
 
 def rows_of(

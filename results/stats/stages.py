@@ -2,13 +2,15 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import pairwise
 from statistics import fmean, variance
 from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from twentynine.results.stats.rows import Standing, standing_rows
+from twentynine.results.stats.ratings import rate
+from twentynine.results.stats.rows import Standing, rows_of
 from twentynine.results.stats.sprt import Z95
 from twentynine.results.store.models import Key, Pairing
 from twentynine.results.store.reader import Store
@@ -19,10 +21,24 @@ from twentynine.results.store.stages import (
     StoredContest,
     StoredStage,
     StoredTie,
+    round_name,
 )
 
 CLEAR_CHANCE = 0.95
 """A cut is within the error unless the last in is this likely to be stronger than the first out."""
+
+
+class PlayOffRecord(Struct, frozen=True):
+    """An entrant's matches in a play-off."""
+
+    name: str
+    wins: int
+    losses: int
+    draws: int
+
+    @property
+    def points(self) -> float:
+        return self.wins + self.draws / 2
 
 
 class Cut(Struct, frozen=True):
@@ -35,7 +51,9 @@ class Cut(Struct, frozen=True):
     within_error: bool
     settled_by: Literal["rating", "play-off", "lot"]
     level: list[str]
-    """Those who had equal ratings on both sides of it, and so played off."""
+    """Those who had equal ratings on both sides of it."""
+    play_off: list[PlayOffRecord]
+    """How each of those did. It is empty if they were too many to play off."""
 
 
 class Tie(Struct, frozen=True):
@@ -66,7 +84,10 @@ class StageStandings(Struct, frozen=True):
     entrants: int = 0
     """How many are in it, once it has begun."""
     standings: list[Standing] = []
-    """Its own entrants, best first. A knockout ranks them by the round that they reached."""
+    """Its own entrants, best first, with their records in this stage alone.
+
+    A league's ratings count the earlier stages too. A knockout ranks by the round reached.
+    """
     advanced: list[str] = []
     """Those who go on, in order of seeding. From the last stage, that is the winner."""
     cut: Cut | None = None
@@ -80,7 +101,7 @@ class StageStandings(Struct, frozen=True):
 def stage_standings(
     store: Store, contest: StoredContest, anchor: tuple[Key, float] | None
 ) -> list[StageStandings]:
-    """Each stage's standings. A league counts the earlier stages too, and a knockout doesn't."""
+    """Each stage's standings."""
     if not contest.stages:
         return []
     results, found, earlier = _Results(store), [], list[Span]()
@@ -94,12 +115,12 @@ def stage_standings(
         )
         shown = replace(shown, selection_bias=round(bias, 2))
         if stage.entrants and stage.format == "knockout":
-            rows = _by_round_reached(results.rows(stage.entrants, own, anchor), stage)
+            rows = _by_round_reached(results.rows(stage.entrants, own, [], anchor), stage)
             shown = replace(shown, standings=rows, bracket=_bracket(stage, results))
         elif stage.entrants:
-            rows = results.rows(stage.advanced + stage.entrants, earlier + own, anchor)
+            rows = results.rows(stage.advanced + stage.entrants, own, earlier, anchor)
             wider = widened(rows, dict.fromkeys(stage.entrants, shown.selection_bias))
-            shown = replace(shown, standings=wider, cut=_cut(stage, rows))
+            shown = replace(shown, standings=wider, cut=_cut(stage, rows, results))
             bias += selection_bias(stage.advanced, rows)
         found.append(shown)
         earlier += own + stage.play_off
@@ -109,21 +130,17 @@ def stage_standings(
 def pairs_left(store: Store, contest: StoredContest) -> int:
     """The pairs that are still to be played in all the stages, but for tie-breaks yet to come."""
     spans = [span for stage in contest.stages for span in stage.rated_spans() + stage.play_off]
+    spans = [span for span in spans if contest.left.keys().isdisjoint((span.first, span.second))]
     stored = sum(sum(pairing.counts) for pairing in _Results(store).pairings(spans))
     return sum(span.stop - span.start for span in spans) - stored + contest.pairs_ahead
 
 
-def round_name(ties: int, advance: int) -> str:
-    """What a knockout's round is called, given its ties, byes included, and how many go on."""
-    names = {1: "final", 2: "semi-finals", 4: "quarter-finals"} if advance == 1 else {}
-    return names.get(ties, f"round of {2 * ties}")
-
-
 class _Results:
-    """The current entrants' stored pairs, to be looked up by span."""
+    """A contest's stored pairs, to be looked up by span."""
 
     def __init__(self, store: Store) -> None:
-        self._entrants = {entrant.name: entrant for entrant in store.entrants()}
+        left = store.contest().left.items()
+        self._entrants = {e.name: e for e in store.entrants(True) if e.current or e.key in left}
         self._pairings = {(p.first.name, p.second.name): p for p in store.pairings()}
         self._scores = {(pairing, index): rest for pairing, index, *rest in store.scores()}
         self._faulty_sides: dict[tuple[int, int], list[int]] = defaultdict(list)
@@ -131,18 +148,28 @@ class _Results:
             self._faulty_sides[pairing, index].append(side)
 
     def rows(
-        self, names: list[str], spans: list[Span], anchor: tuple[Key, float] | None
+        self,
+        names: list[str],
+        own: list[Span],
+        earlier: list[Span],
+        anchor: tuple[Key, float] | None,
     ) -> list[Standing]:
-        """These entrants' rows, going by these pairs. Equal ones stay in the order given."""
+        """These entrants' rows for their `own` pairs, rated with the `earlier` ones as well.
+
+        Equal ones stay in the order given.
+        """
+        spans = earlier + own
         everyone = dict.fromkeys([*names, *(n for s in spans for n in (s.first, s.second))])
         entrants = {self._entrants[name].key: self._entrants[name] for name in everyone}
         faults = Counter(
             pairing.sides[side].key
-            for pairing, index in self._stored(spans)
+            for pairing, index in self._stored(own)
             for side in self._faulty_sides.get((pairing.id, index), ())
         )
+        counts = [(p.first.key, p.second.key, p.counts) for p in self.pairings(spans)]
         among = {self._entrants[name].key for name in names}
-        return standing_rows(entrants, self.pairings(spans), faults, anchor, among)
+        ratings = rate(list(entrants), counts, anchor, among=among)
+        return rows_of(ratings, entrants, self.pairings(own), faults)
 
     def pairings(self, spans: Iterable[Span]) -> list[Pairing]:
         """The pairings that have results in these spans, with those results alone."""
@@ -165,16 +192,18 @@ class _Results:
                 yield from ((pairing, at) for at in indexes if (pairing.id, at) in self._scores)
 
 
-def _cut(stage: StoredStage, rows: list[Standing]) -> Cut | None:
-    advanced = set(stage.advanced)
-    out = [row.name for row in rows if row.name not in advanced]
-    if not advanced or not out:
+def _cut(stage: StoredStage, rows: list[Standing], results: _Results) -> Cut | None:
+    if not stage.advanced or rows[-1].name == stage.advanced[-1]:
         return None
-    is_level = out[0] in stage.level and stage.advanced[-1] in stage.level
-    chance = 0.5 if is_level else rows[len(advanced) - 1].ahead_of_next or 0.5
+    last_in, first_out = next(two for two in pairwise(rows) if two[0].name == stage.advanced[-1])
+    is_level = first_out.name in stage.level and last_in.name in stage.level
+    chance = 0.5 if is_level else last_in.ahead_of_next or 0.5
     how: Literal["rating", "play-off", "lot"]
     how = "lot" if stage.by_lot else "play-off" if stage.level else "rating"
-    return Cut(stage.advanced[-1], out[0], chance, chance < CLEAR_CHANCE, how, stage.level)
+    played = results.rows(stage.level, stage.play_off, [], None) if stage.play_off else []
+    records = [PlayOffRecord(row.name, row.wins, row.losses, row.draws) for row in played]
+    is_close = chance < CLEAR_CHANCE
+    return Cut(last_in.name, first_out.name, chance, is_close, how, stage.level, records)
 
 
 def _by_round_reached(rows: list[Standing], stage: StoredStage) -> list[Standing]:

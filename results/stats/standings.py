@@ -124,7 +124,9 @@ def standings(
         ratings = _ratings_from(leads, entrants, anchor[1])
     else:
         totals = [(p.first.key, p.second.key, _totals(store, p)) for p in pairings]
-        ratings = rate(list(entrants), totals, anchor)
+        among = set(entrants)  # one that has left a contest has no row, though its matches count
+        entrants |= {side.key: side for p in pairings for side in p.sides}
+        ratings = rate(list(entrants), totals, anchor, among=among)
     rows = rows_of(ratings, entrants, pairings, store.faults(history))
     contest = store.contest()
     stages = stage_standings(store, contest, anchor)
@@ -197,6 +199,20 @@ def _sureness(lead: Estimate) -> float | None:
     if end is None or end == lead.elo:
         return None
     return NormalDist().cdf(Z95 * lead.elo / (lead.elo - end))
+
+
+def is_finished(store: Store) -> bool:
+    """Whether the run has got to its end, so that the same command would play nothing."""
+    info, contest = store.info(), store.contest()
+    if contest.stages:
+        return bool(contest.stages[-1].advanced)
+    if info.gate is not None:
+        gate = stored_gate(store)
+        return bool(gate and gate.stop)
+    if info.tuning:
+        return not replay_tuning(store).left
+    pairings = store.pairings()
+    return bool(pairings) and not matches_left(store, pairings, contest)
 
 
 def matches_left(store: Store, pairings: list[Pairing], contest: StoredContest) -> int:

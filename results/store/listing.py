@@ -27,9 +27,11 @@ class Listed(Struct):
     winner: int | None
     end: End
     faults: list[Fault]
+    stage: str | None = None
+    round: str | None = None
 
 
-class ListedShadow(Listed):
+class ListedShadow(Listed, kw_only=True):
     """A trial's shadow table in a listing, with the number of the real match."""
 
     shadow_of: int
@@ -67,6 +69,7 @@ def find_matches(
         found = Listed(
             summary.match, summary.pair, *seatings[key], summary.deals, summary.score,
             summary.winner, summary.end, [fault.public() for fault in summary.faults],
+            *store.placing(summary),
         )  # fmt: skip
         if summary.is_shadow:
             found = ListedShadow(**asdict(found), shadow_of=summary.mirror)

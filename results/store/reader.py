@@ -2,9 +2,10 @@
 
 import sqlite3
 import weakref
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import closing, suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -40,7 +41,7 @@ from twentynine.results.store.schema import (
     reading_address,
 )
 from twentynine.results.store.snapshot import Blob, StoredDeals, take_snapshot
-from twentynine.results.store.stages import Draw, StoredContest
+from twentynine.results.store.stages import Draw, Placing, Span, StoredContest
 
 _Decoded = TypeVar("_Decoded")
 
@@ -65,14 +66,15 @@ to find a pairing's without reading them all.
 """
 PAIRS_IN_SPANS = f"({SPANS}) CROSS JOIN pairs ON pair >= start AND pair < stop"
 _ALL = range(2**61)
+_UNPLACED = Placing()
 
 
 class Store:
     """A run's store, for reading.
 
     Its methods leave out retired versions and removed bots, unless they are given `history`.
-    They leave out trials' shadow tables too, but for their faults. Those tables come with `pairs`,
-    or when asked for by number.
+    The pairings of one that has left a contest stay, if its finished rounds stand. Trials' shadow
+    tables are left out, but for their faults. They come with `pairs`, or when asked for by number.
     """
 
     def __init__(
@@ -153,10 +155,10 @@ class Store:
         ):
             counts[pairing][half_points] = pairs
             draws[pairing] += drawn
-        found = []
+        found, left = [], {} if history else self.contest().left
         for key, first, second in self._rows("SELECT id, first, second FROM pairings ORDER BY id"):
             sides = entrants[first], entrants[second]
-            if history or all(side.current for side in sides):
+            if history or all(side.current or side.key in left.items() for side in sides):
                 results = tuple(counts[key]), draws[key]
                 matches_each = 1 if self.has_trials() else 2
                 found.append(Pairing(key, *sides, planned[key], *results, matches_each))
@@ -212,6 +214,10 @@ class Store:
             for row in self._rows(f"{_MATCHES} ORDER BY match"):
                 if row["pairing"] in wanted:
                     yield _summary(row)
+
+    def has_match(self, match: int) -> bool:
+        pair = (min(max(match, 0), 2**62) + 1) // 2
+        return bool(list(self._rows("SELECT 1 FROM pairs WHERE pair = ?", pair)))
 
     def summary(self, match: int) -> MatchSummary:
         """The match with this number, or the shadow table."""
@@ -273,6 +279,23 @@ class Store:
         """The run's stages, as far as they have got. A plain ladder has none."""
         return next(self._decoded(StoredContest, "SELECT stages FROM contest"), StoredContest())
 
+    def placing(self, match: MatchSummary) -> Placing:
+        """The stage and round that a match counts in, if any."""
+        for span, placing in self._placed_spans.get(match.pairing, ()):
+            if span.start <= match.index < span.stop:
+                return placing
+        return _UNPLACED
+
+    @cached_property
+    def _placed_spans(self) -> dict[int | None, list[tuple[Span, Placing]]]:
+        """The stages' spans, by the id of their pairing."""
+        stages, found = self.contest().stages, defaultdict(list)
+        ids = {(p.first.name, p.second.name): p.id for p in self.pairings()} if stages else {}
+        for placing, spans in (each for stage in stages for each in stage.placed_spans()):
+            for span in spans:
+                found[ids.get((span.first, span.second))].append((span, placing))
+        return found
+
     def draws(self, stage: str) -> list[Draw]:
         """The draws of opponents that were made for a stage, starting with the one in force."""
         query = "SELECT draw FROM draws WHERE stage = ? ORDER BY rowid DESC"
@@ -309,6 +332,7 @@ class Store:
             winner=summary.winner,
             end=summary.end,
             faults=[fault.public() for fault in summary.faults],
+            **self.placing(summary)._asdict(),
         )
         if not summary.is_shadow:
             return record

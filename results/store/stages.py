@@ -3,12 +3,14 @@
 No rating or score is here. Those are worked out from the pairs that each stage names.
 """
 
-from typing import Literal
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
 StageFormat = Literal["round-robin", "gauntlet", "knockout"]
-DecidedBy = Literal["bye", "matches", "extra pairs", "seeding"]
+DecidedBy = Literal["bye", "matches", "extra pairs", "seeding", "walkover"]
+PLAY_OFF = "play-off"
 
 
 class Span(Struct, frozen=True, array_like=True):
@@ -18,6 +20,23 @@ class Span(Struct, frozen=True, array_like=True):
     second: str
     start: int
     stop: int
+
+
+class Placing(NamedTuple):
+    """A match's stage, and its round: a knockout's, or a league's play-off. Either may be None."""
+
+    stage: str | None = None
+    round: str | None = None
+
+    @property
+    def title(self) -> str:
+        return ", ".join(filter(None, self))
+
+
+def round_name(ties: int, advance: int) -> str:
+    """What a knockout's round is called, given its ties, byes included, and how many go on."""
+    names = {1: "final", 2: "semi-finals", 4: "quarter-finals"} if advance == 1 else {}
+    return names.get(ties, f"round of {2 * ties}")
 
 
 class StoredTie(Struct):
@@ -44,7 +63,7 @@ class StoredStage(Struct):
     level: list[str] = []
     """Those who had equal ratings on both sides of a league's cut."""
     play_off: list[Span] = []
-    """The pairs that those played to settle it."""
+    """The pairs that those played to settle it, unless they were too many."""
     by_lot: bool = False
     """Whether the play-off left the cut level too, so that a draw from the seed settled it."""
     advanced: list[str] = []
@@ -55,6 +74,14 @@ class StoredStage(Struct):
         ties = (tie for round in self.rounds for tie in round)
         return [*self.spans, *(span for tie in ties for span in tie.spans)]
 
+    def placed_spans(self) -> Iterator[tuple[Placing, list[Span]]]:
+        """All its pairs, in the order of their rounds."""
+        yield Placing(self.name), self.spans
+        yield Placing(self.name, PLAY_OFF), self.play_off
+        for ties in self.rounds:
+            name = round_name(len(ties), self.advance)
+            yield Placing(self.name, name), [span for tie in ties for span in tie.spans]
+
 
 class StoredContest(Struct):
     """Every stage of the config, begun or not."""
@@ -62,6 +89,8 @@ class StoredContest(Struct):
     stages: list[StoredStage] = []
     pairs_ahead: int = 0
     """The pairs of the rounds that haven't begun, tie-breaks aside."""
+    left: dict[str, str] = {}
+    """The version of each entrant that has left since a round that stands. Its matches count."""
 
     @property
     def winner(self) -> str | None:

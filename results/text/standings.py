@@ -31,6 +31,7 @@ _HOW_IT_ENDED = {
     "bye": "a bye",
     "extra pairs": "after extra pairs",
     "seeding": "as the higher seed",
+    "walkover": "a walkover",
 }
 
 
@@ -80,6 +81,7 @@ def render_standings(standings: Standings, format: str, top: int | None = None) 
 def version_labels(standings: Standings) -> _Labels:
     """What to call each entrant and bot, best first: its name, and version if it has several."""
     everyone: list[Standing | BotSummary] = [*standings.standings, *standings.bots]
+    everyone += [row for stage in standings.stages[:1] for row in stage.standings]
     keys = dict.fromkeys((each.name, each.version) for each in everyone)
     uses = Counter(name for name, _ in keys)
     return {(n, version): f"{n}#{version[:8]}" if uses[n] > 1 else n for n, version in keys}
@@ -302,6 +304,8 @@ def _stages(standings: Standings, labels: _Labels, format: str) -> list[str]:
             rows = stage.standings[: stage.advance + _ROWS_BELOW_THE_CUT]
             parts.append(_ratings(rows, labels, format))
             notes = [_who_goes_on(stage), *(describe_cut(stage.cut) if stage.cut else ())]
+            if stage is not standings.stages[0]:
+                notes.append("Ratings count the earlier stages too.")
             if bias := round(stage.selection_bias):
                 notes.append(f"Intervals reach {bias} Elo lower, for the luck of passing a cut.")
             if len(rows) < stage.entrants:
@@ -316,8 +320,13 @@ def describe_cut(cut: Cut) -> list[str]:
     """Sentences on how a cut was settled, and how sure it is."""
     notes = []
     if cut.level:
-        how = "and then a draw from the seed " if cut.settled_by == "lot" else ""
-        notes.append(f"{len(cut.level):,} were level at the cut. A play-off {how}settled it.")
+        how = (
+            "A play-off and then a draw"
+            if cut.play_off
+            else "They were too many to play off, so a draw"
+        )
+        how = f"{how} from the seed" if cut.settled_by == "lot" else "A play-off"
+        notes.append(f"{len(cut.level):,} were level at the cut. {how} settled it.")
     if cut.within_error:
         notes.append(
             f"The cut is within the error: the chance that {cut.last_in} is stronger than "

@@ -5,11 +5,11 @@ it starts afresh and is shown the stored results again, so it needs to save noth
 more to tell than its results, such as who advanced, writes that in a `Notebook`.
 """
 
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from twentynine.results.stats.scores import Names, Scores
-from twentynine.results.store.models import PairSummary, Variant
+from twentynine.results.store.models import Pairing, PairSummary, Variant
 from twentynine.results.store.stages import Draw, StoredContest
 
 
@@ -71,22 +71,19 @@ Rounds = Generator[Round, list[PairResult], None]
 
 
 class GeneratedFormat:
-    """A format that is written as a generator. `start` makes that from the entrants."""
+    """A format that is written as a generator."""
 
-    def __init__(self, start: Callable[[Sequence[str]], Rounds]) -> None:
-        self._start = start
-        self._rounds: Rounds | None = None
-        self._round: Round | None = None
+    def __init__(self, rounds: Rounds) -> None:
+        self._rounds = rounds
+        self._round = next(rounds, None)
         self._results: list[PairResult] = []
 
     def next_round(self, entrants: Sequence[str]) -> Round:
-        if self._rounds is None:
-            self._rounds = self._start(entrants)
-            self._round = next(self._rounds, None)
-        return self._round or Round([], 0)
+        assert self._round
+        return self._round
 
     def see(self, result: PairResult) -> None:
-        assert self._rounds and self._round
+        assert self._round
         self._results.append(result)
         if len(self._results) == len(self._round.pairings) * self._round.pairs:
             results, self._results = self._results, []
@@ -96,7 +93,7 @@ class GeneratedFormat:
                 self._round = None
 
     def is_done(self) -> bool:
-        return self._rounds is not None and self._round is None
+        return self._round is None
 
 
 class AdaptiveFormat:
@@ -129,7 +126,14 @@ class AdaptiveFormat:
 
 
 class Notebook(Protocol):
-    """Where a format keeps its draws, for the next run, and its stages, for the standings."""
+    """Where a format keeps its draws, for the next run, and its stages, for the standings.
+
+    It has the results of those who have left a contest, for whom no round is played.
+    """
+
+    def pairings(self) -> list[Pairing]: ...
+
+    def pairs(self, pairing: int, within: range) -> Iterator[PairSummary]: ...
 
     def draws(self, stage: str) -> list[Draw]: ...
 

@@ -1,14 +1,25 @@
-"""A contest in stages, as one format: the best of each stage go on to the next."""
+"""A contest in stages, as one format: the best of each stage go on to the next.
+
+Every run decides the stages afresh from the first, so no decision outlives an entrant's change.
+The exception is an entrant that has left: it keeps its place in what the last run had finished.
+"""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
-from functools import partial
+from collections.abc import Collection, Generator, Iterable, Iterator
+from typing import NamedTuple
 
 from twentynine.results.stats.ratings import rate
-from twentynine.results.stats.stages import round_name
-from twentynine.results.store.stages import Span, StoredContest, StoredStage, StoredTie
+from twentynine.results.store.models import Entrant
+from twentynine.results.store.stages import (
+    Placing,
+    Span,
+    StoredContest,
+    StoredStage,
+    StoredTie,
+    round_name,
+)
 from twentynine.tournaments.config.model import Config
-from twentynine.tournaments.pairing.draw import Lots, draw_opponents
+from twentynine.tournaments.pairing.draw import Lots, Names, draw_opponents
 from twentynine.tournaments.pairing.format import (
     GeneratedFormat,
     Notebook,
@@ -19,21 +30,57 @@ from twentynine.tournaments.pairing.format import (
 from twentynine.tournaments.pairing.league import league_pairings, stage_sizes
 
 PLAY_OFF_OPPONENTS = 10
-"""In a play-off, each meets all the others or this many. It is even, so that none meets more."""
+"""In a play-off, each meets at most this many. It is even, so that none meets more than another."""
+
+PLAY_OFF_PAIRINGS = 100
+"""A bigger play-off has fewer opponents each. If two each are too many, there is none."""
 
 EXTRA_PAIRS = 5
 """A level tie plays one more pair at a time, up to this many. Then the higher seed goes on."""
+
+
+class LastRun(NamedTuple):
+    """The stages and the entrants as the last run left them."""
+
+    contest: StoredContest
+    entrants: list[Entrant]
+
+    def stage(self, stage: StoredStage) -> StoredStage:
+        """The stage as it stood, which is not begun if it is new."""
+        same = (s for s in self.contest.stages if (s.name, s.format) == (stage.name, stage.format))
+        return next(same, StoredStage(stage.name, stage.format, stage.advance))
+
+    def who_left(self, entrants: Collection[Entrant], first: StoredStage) -> dict[str, str]:
+        """The version of each one that has left, and keeps a place in the `first` stage.
+
+        None does if another entrant is new or has changed, or if all who were still in have left.
+        """
+        was, versions = self.stage(first), dict(e.key for e in self.entrants) | self.contest.left
+        if not (was.advanced or was.rounds) or any(e.key not in versions.items() for e in entrants):
+            return {}
+        left = set(was.entrants).difference(each.name for each in entrants)
+        latest = [stage for stage in self.contest.stages if stage.entrants][-1]
+        in_ties = [name for ties in latest.rounds[-1:] for tie in ties for name in tie.names]
+        if left.issuperset(in_ties or latest.entrants):
+            return {}
+        return {name: versions[name] for name in sorted(left)}
 
 
 class Scoreboard:
     """A contest's results so far. It writes down how the stages stand as each round begins."""
 
     def __init__(self, contest: StoredContest, notebook: Notebook) -> None:
-        self._contest = contest
+        self.contest = contest
         self._notebook = notebook
-        self._counts: dict[tuple[str, str], list[int]] = defaultdict(lambda: [0] * 5)
+        self._counts: dict[Names, list[int]] = defaultdict(lambda: [0] * 5)
+        notebook.keep_contest(contest)  # so that it gives the pairings of those who have left
+        stored = notebook.pairings() if contest.left else ()
+        self._ids = {(p.first.name, p.second.name): p.id for p in stored}
 
-    def next_spans(self, pairings: Iterable[tuple[str, str]], pairs: int) -> list[Span]:
+    def all_present(self, names: Iterable[str]) -> bool:
+        return self.contest.left.keys().isdisjoint(names)
+
+    def next_spans(self, pairings: Iterable[Names], pairs: int) -> list[Span]:
         """The next pairs of each of these pairings, after those that it has played."""
         spans = []
         for names in pairings:
@@ -43,24 +90,29 @@ class Scoreboard:
         return spans
 
     def play(
-        self, spans: list[Span], title: str, is_tie_break: bool = False
+        self, spans: list[Span], title: str
     ) -> Generator[Round, list[PairResult], Counter[str]]:
-        """Ask for these spans as one round. Returns each entrant's score in it, in half points."""
-        pairings = [(span.first, span.second) for span in spans]
-        pairs = spans[0].stop - spans[0].start if spans else 0
-        if is_tie_break:
-            title += ", tie-break"
-        else:
-            self._contest.pairs_ahead -= pairs * len(spans)
-        self._notebook.keep_contest(self._contest)
+        """Ask for these spans as one round. Returns each entrant's score in it, in half points.
+
+        One that has left plays no more, so only its stored pairs count.
+        """
+        self._notebook.keep_contest(self.contest)
+        pairings, pairs, found = [], 0, list[tuple[Names, int]]()
+        for span in spans:
+            if self.all_present(names := (span.first, span.second)):
+                pairings.append(names)
+                pairs = span.stop - span.start
+            elif names in self._ids:
+                stored = self._notebook.pairs(self._ids[names], range(span.start, span.stop))
+                found += ((names, pair.half_points) for pair in stored)
+        ahead = self.contest.pairs_ahead
+        round = Round(pairings, pairs, played_whole=True, title=title, pairs_ahead=ahead)
+        for result in (yield round) if pairings else ():
+            found.append((result.names, result.summary.half_points))
         scores: Counter[str] = Counter()
-        ahead = self._contest.pairs_ahead
-        results = yield Round(pairings, pairs, played_whole=True, title=title, pairs_ahead=ahead)
-        for result in results:
-            half_points = {name: int(2 * points) for name, points in result.points.items()}
-            first, second = sorted(half_points)
-            self._counts[first, second][half_points[first]] += 1
-            scores.update(half_points)
+        for (first, second), half_points in found:
+            self._counts[first, second][half_points] += 1
+            scores.update({first: half_points, second: 4 - half_points})
         return scores
 
     def ranks(self, names: Collection[str]) -> dict[str, int]:
@@ -68,63 +120,89 @@ class Scoreboard:
         everyone = sorted({name for both in self._counts for name in both})
         results = [(*both, counts) for both, counts in self._counts.items()]
         ratings = rate(everyone, results, among=set(names))
-        return {name: rating.rank for name, rating in ratings.items() if rating.rank}
+        return dict.fromkeys(names, len(names)) | {n: r.rank for n, r in ratings.items() if r.rank}
 
 
-def contest_format(config: Config, seed: str, notebook: Notebook) -> GeneratedFormat:
-    """The format that plays the config's stages in turn.
+def contest_format(
+    config: Config, seed: str, notebook: Notebook, entrants: Collection[Entrant], last_run: LastRun
+) -> GeneratedFormat:
+    """The format that plays the config's stages in turn."""
+    return GeneratedFormat(_play_stages(config, seed, notebook, entrants, last_run))
 
-    Every run decides them afresh from the first, so no decision outlives an entrant's change.
-    """
-    return GeneratedFormat(partial(_play_stages, config, seed, notebook))
 
-
-def _play_stages(config: Config, seed: str, notebook: Notebook, entrants: Sequence[str]) -> Rounds:
-    sizes = stage_sizes(config, set(entrants))
+def _play_stages(
+    config: Config, seed: str, notebook: Notebook, entrants: Collection[Entrant], last_run: LastRun
+) -> Rounds:
     stages = [StoredStage(each.name, each.format, each.advance) for each in config.stages]
-    contest = StoredContest(stages, sum(size.pairings * size.pairs for size in sizes))
-    board, field = Scoreboard(contest, notebook), Lots(seed, "seeding").shuffled(entrants)
-    for stage, size in zip(stages, sizes, strict=True):
-        stage.entrants = field
+    contest = StoredContest(stages, left=last_run.who_left(entrants, stages[0]))
+    field = Lots(seed, "seeding").shuffled([*(each.name for each in entrants), *contest.left])
+    board, sizes = Scoreboard(contest, notebook), stage_sizes(config, set(field))
+    for at, (stage, size) in enumerate(zip(stages, sizes, strict=True)):
+        was, is_last = last_run.stage(stage), stage is stages[-1]
+        contest.pairs_ahead = sum(later.pairings * later.pairs for later in sizes[at + 1 :])
         if stage.format == "knockout":
-            yield from _play_knockout(stage, size.pairs, board)
+            stage.entrants = field
+            order = yield from _play_knockout(stage, was, size.pairs, board)
         else:
-            pairings = league_pairings(size.stage, seed, notebook, sorted(field))
+            barred = contest.left.keys() - (was.entrants if was.advanced else ())
+            stage.entrants = [name for name in field if name not in barred]
+            pairings = league_pairings(size.stage, seed, notebook, sorted(stage.entrants))
+            if size.stage.challengers and contest.left:  # the config has lost one that left
+                pairings = sorted({*pairings, *((each.first, each.second) for each in was.spans)})
             stage.spans = board.next_spans(pairings, size.pairs)
             yield from board.play(stage.spans, stage.name)
-            yield from _cut(stage, size.pairs, board, Lots(seed, "cut", stage.name))
-        field = stage.advanced
+            order = yield from _cut(stage, was, size.pairs, board, Lots(seed, "cut", stage.name))
+        barred = contest.left.keys() - (() if is_last else was.advanced)
+        field = stage.advanced = [name for name in order if name not in barred][: stage.advance]
     notebook.keep_contest(contest)
 
 
-def _cut(stage: StoredStage, pairs: int, board: Scoreboard, lots: Lots) -> Rounds:
-    """Fill in who goes on from a league. Those who are level at the cut have a play-off."""
+_Ranking = Generator[Round, list[PairResult], list[str]]
+"""Plays rounds, and returns entrants in the order in which they go on."""
+
+
+def _cut(
+    stage: StoredStage, was: StoredStage, pairs: int, board: Scoreboard, lots: Lots
+) -> _Ranking:
+    """Rank a league's entrants. Those who are level at the cut have a play-off."""
     ranks = board.ranks(stage.entrants)
     order = sorted(lots.shuffled(stage.entrants), key=ranks.__getitem__)
     cut = stage.advance
     if cut < len(order) and ranks[order[cut - 1]] == ranks[order[cut]]:
         stage.level = [name for name in order if ranks[name] == ranks[order[cut]]]
-        pairings = draw_opponents(stage.level, PLAY_OFF_OPPONENTS, lots)
+        if was.advanced and was.level == stage.level:
+            pairings = [(span.first, span.second) for span in was.play_off]
+        elif opponents := min(PLAY_OFF_OPPONENTS, PLAY_OFF_PAIRINGS // len(stage.level) * 2):
+            pairings = draw_opponents(stage.level, opponents, lots)
+        else:
+            pairings = []
         stage.play_off = board.next_spans(pairings, pairs)
-        scores = yield from board.play(stage.play_off, stage.name, is_tie_break=True)
+        scores = yield from board.play(stage.play_off, f"{stage.name}, tie-break")
         order.sort(key=lambda name: (ranks[name], -scores[name]))
         stage.by_lot = scores[order[cut - 1]] == scores[order[cut]]
-    stage.advanced = order[:cut]
+    return order
 
 
-def _play_knockout(stage: StoredStage, pairs: int, board: Scoreboard) -> Rounds:
+def _play_knockout(stage: StoredStage, was: StoredStage, pairs: int, board: Scoreboard) -> _Ranking:
     """Play the stage's rounds until as many are left as advance, and fill in what happens."""
     seeds = {name: seed for seed, name in enumerate(stage.entrants)}
-    left = stage.entrants
-    ties = list(_first_round(left, stage.advance))
-    while len(left) > stage.advance:
+    earlier = {tie.names: tie for ties in was.rounds for tie in ties}
+    still_in, ahead = stage.entrants, board.contest.pairs_ahead
+    ties = list(_first_round(still_in, stage.advance))
+    while len(still_in) > stage.advance:
         stage.rounds.append(ties)
-        title = f"{stage.name}, {round_name(len(ties), stage.advance)}"
+        board.contest.pairs_ahead = ahead + pairs * (len(ties) - stage.advance)
+        title = Placing(stage.name, round_name(len(ties), stage.advance)).title
+        is_the_end = stage is board.contest.stages[-1] and len(ties) == stage.advance
+        for tie in ties:
+            if not tie.winner and not board.all_present(tie.names):
+                _settle_without_play(tie, earlier.get(tie.names, tie), is_the_end, board)
+                yield from board.play(tie.spans, title)
         yield from _decide(ties, pairs, title, board)
-        left = [tie.winner for tie in ties if tie.winner]
-        next_up = zip(left[::2], left[1::2], strict=False)
+        still_in = [tie.winner for tie in ties if tie.winner]
+        next_up = zip(still_in[::2], still_in[1::2], strict=False)
         ties = [StoredTie(tuple(sorted(names, key=seeds.__getitem__))) for names in next_up]
-    stage.advanced = sorted(left, key=seeds.__getitem__)
+    return sorted(still_in, key=seeds.__getitem__)
 
 
 def _first_round(seeded: list[str], advance: int) -> Iterator[StoredTie]:
@@ -138,6 +216,19 @@ def _first_round(seeded: list[str], advance: int) -> Iterator[StoredTie]:
         yield StoredTie(names) if len(names) == 2 else StoredTie(names, [], names[0], "bye")
 
 
+def _settle_without_play(
+    tie: StoredTie, was: StoredTie, is_the_end: bool, board: Scoreboard
+) -> None:
+    """Keep the result of a tie with one that has left. Without a result, it is a walkover.
+
+    So is a tie that would make that one a winner of the contest.
+    """
+    tie.spans, tie.winner, tie.decided_by = was.spans, was.winner, was.decided_by
+    if not tie.winner or (is_the_end and tie.winner in board.contest.left):
+        tie.winner = min(tie.names, key=board.contest.left.__contains__)
+        tie.decided_by = "walkover"
+
+
 def _decide(ties: list[StoredTie], pairs: int, title: str, board: Scoreboard) -> Rounds:
     level = [tie for tie in ties if not tie.winner]
     for extra in range(1 + EXTRA_PAIRS):
@@ -146,7 +237,7 @@ def _decide(ties: list[StoredTie], pairs: int, title: str, board: Scoreboard) ->
         spans = board.next_spans([(tie.names[0], tie.names[1]) for tie in level], pairs)
         for tie, span in zip(level, spans, strict=True):
             tie.spans.append(span)
-        points = yield from board.play(spans, title, is_tie_break=extra > 0)
+        points = yield from board.play(spans, f"{title}, tie-break" if extra else title)
         for tie in level:
             if points[tie.names[0]] != points[tie.names[1]]:
                 tie.winner = max(tie.names, key=points.__getitem__)

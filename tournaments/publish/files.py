@@ -12,6 +12,7 @@ from twentynine.tournaments.run.folder import bots_folder
 # How each kind of file begins, in every release.
 _PAGE_START = rb'(?s).*Twenty-Nine</title>\s*<link rel="icon" href="data:image/svg\+xml,%3Csvg '
 _BEACON_START = rb"window\.latestEdition = \d+;\s*\Z"
+_UPDATE_START = rb"window\.editionUpdate = "
 _LIST_START = rb"\Z|(.+)\t\1\n|.+\.[0-9a-f]{8}\t"
 _ENTRANT_STARTS = {
     PAGE: _PAGE_START,
@@ -30,9 +31,13 @@ def page_file(out: str | None, run: Path) -> Path:
     return file
 
 
-def beacon_file(page: Path) -> Path:
-    """The script that tells an open page to reload. Raises InputError if it isn't ours."""
-    return _ours(page.with_name(f"{page.name}.latest.js"), _BEACON_START, "--out")
+def watch_files(page: Path) -> tuple[Path, Path]:
+    """The scripts with the number and the contents of a watched page's latest edition.
+
+    Raises InputError if either isn't ours.
+    """
+    beacon, update = (page.with_name(f"{page.name}.{part}.js") for part in ("latest", "update"))
+    return _ours(beacon, _BEACON_START, "--out"), _ours(update, _UPDATE_START, "--out")
 
 
 def entrant_folders(parent: Path, names: Iterable[str], listing: str) -> dict[str, Path]:

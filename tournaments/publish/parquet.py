@@ -14,6 +14,7 @@ from twentynine.bots.learn.actions import ACTION_INDEX, ACTIONS, ENCODING
 from twentynine.bots.learn.encoding import SIZE, DealEncoder, masks_of, unpacked
 from twentynine.game.rules import Rules
 from twentynine.results.records.decisions import NO_INFO, Decision, ValuedDecision
+from twentynine.results.store.stages import Placing
 
 _ROWS_IN_A_GROUP = 8192
 _TEXT, _WHOLE = pa.string(), pa.int64()
@@ -37,10 +38,21 @@ _COLUMNS = pa.schema(
         "action_mask": pa.list_(pa.int8(), len(ACTIONS)),
         "action_index": _WHOLE,
         "reward": _WHOLE,
+        **dict.fromkeys(Placing._fields, _TEXT),
     }
 )
 _VALUES = pa.field("values", pa.list_(pa.float32(), len(ACTIONS)))
-_OF_THE_DEAL = ("format", "match", "pair", "deal", "result", "winner", "end", "split")
+_OF_THE_DEAL = (
+    "format",
+    "match",
+    "pair",
+    "deal",
+    "result",
+    "winner",
+    "end",
+    "split",
+    *Placing._fields,
+)
 _OF_THE_TURN = ("turn", "seat", "bot", "version", "phase", "legal", "action", "think_us", "info")
 _OBSERVATION = _COLUMNS.get_field_index("observation")
 

@@ -9,9 +9,12 @@ from itertools import islice
 from os import PathLike
 from pathlib import Path
 
+from msgspec import json
+from msgspec.structs import replace
+
 from twentynine.protocol.errors import InputError, Interrupted, RunError
 from twentynine.protocol.notes import Note, inform, listening, warn
-from twentynine.protocol.text import counted, file_stem
+from twentynine.protocol.text import counted, file_stem, listed
 from twentynine.results.files import replace_file, replacing
 from twentynine.results.location import LOGS, REVIEW, run_folder
 from twentynine.results.report.entrant import LOG, PAGE, RECORDS, EntrantFiles
@@ -19,9 +22,13 @@ from twentynine.results.report.page import Edition, report
 from twentynine.results.report.privacy import Censor
 from twentynine.results.report.selection import Wanted, replay_count
 from twentynine.results.run import Run
+from twentynine.results.stats.standings import is_finished
+from twentynine.results.store.models import Changes
 from twentynine.results.store.reader import Store, is_blank
 from twentynine.results.store.schema import FILE_NAME
-from twentynine.tournaments.publish.files import beacon_file, entrant_folders, page_file
+from twentynine.tournaments.publish.files import entrant_folders, page_file, watch_files
+from twentynine.tournaments.run.folder import is_in_use
+from twentynine.tournaments.run.versions import changed_entrants, describe_changes
 from twentynine.tournaments.workers.jobs import Track, checked_workers, mapped
 
 FOLDER_LIST = "entrant-folders.txt"
@@ -50,7 +57,7 @@ class Publisher:
     ) -> None:
         if bot_output and no_bot_output:
             raise InputError("--bot-output doesn't go with --no-bot-output; give only one of them")
-        self.folder = run_folder(run)
+        self.folder, self._named = run_folder(run), run
         self._per_entrant = Path(per_entrant) if per_entrant else None
         self._wanted, self._history, self._workers = wanted, history, workers
         self._bot_output, self._shows_info = bot_output, not no_bot_output
@@ -62,16 +69,22 @@ class Publisher:
             self._page = page_file(self._out, self.folder)
         self.places = [each for each in (self._page, self._per_entrant) if each]
 
-    def publish(self, edition: Edition | None = None, track: Track = lambda *_: None) -> None:
+    def publish(self, track: Track = lambda *_: None) -> None:
         """Write everything, from the run as it stands. `track` follows the entrants' records."""
+        changes = changed_entrants(self.folder)
+        for sentence in describe_changes(changes):
+            inform(f"{sentence}.")
         with Store.open(self.folder) as store:
             if self._page:
-                self._write_page(store, page_file(self._out, self.folder), edition)
+                self._write_page(store, self._wanted, changes)
+                with suppress(InputError, OSError):  # they may hold what this page leaves out
+                    for file in watch_files(self._page):
+                        file.unlink(missing_ok=True)
             if self._per_entrant:
-                self._write_entrants(store, self._per_entrant, track)
+                self._write_entrants(store, self._per_entrant, changes, track)
 
     def watch(self, on_first: Callable[[], object] = lambda: None) -> None:
-        """Write the pages whenever the store has changed, until Ctrl-C or a signal is raised.
+        """Write the pages whenever the run has changed, until Ctrl-C or a signal is raised.
 
         On the way out it writes the public page once more, as one that follows nothing.
         `on_first` is called once the pages are there.
@@ -86,10 +99,13 @@ class Publisher:
         written = None
         try:
             while True:
-                began, state = sum(os.times()[:4]), _state(folder)
+                began, state = (
+                    sum(os.times()[:4]),
+                    (is_in_use(folder), _stamps(folder, self._named)),
+                )
                 if state != written and _has_begun(folder):
                     try:
-                        self._publish_edition(following=True)
+                        self._publish_edition(is_last=False)
                     except (InputError, RunError) as error:
                         if written is None:
                             raise
@@ -102,31 +118,50 @@ class Publisher:
         except (KeyboardInterrupt, Interrupted):
             if page and _has_begun(folder):
                 self._per_entrant = None
-                self._publish_edition(following=False)
+                self._publish_edition(is_last=True)
             raise
 
-    def _publish_edition(self, following: bool) -> None:
-        """Write the pages, and then the beacon: the script that tells an open page to reload."""
-        if not self._page:
-            self.publish()
-            return
-        beacon = beacon_file(self._page)
-        number = time.time_ns() // 10**6
-        self.publish(Edition(number, beacon.name) if following else None)
-        replace_file(beacon, [b"window.latestEdition = %d;\n" % number])
+    def _publish_edition(self, is_last: bool) -> None:
+        """Write the pages, and then the scripts that bring an open page up to date."""
+        is_playing, changes = is_in_use(self.folder), changed_entrants(self.folder)
+        with Store.open(self.folder) as store:
+            if self._page:
+                beacon, update = watch_files(self._page)
+                edition = Edition(time.time_ns() // 10**6, "live", beacon.name, update.name)
+                if is_last:
+                    edition = Edition(edition.number, "no longer followed")
+                if not is_playing:
+                    edition = replace(
+                        edition, state="finished" if is_finished(store) else "stopped"
+                    )
+                played = tuple(match for match in self._wanted.matches if store.has_match(match))
+                if late := sorted(set(self._wanted.matches).difference(played)):
+                    inform(f"Waiting for match {listed(list(map(str, late)))}")
+                html = self._write_page(
+                    store, replace(self._wanted, matches=played), changes, edition
+                )
+                contents = {"number": edition.number, "html": html.partition("<body>")[2]}
+                replace_file(update, [b"window.editionUpdate = %b;\n" % json.encode(contents)])
+                replace_file(beacon, [b"window.latestEdition = %d;\n" % edition.number])
+            if self._per_entrant:
+                self._write_entrants(store, self._per_entrant, changes, lambda *_: None)
 
-    def _write_page(self, store: Store, file: Path, edition: Edition | None) -> None:
+    def _write_page(
+        self, store: Store, wanted: Wanted, changes: Changes, edition: Edition | None = None
+    ) -> str:
+        file = page_file(self._out, self.folder)
         censor = Censor(store, self._bot_output, self._shows_info)
-        made = report(store, censor, self._wanted, self._history, edition)
+        made = report(store, censor, wanted, self._history, edition, changes)
         data = made.html.encode()
         replace_file(file, [data])
-        listed = counted(made.matches, "match", "matches")
-        inform(f"{listed}, {made.replays:,} with a replay, in {len(data) / 1e6:.1f} MB")
+        matches = counted(made.matches, "match", "matches")
+        inform(f"{matches}, {made.replays:,} with a replay, in {len(data) / 1e6:.1f} MB")
+        return made.html
 
-    def _write_entrants(self, store: Store, parent: Path, track: Track) -> None:
+    def _write_entrants(self, store: Store, parent: Path, changes: Changes, track: Track) -> None:
         censor = Censor(store, self._bot_output, for_authors=True)
         has_logs = self._bot_output or store.info().logs_masked
-        files = EntrantFiles(store, self._history, censor, self.folder / LOGS, has_logs)
+        files = EntrantFiles(store, self._history, censor, self.folder / LOGS, has_logs, changes)
         folders = entrant_folders(parent, censor.named(files.names), FOLDER_LIST)
         names = files.owners_of(self._wanted.bots) or files.names
         parts = ((name, at) for name in names for at in (*range(files.match_count(name)), None))
@@ -204,11 +239,11 @@ def _has_begun(folder: Path) -> bool:
     return (folder / FILE_NAME).is_file() and not is_blank(folder)
 
 
-def _state(folder: Path) -> list[tuple[int, int]]:
-    """What changes whenever the store is written to, or a review is saved."""
-    found = []
-    for name in FILE_NAME, f"{FILE_NAME}-wal", REVIEW:
+def _stamps(folder: Path, named: Path) -> list[tuple[int, int]]:
+    """What changes whenever the store is written to, a review is saved or the config is edited."""
+    found, files = [], [folder / name for name in (FILE_NAME, f"{FILE_NAME}-wal", REVIEW)]
+    for file in files if named.is_dir() else [*files, named]:
         with suppress(FileNotFoundError):
-            if (status := (folder / name).stat()).st_size:
+            if (status := file.stat()).st_size:
                 found.append((status.st_size, status.st_mtime_ns))
     return found

@@ -10,7 +10,7 @@ from msgspec.structs import asdict, replace
 
 from twentynine.protocol.errors import InputError
 from twentynine.protocol.text import printable
-from twentynine.results.stats.standings import matches_left
+from twentynine.results.stats.standings import is_finished
 from twentynine.results.store.models import RunInfo, RunKind
 from twentynine.results.store.tuning import Tuning
 from twentynine.tournaments.config.model import Config
@@ -78,10 +78,7 @@ def is_played_out(runner: Runner, config: Config, terms: RunInfo) -> bool:
         return False
     if {entrant.name for entrant in store.entrants()}.difference(config.partnerships()):
         return False  # one has been disqualified
-    contest = store.contest()
-    if contest.stages:
-        return bool(contest.stages[-1].advanced)
-    return not matches_left(store, store.pairings(), contest)
+    return is_finished(store)
 
 
 def _refuse_changes(folder: Path, old: RunInfo, new: RunInfo) -> None:

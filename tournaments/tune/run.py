@@ -132,7 +132,7 @@ def _tune(runner: Runner, config: Config) -> TuningRun | Workload:
         stored = replay_tuning(runner.store)
         tuner = Tuner(plan.terms, stored.tuner.options)
         reporter = TuningReporter(runner, tuner, stored)
-        if play(runner, plan, GeneratedFormat(lambda _: tuning_rounds(tuner)), reporter):
+        if play(runner, plan, GeneratedFormat(tuning_rounds(tuner)), reporter):
             assert reporter.workload
             return reporter.workload
     return TuningRun.of(Run(runner.folder, runner.warnings), runner.folder)

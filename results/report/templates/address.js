@@ -11,7 +11,7 @@ function addressOf(view, query) {
 }
 
 /** The address that each view last had, by its bare one. Its tab leads back there. */
-const lastAddresses = new Map(history.state?.left?.addresses);
+const lastAddresses = new Map();
 
 /** Changes the address without a new entry in the history, so that Back leaves the view. */
 function rewriteAddress(address, state = history.state) {

@@ -26,18 +26,16 @@ positionLink.addEventListener("click", async (event) => {
   }
 });
 
-for (const box of findAll(".copyable")) {
-  const [text, button] = box.children;
-  button.addEventListener("click", async () => {
-    try {
-      await navigator.clipboard.writeText(text.textContent);
-      button.textContent = "Copied";
-    } catch {
-      getSelection().selectAllChildren(text);
-    }
-  });
-  button.addEventListener("blur", () => (button.textContent = "Copy"));
-}
+on("click", ".copyable button", async (button) => {
+  const text = button.previousElementSibling;
+  try {
+    await navigator.clipboard.writeText(text.textContent);
+    button.textContent = "Copied";
+  } catch {
+    getSelection().selectAllChildren(text);
+  }
+});
+on("focusout", ".copyable button", (button) => (button.textContent = "Copy"));
 
 /** @type {Map<string, (event: KeyboardEvent) => void>} */
 const KEYS = new Map([

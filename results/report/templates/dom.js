@@ -7,6 +7,11 @@ const findAll = (selector, within = document) => Array.from(within.querySelector
 /** The nearest element around an event's target that fits the selector, or null. */
 const around = (event, selector) => event.target.closest(selector);
 
+/** Listens on every element that fits the selector, now or in a later edition. `act` is given that element. */
+function on(type, selector, act) {
+  document.addEventListener(type, (event) => around(event, selector) && act(around(event, selector), event));
+}
+
 /** Makes an element. `spec` is a tag with classes, such as "div.card.red". Empty children are skipped. */
 function element(spec, attributes, ...children) {
   const [tag, ...classes] = spec.split(".");

@@ -1,10 +1,11 @@
 // Finding an entrant by name, and showing the rest of a long list.
 
-const finder = /** @type {HTMLInputElement} */ (byId("finder"));
-/** Text without what a search ignores: case, accents, and the difference between a space, "-" and "_". */
-const plain = (text) => text.normalize("NFKD").toLowerCase().replace(/[\u0300-\u036f]/g, "").replace(/[\s_-]+/g, " ").trim();
+/** Text without what a search ignores: case, accents, quotation marks, and the difference between a space, a dash and "_". */
+const plain = (text) => text.replace(/['"`´ʼʻ′\p{Pi}\p{Pf}\p{Cf}]/gu, "").normalize("NFKD").toLowerCase()
+  .replace(/[\u0300-\u036f]/g, "").replace(/[\s_\p{Pd}]+/gu, " ").trim();
 
 function showFound({ find = "" }) {
+  const finder = /** @type {HTMLInputElement} */ (byId("finder"));
   if (!finder) return;
   if (finder.value !== find) finder.value = find;
   const view = byId("standings");
@@ -20,11 +21,8 @@ function showFound({ find = "" }) {
   byId("found").textContent = !sought ? "" : found.size ? `${grouped(found.size)} found` : "Nobody has such a name.";
 }
 
-finder?.addEventListener("input", () => {
-  rewriteAddress(addressOf("standings", { find: finder.value }));
-  showFound({ find: finder.value });
+on("input", "#finder", ({ value }) => {
+  rewriteAddress(addressOf("standings", { find: value }));
+  showFound({ find: value });
 });
-
-for (const button of findAll(".show-all")) {
-  button.addEventListener("click", () => button.closest(".findable").classList.add("expanded"));
-}
+on("click", ".show-all", (button) => button.closest(".findable").classList.add("expanded"));

@@ -2,20 +2,33 @@
 
 const views = findAll(".view");
 
-/** How far each entry of the history was scrolled when it was left, by the number in its state. */
-const scrolls = new Map();
+/** Where the reader was in each entry of the history, by the number in its state. */
+const places = new Map();
 let entry = null;
 
-/** Notes where the page was, and returns where the new entry was left: at the top, if it is new. */
+/** Notes where the reader was, and returns where the new entry was left, unless it is new. */
 function changeEntry() {
-  scrolls.set(entry, scrollY);
+  places.set(entry, readersPlace());
   entry = history.state ?? Math.random();
   rewriteAddress(location.href, entry);
-  return scrolls.get(entry) ?? 0;
+  return places.get(entry);
+}
+
+/** Fills in the view that is on show, as the address asks. */
+async function showView() {
+  const asked = location.hash;
+  const { view, query } = currentAddress();
+  if (!views[0].hidden) showFound(query);
+  if (view === "bots") await loadProfiles();
+  if (view === "matches" || view === "replay") await loadMatches();
+  if (location.hash !== asked) return;
+  if (view === "bots") showBot(query.bot);
+  if (view === "matches") showMatches(query);
+  if (view === "replay") await showReplay(query);
 }
 
 async function route() {
-  const top = changeEntry();
+  const left = changeEntry();
   const { view, query } = currentAddress();
   const shown = views.find((each) => each.id === view) ?? views[0];
   const arriving = shown.hidden;
@@ -24,15 +37,10 @@ async function route() {
   for (const each of views) each.hidden = each !== shown;
   markCurrent(findAll(".masthead nav a"), (_, at) => views[at] === shown);
   if (arriving) shown.focus({ preventScroll: true });
-  if (shown.id === "standings") showFound(query);
-  if (view === "bots") await showBot(query.bot);
-  if (view === "matches" || view === "replay") {
-    const asked = location.hash;
-    await loadMatches();
-    if (location.hash === asked) await (view === "matches" ? showMatches : showReplay)(query);
-  }
+  await showView();
   // A jump to the mirrored deal keeps the page still, unless the table is off the screen.
-  if (arriving || view !== "replay" || byId("felt").getBoundingClientRect().top < 0) scrollTo(0, top);
+  if (arriving || view !== "replay" || byId("felt").getBoundingClientRect().top < 0) putBack(left ?? { top: 0, marks: [] });
+  if (query.show === "faults") shown.querySelector(".profile:not([hidden]) .faults")?.scrollIntoView();
   document.body.removeAttribute("aria-busy");
 }
 
@@ -45,8 +53,9 @@ for (const tab of findAll(".masthead nav a")) {
   });
 }
 
+if (byId("edition")) follow();
 history.scrollRestoration = "manual";
 document.body.classList.add("live");
 document.body.setAttribute("aria-busy", "true");
 addEventListener("hashchange", route);
-follow(route);
+route();

@@ -7,19 +7,36 @@ const pairOf = (match) => Math.ceil(match / 2);
 const mirrorOf = (match) => (match % 2 ? match + 1 : match - 1);
 /** Which of a pairing's two entrants, 0 or 1, is this team in this match: `side_of` in store/models.py. */
 const sideOf = (match, team) => (match + team + 1) % 2;
-/** @type {Map<number, {textContent: string}>} */
-const packedPairs = new Map(findAll("[data-pair]").map((each) => [Number(each.dataset.pair), each]));
+/** The element that holds each pair's replay. Those that were opened stay, though a later edition may choose others. */
+let packedPairs;
+const openedPairs = new Map();
 let matchList;
 let listPage = 1;
+/** The filters that the list last had, and the order in which it showed their matches. */
+let listed = { address: "", order: new Map() };
+
+const isListed = (pair) => matchList.number.some((each) => pairOf(each) === pair);
+
+function findPackedPairs() {
+  packedPairs = new Map([...openedPairs].filter(([pair]) => isListed(pair)));
+  for (const each of findAll("[data-pair]")) packedPairs.set(Number(each.dataset.pair), each);
+}
+
+async function unpackMatches(page) {
+  const list = await unpack(page.querySelector("#match-list"));
+  let number = 0;
+  list.number = list.gap.map((gap) => (number += gap));
+  return list;
+}
 
 async function loadMatches() {
-  if (!matchList) {
-    const list = await unpack(byId("match-list"));
-    let number = 0;
-    list.number = list.gap.map((gap) => (number += gap));
-    matchList = list;
-  }
+  const unpacked = matchList ?? (await unpackMatches(document));
+  matchList ??= unpacked;
+  if (!packedPairs) findPackedPairs();
 }
+
+/** A row's stage, and its title, which names the round too. Both are empty outside a contest's stages. */
+const placingOf = (row) => matchList.placings[matchList.placing[row]];
 
 /** A name for a box that may be too narrow. Each of its parts, from wording.py, is shortened by itself. */
 function fitted(name) {
@@ -52,11 +69,12 @@ const hasResult = (row) => matchList.aside[row] !== "shadow" || matchList.end[ro
 
 /** Whether a match passes the filters. With a bot chosen, results and faults are that bot's. */
 function passes(row, wanted) {
-  const { bot, result, fault, number, replay } = wanted;
+  const { bot, stage, result, fault, number, replay } = wanted;
   const { winner, end, aside } = matchList;
   const match = matchList.number[row];
   if (number && match !== Number(number.replaceAll(",", ""))) return false;
   if (aside[row] && !fault && !number) return false;
+  if (stage && !placingOf(row).includes(stage)) return false;
   if (result && !hasResult(row)) return false;
   if (replay && !packedPairs.has(pairOf(match))) return false;
   const seats = chosenSeats(row, wanted);
@@ -77,7 +95,7 @@ function kindsOfFault(row, seats) {
   return [...new Set(matchList.faults[row]?.filter(([seat]) => seats.includes(seat)).map(([, kind]) => kind))];
 }
 
-function matchRow(row, before, wanted) {
+function matchRow(row, before, wanted, deciding) {
   const { number, winner, end, deals, score0, score1, aside } = matchList;
   const match = number[row];
   // An entrant stays on one side through a pair, and the chosen bot is on the left.
@@ -91,6 +109,7 @@ function matchRow(row, before, wanted) {
       kindsOfFault(row, [team, team + 2]).map((kind) => [" ", element("span.tag.alarm", {}, kind)]));
   const mirrorRow = row + mirrorOf(match) - match;
   const notes = [
+    match === deciding && "decided the tie",
     aside[row],
     aside[mirrorRow] === "shadow" && number[mirrorRow] === mirrorOf(match) && "shadow fault",
     hasResult(row) && [winner[row] === null && "drawn", { forfeit: "forfeit", max_deals: "at the limit on deals" }[end[row]]],
@@ -100,7 +119,7 @@ function matchRow(row, before, wanted) {
   const link = packedPairs.has(pairOf(match))
     ? element("a", { href, "aria-label": `Replay match ${match}` }, "Replay")
     : element("a.quiet", { href, "aria-label": `How to get a replay of match ${match}` }, "Get it");
-  return element(number[before] === mirrorOf(match) ? "tr.mirrored" : "tr", match === place?.match.number ? { "aria-current": true } : {},
+  return element(number[before] === mirrorOf(match) ? "tr.mirrored" : "tr", { id: `match-${match}`, ...(match === place?.match.number && { "aria-current": true }) },
     element("td.figure.quiet", {}, match),
     name(left, "home"),
     element("td.score", {}, hasResult(row) && [score(left), score(1 - left)], brief),
@@ -110,15 +129,42 @@ function matchRow(row, before, wanted) {
     element("td.figure", {}, link));
 }
 
+/** A row that names the stage and round, above the first of their matches. */
+function stageRow(row, before) {
+  const title = placingOf(row)[1];
+  const isFirst = filters.elements["stage"] && (before === undefined || placingOf(before)[1] !== title);
+  return isFirst && element("tr.placing", {}, element("th", { colspan: 4 }, title || "in no stage"));
+}
+
+/** The rows that pass. A later edition's come after those on show, so that none of those moves. */
+function wantedRows(wanted) {
+  const { number } = matchList, address = addressOf("matches", wanted);
+  const rows = [];
+  for (let row = 0; row < number.length; row++) if (passes(row, wanted)) rows.push(row);
+  if (!byId("edition")) return rows;
+  const order = address === listed.address ? listed.order : new Map();
+  for (const row of rows) if (!order.has(number[row])) order.set(number[row], order.size);
+  listed = { address, order };
+  return rows.sort((a, b) => order.get(number[a]) - order.get(number[b]));
+}
+
+/** Shows the result of the tie that the filters pick out, if any, and returns its deciding match. */
+function showTie(wanted) {
+  const { stage, bot, against } = wanted;
+  const keys = [[stage, bot, against].join("\n"), [stage, against, bot].join("\n")];
+  for (const each of findAll("[data-tie]")) each.classList.toggle("picked", keys.includes(each.dataset.tie));
+  return Number(findAll("[data-tie].picked [data-deciding]")[0]?.dataset.deciding);
+}
+
 function listMatches(page) {
   const wanted = Object.fromEntries(new FormData(filters));
-  const rows = [];
-  for (let row = 0; row < matchList.number.length; row++) if (passes(row, wanted)) rows.push(row);
+  const rows = wantedRows(wanted), deciding = showTie(wanted);
   const pages = Math.max(1, Math.ceil(rows.length / PAGE));
   listPage = clamp(page, 1, pages);
   const first = (listPage - 1) * PAGE;
   const shown = rows.slice(first, first + PAGE);
-  fill(byId("match-rows"), shown.map((row, at) => matchRow(row, shown[at - 1], wanted)));
+  const drawn = shown.map((row, at) => [stageRow(row, shown[at - 1]), matchRow(row, shown[at - 1], wanted, deciding)]);
+  redraw(byId("match-rows"), element("tbody", {}, drawn));
   byId("match-count").textContent = rows.length
     ? `${grouped(first + 1)} to ${grouped(first + shown.length)} of ${grouped(rows.length)}`
     : matchList.number.length ? "No match passes these filters." : "No match has finished yet.";

@@ -1,38 +1,41 @@
 // Picking one entrant's line out of a chart, and one bot's section.
 
-for (const box of findAll(".progress")) {
-  const picker = box.querySelector("select");
-  const pick = (name) => {
-    box.classList.toggle("picking", Boolean(name));
-    for (const each of findAll(".series", box)) {
-      each.classList.toggle("picked", each.dataset.name === name);
-    }
-  };
-  picker.addEventListener("change", () => pick(picker.value));
-  const chart = box.querySelector("figure");
-  chart.addEventListener("pointerover", (event) => pick(around(event, ".series")?.dataset.name ?? picker.value));
-  chart.addEventListener("pointerleave", () => pick(picker.value));
+function pickLine(box, name = box.querySelector("select").value) {
+  box.classList.toggle("picking", Boolean(name));
+  for (const each of findAll(".series", box)) each.classList.toggle("picked", each.dataset.name === name);
 }
 
-const botPicker = /** @type {HTMLSelectElement} */ (byId("bot-picker"));
-botPicker?.addEventListener("change", () => {
-  rewriteAddress(addressOf("bots", { bot: botPicker.value }));
-  showBot(botPicker.value);
-});
+on("change", ".progress", (box) => pickLine(box));
+on("pointerover", ".progress", (box, event) => pickLine(box, around(event, ".series")?.dataset.name));
+on("pointerout", ".progress", (box) => pickLine(box));
+on("change", "#bot-picker", ({ value }) => showBot(value));
 
-/** A big field's profiles by name, as HTML that the templates wrote and escaped, and the one on the page. */
-let profiles, unpacked;
+/** A big field's profiles by name, as HTML that the templates wrote and escaped. */
+let profiles;
 
-async function showBot(bot) {
-  if (byId("packed-profiles")) {
-    profiles ??= unpack(byId("packed-profiles")).then((each) => new Map(each));
-    const all = await profiles;
-    const html = all.get(bot) ?? all.values().next().value;
-    if (html !== unpacked) byId("unpacked-profile").innerHTML = unpacked = html; // or Back would close its folds
+async function unpackProfiles(page) {
+  const holder = page.querySelector("#packed-profiles");
+  return holder && new Map(await unpack(holder));
+}
+
+async function loadProfiles() {
+  const unpacked = profiles ?? (await unpackProfiles(document));
+  profiles ??= unpacked;
+}
+
+/** Shows this bot, or else the first. The address then names it, since the first may change. */
+function showBot(bot) {
+  if (profiles) {
+    const fresh = element("div", {});
+    fresh.innerHTML = profiles.get(bot) ?? profiles.values().next().value;
+    redraw(byId("unpacked-profile"), fresh);
   }
   const sections = findAll("#bots .profile");
   const shown = sections.find((each) => each.dataset.name === bot) ?? sections[0];
+  if (!shown) return;
   for (const each of sections) each.hidden = each !== shown;
   markCurrent(findAll("#bots .chips a"), (_, at) => sections[at] === shown);
-  if (botPicker) botPicker.value = shown.dataset.name;
+  const picker = /** @type {HTMLSelectElement} */ (byId("bot-picker"));
+  if (picker) picker.value = shown.dataset.name;
+  rewriteAddress(addressOf("bots", { bot: shown.dataset.name }));
 }

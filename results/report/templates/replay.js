@@ -9,11 +9,15 @@ let place = null;
 let autoplay = null;
 
 async function loadPair(number) {
-  const halves = await unpack(packedPairs.get(pairOf(number)));
+  const holder = packedPairs.get(pairOf(number));
+  openedPairs.set(pairOf(number), holder);
   const row = matchList.number.findIndex((each) => pairOf(each) === pairOf(number)); // a shadow has none
+  const sides = matchList.sides[matchList.pairing[row]], [, stage] = placingOf(row);
+  const halves = await unpack(holder);
   halves.forEach((match, half) => {
     match.number = 2 * pairOf(number) - 1 + half;
-    match.teams = [0, 1].map((team) => matchList.sides[matchList.pairing[row]][sideOf(match.number, team)][0]);
+    match.teams = [0, 1].map((team) => sides[sideOf(match.number, team)][0]);
+    match.stage = stage;
     match.mirror = halves[1 - half];
   });
   return halves[1 - (number % 2)];
@@ -85,16 +89,18 @@ async function showReplay(query) {
 }
 
 function explainAbsence(number) {
-  const isListed = matchList.number.some((each) => pairOf(each) === pairOf(number));
+  const isPlayed = isListed(pairOf(number));
   byId("no-replay").querySelector("p").textContent = !number ? byId("selection").textContent
-    : isListed ? `Match ${number} was left out to keep this file small.` : `This report has no match ${number}.`;
+    : isPlayed ? `Match ${number} was left out to keep this file small.` : `This report has no match ${number}${byId("edition") ? " yet" : ""}.`;
   const example = number || matchList.number[0];
-  byId("remedy").hidden = number ? !isListed : !example;
+  byId("remedy").hidden = number ? !isPlayed : !example;
   for (const command of findAll("#remedy pre")) command.textContent = command.textContent.replace(/\S+$/, example);
 }
 
 function drawMatch(match) {
-  byId("match-title").textContent = match.shadow ? `Shadow of match ${match.mirror.number}` : `Match ${match.number}`;
+  const title = match.shadow ? `Shadow of match ${match.mirror.number}` : `Match ${match.number}`;
+  const others = addressOf("matches", { bot: match.teams[0], against: match.teams[1], stage: match.stage, unmixed: "yes" });
+  fill(byId("match-title"), title, match.stage && [" ", element("small", {}, element("a", { href: others }, match.stage))]);
   const loser = match.teams[1 - match.winner];
   fill(byId("match-ending"), match.shadow
     ? "Each deal starts from the real match's score, with the seats swapped."

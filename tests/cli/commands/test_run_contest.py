@@ -66,7 +66,7 @@ def test_a_contest_is_played_to_a_winner_and_then_has_nothing_left(tmp_path):
 
 def test_a_knockout_can_end_with_no_round_left_that_both_sides_are_there_for(tmp_path):
     ladder = write_ladder(tmp_path, field(3), format="knockout", rules=SHORT)
-    [semis, final] = run_ladder(ladder).stages()[0].bracket
+    semis = run_ladder(ladder).stages()[0].bracket[0]
     gone = semis.ties[1].winner
     ladder.write_text(f"{ladder.read_text()}\ndisqualify: {{{gone}: copied}}")
     assert twentynine("run", ladder).stdout.endswith(f"Winner: {semis.ties[0].winner}\n")
