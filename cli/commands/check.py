@@ -19,7 +19,6 @@ from twentynine.cli.output.console import note
 from twentynine.game.rules import PRESETS, Rules, describe_rules
 from twentynine.protocol.errors import InputError, RunError
 from twentynine.protocol.notes import warn
-from twentynine.protocol.text import one_line
 from twentynine.results.records.cases import Case, read_cases
 from twentynine.results.text.formats import literal
 from twentynine.tournaments.cache import Places
@@ -98,10 +97,10 @@ def command(
     redactor = Redactor(bot_output, {word: "the bot"})
     try:
         with redactor.reading_config():
-            item = submission_at(word, config_path)
-            config = (
-                load_submission(item, config_path) if item else config_for([word], config_path)[0]
-            )
+            if item := submission_at(word, config_path):
+                config = load_submission(item, config_path)
+            else:
+                config, _ = config_for([word], config_path)
             config = BotOptions.read(flags).apply(Overrides(flags).apply(config))
         if is_loose := bool(item and config.sandbox and not _has_sandbox()):
             config = replace(config, sandbox=None)
@@ -111,9 +110,7 @@ def command(
         places = click.get_current_context().with_resource(Places())
         copy = entered_copy(bot, config, places) if item else copy_of(bot, config, places)
     except Broken as cause:
-        found = CheckResult.of_broken(
-            one_line(name_of(item) if item else word), one_line(str(cause))
-        )
+        found = CheckResult.of_broken(name_of(item or Path()), str(cause))
         report.write(junit_steps(found, redactor))
         click.echo(render_result(found, format))
         sys.exit(1)

@@ -71,10 +71,8 @@ class Place(NamedTuple):
         """Advice for a Windows path. It is one if it leads somewhere, with slashes or with none."""
         meant = re.sub(r"\\+", "/", word)
         tried = re.sub(r"^-[A-Z]|\*.*", "", meant), word.replace("\\", "")
-        is_path = re.search(r"[\w.]\\+[\w*]", word) and any(
-            os.path.lexists(self.folder / each) for each in tried
-        )
-        if is_path or re.match(r"[A-Z]:\\+\w\w", word):
+        leads = (os.path.lexists(self.folder / each) for each in tried)
+        if re.match(r"[A-Z]:\\+\w\w", word) or (re.search(r"[\w.]\\+[\w*]", word) and any(leads)):
             return f"paths take / and not a backslash: write {meant}"
         return None
 
@@ -118,9 +116,8 @@ class Place(NamedTuple):
             return "~ and $ stay as typed in a list or in quotes: write the path out"
         if found := self._backslashed(name):
             return found
-        if (joined := os.path.normpath(name).replace("/", "")) != os.path.basename(
-            name
-        ) and os.path.isfile(self.folder / joined):
+        joined = "".join(parts := Path(name).parts)
+        if parts[1:] and not os.path.isabs(name) and os.path.isfile(self.folder / joined):
             return f"there is only {joined}: write / and not a backslash in `build`"
         path = self.folder / name
         with suppress(OSError):

@@ -8,6 +8,7 @@ from msgspec.structs import astuple
 
 from twentynine.protocol.faults import BotFault, FaultKind
 from twentynine.protocol.masking import Mask
+from twentynine.protocol.text import one_line
 from twentynine.results.text.formats import Cell, Figure, literal, render_json, render_table
 from twentynine.tournaments.junit import JUnitTest, Redactor
 
@@ -75,9 +76,9 @@ class CheckResult(Struct):
     @classmethod
     def of_broken(cls, name: str, cause: str) -> "CheckResult":
         """The result for a submission that a contest would leave out without starting it."""
-        step = Step(None, "submission", "failed", detail=cause)
+        step = Step(None, "submission", "failed", detail=(cause := one_line(cause)))
         failure = Failure("submission", cause, None, None, None, None, [])
-        return cls(name, False, steps=[step], failure=failure)
+        return cls(one_line(name), False, steps=[step], failure=failure)
 
 
 def render_result(result: CheckResult, format: str) -> str:
@@ -116,9 +117,8 @@ def junit_steps(result: CheckResult, redactor: Redactor) -> list[JUnitTest]:
         name = f"{step.rules}: {step.step}" if step.rules else step.step
         seconds, detail = step.replies * (step.mean_ms or 0) / 1000, step.detail or ""
         if step.result == "failed":
-            text = (
-                detail if step.step == "submission" else redactor.faults(describe_failure(result))
-            )
+            is_public = step.step == "submission"
+            text = detail if is_public else redactor.faults(describe_failure(result))
             tests.append(JUnitTest(name, seconds, "failure", text.partition("\n")[0], text))
         elif step.result == "skipped":
             tests.append(JUnitTest(name, seconds, "skipped", detail, detail))

@@ -80,15 +80,12 @@ def load_submission(item: Path, path: Path | None) -> Config:
     (_, parts), each = patterns[0] if patterns else ((base, ("bot.yaml",)), {})
     taken = {bot.get("name") or bot.get("builtin") for bot in written["bots"] if patterns}
     bot = read_submission(item, file_of(item, parts[-1]), taken)
-    sandbox = _sandbox(
-        written.get("sandbox", {}), root.at("sandbox", "mounts"), base, is_played=False
-    )
     return Config(
         bot.name,
         (replace(bot, limits=each.get("limits", {})),),
         os.path.realpath(path) if path else None,
         rules=written.get("rules", Rules()),
-        sandbox=sandbox,
+        sandbox=_sandbox(written.get("sandbox", {}), base, None),
         limits=Limits(**written.get("limits", {})),
         submissions=tuple(str(start.resolve()) for (start, _), _ in patterns if start != base),
         only=(bot.name,),
@@ -126,7 +123,7 @@ def _config(root: Node, base: Path, name: str, functions: Mapping[int, PackedBot
         stages=_stages(written, root, roster),
         challengers=_challengers(written, root, roster),
         opponents=written.get("opponents"),
-        sandbox=_sandbox(sandbox, root.at("sandbox", "mounts"), base),
+        sandbox=_sandbox(sandbox, base, root.at("sandbox", "mounts")),
         anchor=_anchor(written, root.at("anchor"), roster),
         limits=Limits(**written.get("limits", {})),
         submissions=tuple(submissions.folders),
@@ -149,9 +146,8 @@ def as_anchor(exclusion: Exclusion) -> Exclusion:
     return replace(exclusion, was_anchor=True)
 
 
-def _sandbox(
-    written: _Written | None, node: Node, base: Path, is_played: bool = True
-) -> Sandbox | None:
+def _sandbox(written: _Written | None, base: Path, node: Node | None) -> Sandbox | None:
+    """A mount that isn't there is an error at `node`, or with none, only a warning."""
     if written is None:
         return None
     # A mount appears in the sandbox under the name that it was given, so links stay unresolved.
@@ -162,7 +158,7 @@ def _sandbox(
     ]
     for place, mount in enumerate(mounts):
         if not os.path.exists(mount):
-            if is_played:
+            if node:
                 raise node.at(place).error(f"there is no {quoted(mount)} to mount; check the path")
             warn(f"the contest gives bots {quoted(mount)}, which is not on this machine")
     return replace(Sandbox(**written), mounts=tuple(mounts))

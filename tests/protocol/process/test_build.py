@@ -49,6 +49,12 @@ def test_an_early_error_is_masked_and_a_late_one_is_shown_once(tmp_path):
     assert shown(f"{warnings}; echo error: e; false") == ["a.c:1: warning: w"] * 19 + ["error: e"]
 
 
+def test_a_build_may_not_take_away_its_own_folder(tmp_path):
+    (folder := tmp_path / "bot").mkdir()
+    launch = Launch("bot", ("true",), str(folder), "cd .. && rmdir bot && ln -s bot bot")
+    assert fault_of(launch).detail.endswith("removed or locked its folder")
+
+
 @in_and_out_of_the_sandbox
 @pytest.mark.parametrize(
     ("build", "command", "words"),

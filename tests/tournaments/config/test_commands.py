@@ -45,6 +45,7 @@ def test_a_command_is_split_as_a_shell_would(text, words, monkeypatch):
         ("bot $(pwd)", "substitution"),
         ("bot it's", "never closed"),
         ("bot \\", "backslash"),
+        pytest.param("bot " + "# " * 100_000 + "\nbot", "more than one", id="many comments"),
         ("bot “a b”", "curly quotes"),
         ("  ", "empty"),
     ],
