@@ -65,6 +65,7 @@ def _environment() -> Environment:
         "tenths": wording.decimal,
         "values": values_text,
         "with_code": wording.with_code,
+        "without_margin": wording.without_margin,
     }
     environment.globals |= _assets(environment) | {
         "big_field": MOST_FOR_A_GRID,

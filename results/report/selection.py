@@ -52,7 +52,7 @@ class Selection(Struct, frozen=True):
 class Highlights(NamedTuple):
     """Matches that go before those with faults, and what the page calls them.
 
-    The `further` ones take turns with the matches that no rule picks.
+    The `further` ones come once each entrant has a replay.
     """
 
     matches: Sequence[int]
@@ -107,8 +107,12 @@ def select(
     faulted = dict.fromkeys(
         pair for pairing, pair in in_turn(overview.faulted.values()) if pairing in kept
     )
+    spread: Iterable[int]
     spread = (pair for pair, _ in in_turn(overview.pairs[each.id] for each in pairings))
-    clean = (pair for pair in in_turn([further, spread]) if pair not in faulted)
+    if further:
+        shown = [store.pairing(store.summary(2 * pair - 1).pairing) for pair in examples]
+        spread = chain(_one_for_each(pairings, shown, overview), further, spread)
+    clean = (pair for pair in spread if pair not in faulted)
 
     default = wanted.replays is None
     places = (DEFAULT_REPLAYS if wanted.replays is None else wanted.replays) / overview.matches_each
@@ -127,7 +131,7 @@ def select(
                 size += takes
 
     total = overview.matches_each * len(overview.listed)
-    shown = len(faulted.keys() & replays.keys())
+    with_faults = len(faulted.keys() & replays.keys())
     others = len(replays.keys() - faulted.keys() - examples.keys() - habits.keys() - set(named))
     parts = []
     if wanted.matches:
@@ -136,11 +140,15 @@ def select(
         parts.append(highlights.called)
     if habits.keys() & replays.keys():
         parts.append("those with examples of habits")
-    if shown:
-        some = "every one" if shown == len(faulted) else f"{shown:,} of the {len(faulted):,}"
+    if with_faults:
+        some = (
+            "every one"
+            if with_faults == len(faulted)
+            else f"{with_faults:,} of the {len(faulted):,}"
+        )
         parts.append(f"pairs with faults ({some})")
     if others and further:
-        parts.append("more of the latest ties, and the first pairs of other pairings")
+        parts.append("a pair for each other entrant, and more of the latest ties")
     elif others:
         parts.append("the first pairs of each pairing in turn, neighbours in the standings first")
     firsts = (store.summary(2 * pair - 1) for pair in sorted(replays, key=faulted.__contains__))
@@ -153,6 +161,17 @@ def select(
 def in_turn(groups: Iterable[Iterable[_Item]]) -> Iterator[_Item]:
     """The first of each group, then the second of each, and so on."""
     return (item for item in chain.from_iterable(zip_longest(*groups)) if item is not None)
+
+
+def _one_for_each(
+    pairings: list[Pairing], shown: list[Pairing], overview: MatchOverview
+) -> Iterator[int]:
+    """The first pair of each pairing that has an entrant who is in none that is `shown` yet."""
+    seen = {side.key for pairing in shown for side in pairing.sides}
+    for pairing in pairings:
+        if (new := {side.key for side in pairing.sides} - seen) and overview.pairs[pairing.id]:
+            seen |= new
+            yield overview.pairs[pairing.id][0][0]
 
 
 def _statement(embedded: int, total: int, parts: list[str], bots: tuple[str, ...]) -> str:
@@ -183,13 +202,13 @@ def _pairings(
     """
 
     def distance(pairing: Pairing) -> tuple[int, int]:
-        one, other = place[pairing.first.key], place[pairing.second.key]
+        one, other = (place.get(side.key, len(place)) for side in pairing.sides)
         return abs(one - other), min(one, other)
 
     place = {(row.name, row.version): at for at, row in enumerate(standings.standings)}
     known = sorted({name for pairing in overview.pairings.values() for name in pairing.names})
     for bot in bots:
-        if bot not in known:
+        if bot not in known and all(each.name != bot for each in standings.excluded):
             advice = suggest(bot, known, "it has")
             raise InputError(f'no bot "{bot}" in {store.path.parent}; {advice}')
     chosen = (p for p in overview.pairings.values() if _has(p, bots))

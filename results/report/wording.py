@@ -86,6 +86,13 @@ def with_code(text: str) -> Markup:
     return Markup(re.sub(code, r"<code>\1\2</code>", str(escape(clean(text)))))
 
 
+def without_margin(report: str) -> str:
+    """A fault's report with each label on a line of its own, so that its text fits a phone."""
+    return re.sub(
+        r"(?m)^(?: {16}|  (\w[\w ]*:) +|  )", lambda m: f"\n{m[1]}\n" if m[1] else "", report
+    )
+
+
 class Quote(NamedTuple):
     """A bot's text under a label. A log is shown scrolled to its end."""
 

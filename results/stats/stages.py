@@ -251,7 +251,7 @@ def selection_bias(advanced: Collection[str], rows: list[Standing]) -> float:
     elos = {row.name: row.elo for row in rows if row.elo is not None}
     errors = [(r.high - r.low) / 2 / Z95 for r in rows if r.high is not None and r.low is not None]
     leaders = [elos[name] for name in advanced if name in elos]
-    if not leaders or not errors or not (spread := variance(elos.values())):
+    if not leaders or not errors or len(elos) < 2 or not (spread := variance(elos.values())):
         return 0.0
     share = min(1.0, fmean(error**2 for error in errors) / spread)
     return max(0.0, share * (fmean(leaders) - fmean(elos.values())))

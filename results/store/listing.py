@@ -40,7 +40,7 @@ class ListedShadow(Listed, kw_only=True):
 def check_name(store: Store, name: str, history: bool) -> None:
     """Refuse a name that is neither a bot nor a team in the run."""
     known = sorted({each for entrant in store.entrants(history) for each in entrant.names})
-    if name in known:
+    if name in known or name in store.contest().left:
         return
     if any(name in entrant.names for entrant in store.entrants(history=True)):
         raise InputError(f"{name} has left this run; `matches --history` lists its matches")

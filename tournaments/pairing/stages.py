@@ -188,7 +188,7 @@ def _play_knockout(stage: StoredStage, was: StoredStage, pairs: int, board: Scor
     seeds = {name: seed for seed, name in enumerate(stage.entrants)}
     earlier = {tie.names: tie for ties in was.rounds for tie in ties}
     still_in, ahead = stage.entrants, board.contest.pairs_ahead
-    ties = list(_first_round(still_in, stage.advance))
+    ties = list(_first_round(still_in, stage.advance)) if still_in[stage.advance :] else []
     while len(still_in) > stage.advance:
         stage.rounds.append(ties)
         board.contest.pairs_ahead = ahead + pairs * (len(ties) - stage.advance)

@@ -37,7 +37,8 @@ def accepted_files(runner: Runner, config: Config) -> dict[str, Frozen]:
     entered.update(filter(store.versions, bots))
     standing = {each.name for each in store.entrants()}
     gone = _gone(store, standing, config)
-    for name in sorted(bots if gone else entered.intersection(bots)):
+    new = bots.keys() - {each.name for each in store.info().excluded} if gone else ()
+    for name in sorted(entered.intersection(bots).union(new)):
         try:
             frozen[name] = freeze(bots[name], others, None, runner.check_stop)
         except Uncopyable as why:

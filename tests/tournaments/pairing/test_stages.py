@@ -191,6 +191,15 @@ def test_a_tie_that_is_still_to_be_played_is_a_walkover(tmp_path):
     ]
 
 
+def test_a_stage_may_have_fewer_entrants_than_go_on(tmp_path):
+    cup, results = (
+        [{"format": "knockout", "advance": 8}, {"advance": 2}, {}],
+        by_strength(ranked(3)),
+    )
+    play_contest(cup, ranked(3), results, folder=tmp_path, rounds=1)
+    assert play_contest(cup, ["s02", "s03"], None, folder=tmp_path).winner == "s02"
+
+
 def test_one_that_leaves_an_unfinished_league_counts_for_nothing_in_it(tmp_path):
     play_contest(CUP, ELOS, LUCK, folder=tmp_path, rounds=0)
     found = play_contest(CUP, ELOS.keys() - {"bot19"}, LUCK, folder=tmp_path)
