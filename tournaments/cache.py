@@ -141,4 +141,4 @@ def remove_tree(folder: Path) -> None:
     """Remove a folder if it is there, however deep or locked a build has left it."""
     if os.path.lexists(folder):
         both = '[ -L "$1" ] || chmod -R u+rwX "$1"; rm -rf "$1"'
-        subprocess.run(["/bin/sh", "-c", both, "sh", folder], capture_output=True, env={})
+        subprocess.run(["/bin/sh", "-c", both, "", folder.absolute()], capture_output=True, env={})

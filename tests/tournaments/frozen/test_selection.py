@@ -84,7 +84,7 @@ def test_contents_and_the_x_bit_decide_and_times_do_not(tmp_path):
 
 
 def test_a_file_that_was_not_touched_is_not_hashed_again(tmp_path, monkeypatch):
-    monkeypatch.setattr("twentynine.tournaments.frozen.version.time_ns", lambda: 2**63)
+    monkeypatch.setattr("twentynine.tournaments.frozen.version.is_settled", lambda _: True)
     write(tmp_path, {"a.py": "1", "net.npz": "2"})
     first = version(tmp_path, MINE)
     monkeypatch.delattr(hashlib, "file_digest")
