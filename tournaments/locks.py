@@ -15,10 +15,11 @@ def holding(
     path: Path,
     give_up: Callable[[], bool] | None = None,
     on_acquired: Callable[[int], None] | None = None,
+    seconds: float = 0,
 ) -> Iterator[None]:
     """Hold the lock on a file, which is made if need be. A link in its place is an OSError.
 
-    If it is taken, this raises LockTaken: at once, or after waiting until `give_up` returns True.
+    If it is taken, this raises LockTaken: after `seconds`, or else once `give_up` returns True.
     `on_acquired` is given the file's descriptor. Any thread may leave the block, and the system
     drops the lock when the process ends, however it does.
     """
@@ -27,7 +28,7 @@ def holding(
     # A soft lock, which is only a file's existence, would outlive a killed process.
     lock = FileLock(path, thread_local=False, fallback_to_soft=False, on_acquired=on_acquired)
     try:
-        lock.acquire(blocking=give_up is not None, cancel_check=give_up)
+        lock.acquire(-1 if give_up else seconds, cancel_check=give_up)
     except Timeout:
         raise LockTaken(errno.EWOULDBLOCK, "it is locked", str(path)) from None
     try:

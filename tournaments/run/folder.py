@@ -9,7 +9,6 @@ from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from datetime import datetime
 from itertools import count
 from pathlib import Path
-from time import monotonic
 
 from twentynine.protocol.errors import InputError, RunError
 from twentynine.protocol.notes import inform
@@ -58,8 +57,7 @@ def locked(folder: Path, bots: Collection[str] = ()) -> Iterator[None]:
         try:
             _refuse_foreign_files(folder, bots)
             (folder / LOGS).mkdir(parents=True, exist_ok=True)
-            deadline = monotonic() + _PROBE_SECONDS
-            stack.enter_context(holding(lock, lambda: monotonic() > deadline, _write_process_id))
+            stack.enter_context(holding(lock, None, _write_process_id, _PROBE_SECONDS))
         except LockTaken:
             holder = lock.read_bytes()[:20].decode(errors="replace").strip()
             raise InputError(
