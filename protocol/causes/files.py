@@ -12,6 +12,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 
 _RUNS_A_SCRIPT = re.compile(r"python[\d.]*|pypy3?|node|ruby|perl|php|(ba|da|z)?sh")
 _SHELL_LINE = re.compile(rb"#!.*\b(ba|da|z)?sh\b")
@@ -40,7 +41,7 @@ class Place(NamedTuple):
 
     def cause(self, program: list[str], words: list[str], by_shell: bool) -> str | None:
         """The cause of a failure to start: in `program`, if given, or in a script among `words`."""
-        for path in re.findall(r"[\w.:/*\\-]+", " ".join(words)):
+        for path in *words, *re.findall(r"[\w./*\\-]+", " ".join(words)):
             if found := self._backslashed(path):
                 return found
         if program and (found := self.why_unrunnable(program, by_shell)):
@@ -56,7 +57,7 @@ class Place(NamedTuple):
 
         A program that is started `by_shell` may be a shell script with no #! line.
         """
-        with suppress(OSError, ValueError):  # such as a name that is too long
+        with suppress(OSError, ValueError, RecursionError):  # a long name, or a chain of links
             if not self.folder.is_dir():
                 return "its `dir` doesn't exist"
             if "/" not in argv[0] and not self._on_path(argv[0]):
@@ -68,12 +69,11 @@ class Place(NamedTuple):
         return None
 
     def _backslashed(self, word: str) -> str | None:
-        """Advice for a Windows path. It is one if it leads somewhere, with slashes or with none."""
-        meant = re.sub(r"\\+", "/", word)
-        tried = re.sub(r"^-[A-Z]|\*.*", "", meant), word.replace("\\", "")
-        leads = (os.path.lexists(self.folder / each) for each in tried)
-        if re.match(r"[A-Z]:\\+\w\w", word) or (re.search(r"[\w.]\\+[\w*]", word) and any(leads)):
-            return f"paths take / and not a backslash: write {meant}"
+        """Advice for a Windows path: one that has a drive, or leads somewhere with slashes."""
+        meant = re.sub(r"^-[A-Z]|\*.*", "", word.replace("\\", "/"))
+        leads = re.search(r"[\w.]\\+[\w*]", word) and os.path.lexists(self.folder / meant)
+        if leads or re.match(r"[A-Z]:\\+[\w ]+[\\.]", word):
+            return without_backslashes(word)
         return None
 
     def _on_path(self, name: str) -> str | None:
@@ -85,6 +85,8 @@ class Place(NamedTuple):
         if re.search(r"\$\{?PATH\b", self.search_path):
             return f"{name} is not on its PATH, as `env` leaves $PATH as typed: write it out"
         if (self.folder / name).is_file():
+            if foreign := _built_elsewhere(_head(self.folder / name), name):
+                return foreign
             if os.access(self.folder / name, os.X_OK):
                 return f"write ./{name}, since a bare name is looked for only on PATH"
             return f"name its interpreter before {name}, or use chmod +x and write ./{name}"
@@ -124,6 +126,8 @@ class Place(NamedTuple):
             for other in os.listdir(path.parent):
                 if other != path.name and other.casefold() == path.name.casefold():
                     return f"the file is called {other}, and letter case counts here"
+                if other != path.name and normalize("NFC", other) == normalize("NFC", path.name):
+                    return f"the accents in {other} are encoded another way: rename it without them"
         return None
 
     def _unfit(self, path: Path, name: str, by_shell: bool) -> str | None:
@@ -131,9 +135,8 @@ class Place(NamedTuple):
         if path.is_dir():
             return f"{name} is a folder: name the program in it"
         head = _head(path)
-        for mark, system in _BUILT_FOR.items():
-            if head.startswith(mark) and system != _THIS_SYSTEM and not _IN_WSL:
-                return f"{name} is a program for {system}: build it on this machine, with `build`"
+        if foreign := _built_elsewhere(head, name):
+            return foreign
         if not os.access(path, os.X_OK):
             if os.statvfs(path).f_flag & getattr(os, "ST_NOEXEC", 0):
                 return f"{name} is on a file system that is mounted noexec: move it"
@@ -171,6 +174,17 @@ class Place(NamedTuple):
             return None
         # Node finds a script without its suffix, and so that alone is no mistake.
         return self._missing(argv[1:]) if Path(script).suffix else self._mistyped(argv[1:])
+
+
+def without_backslashes(path: str) -> str:
+    return "paths take / and not a backslash: write " + re.sub(r"\\+", "/", path)
+
+
+def _built_elsewhere(head: bytes, name: str) -> str | None:
+    for mark, system in _BUILT_FOR.items():
+        if head.startswith(mark) and system != _THIS_SYSTEM and not _IN_WSL:
+            return f"{name} is a program for {system}: build it on this machine, with `build`"
+    return None
 
 
 def _head(path: Path) -> bytes:

@@ -1,9 +1,11 @@
 """A bot's `build` step."""
 
 import os
+import re
 import shlex
 from pathlib import Path
 
+from twentynine.protocol.causes.files import without_backslashes
 from twentynine.protocol.causes.stderr import printed_cause
 from twentynine.protocol.faults import BotFault, Evidence
 from twentynine.protocol.launch import Launch
@@ -68,5 +70,10 @@ def _cause(child: Child, status: int) -> str | None:
     except ValueError:
         words = []
     first_failed = status in _SHELL_CANNOT_RUN and words and f" {words[0]}: " in printed
-    in_files = child.cause_in_files(words if first_failed else [], [*words, launch.build or ""])
+    # In YAML's double quotes, `src\new.c` has become two lines.
+    typed = (launch.build or "").replace("\n", r"\n").replace("\t", r"\t")
+    for path in re.findall(r"\S*[\w.]\\[\w*]\S*", launch.build or ""):
+        if re.fullmatch(r"[\w.:*\\-]+", path) and path.replace("\\", "") in words:
+            return without_backslashes(path)
+    in_files = child.cause_in_files(words if first_failed else [], [*words, typed])
     return in_files or printed_cause(launch, printed, building=True)

@@ -20,8 +20,9 @@ _TAIL_LINES = 20
 _ERROR = re.compile(
     r"(?:\S.*?: |\S+ - )?(?:fatal )?(?:error(?:\[\w+\]| [A-Z]+\d+)?:|undefined reference)"
     r"|[\w.]*(?:Error|Exception): |\[ERROR\] |CMake Error|e: |\S*sh: .*not found$"
+    r"|ERROR: |npm (?:error|ERR!)|g?make(?:\[\d+\])?: (?:\*\*\*|.*No such file)|\S*ld: cannot"
 )
-_WARNING = re.compile(r"(?i)(?:\S.*?: |\[)?warning\b")
+_WARNING = re.compile(r"(?i)(?:\S.*?: |\[|npm )?warn(?:ing)?\b")
 _LINES_AN_ERROR, _ERROR_LINES = 6, 12
 _FULL = b"[this log is full; the next run starts a new one]\n"
 

@@ -19,10 +19,11 @@ NEVER_SENT = re.compile(r"(?i)__MACOSX|__pycache__|\.DS_Store|\._.*|Thumbs\.db|d
 """What systems leave among anyone's files. It is no part of a submission."""
 LITTER = re.compile(
     rf"{NEVER_SENT.pattern}|\.(git(keep|ignore|attributes|modules|hub)?|hg(ignore)?|jj|svn|keep"
-    r"|idea|vscode|directory|localized|Trash.*|Spotlight.*|fseventsd|ipynb_checkpoints)"
+    r"|idea|vscode|directory|localized|Trash(es|-\d+)?|Spotlight-V100|fseventsd|ipynb_checkpoints)"
     r"|Icon\r|lost\+found|\$RECYCLE\.BIN|System Volume Information"
 )
 """What is no item, and holds no bot."""
+_IN_A_TOOLS_FOLDER = re.compile(r"(.*/)?(\.[^/]+|node_modules|site-packages)/")
 ARCHIVE = re.compile(r"(?i).*\.(zip|rar|7z|tar|t?[gx]z|bz2|zst)")
 
 
@@ -42,7 +43,7 @@ def items_in(
 ) -> Iterator[Path]:
     """All that lies where a pattern's `parts` stand for a bot's folder, or on the way there.
 
-    Under `**` that is also the zips in each `grouping` folder, which has bots further down.
+    Under `**` that is also the items in each `grouping` folder, which has bots further down.
     """
     fits = matcher(parts[:1])
     for path in filter(lambda path: not LITTER.fullmatch(path.name), sorted(folder.glob("*"))):
@@ -50,7 +51,7 @@ def items_in(
             continue
         is_open = os.path.isdir(path) and not path.is_symlink() and not path.name.startswith(".")
         if is_open and "**" in parts[:2] and path in grouping:
-            yield from items_in(path, ["**"], grouping, only_zips=True)
+            yield from items_in(path, ["**"], grouping, only_zips)
         elif is_open and parts[1:] and "**" not in parts[:2]:
             yield from items_in(path, parts[1:], grouping, only_zips)
         elif is_zip(path) or not only_zips:
@@ -78,6 +79,7 @@ def file_of(item: Path, file_name: str) -> Path:
     if not os.access(folder, os.R_OK | os.X_OK):
         raise Broken(f"{what} can't be read (Permission denied)")
     paths, is_wanted = list(contents(folder)), matcher([file_name])
+    paths = [path for path in paths if not _IN_A_TOOLS_FOLDER.match(path)]
     found = [path for path in paths if is_wanted(os.path.basename(path))]
     first = [path for path in found if path.count("/") == found[0].count("/")]
     if len(first) > 1:
@@ -97,8 +99,9 @@ def _lack(paths: list[str], file_name: str) -> str:
         return f"holds {over(f'{MAX_DEPTH} levels of folders')}"
     like = re.compile(rf"(?is)(.*[/\\])?\s*{re.escape(Path(file_name).stem)}\s*\.y[^/]*")
     if not (near := next(filter(like.fullmatch, paths), "")):
-        inner = next(filter(ARCHIVE.fullmatch, paths), "")
-        return f"has no {file_name}" + (inner and f", only {_shown([inner])}; unpack that")
+        if inner := [path for path in paths if "/" not in path and ARCHIVE.fullmatch(path)]:
+            return f"has no {file_name}, only {_shown(inner)}; unpack that"
+        return f'has no {file_name}; add one, with a line such as "command: python3 bot.py"'
     cure = "; a backslash makes no folder here, so use the zip as it is" if "\\" in near else ""
     return f"has no {file_name}, only {_shown([near])}{cure}"
 

@@ -124,6 +124,8 @@ class Submissions:
             if is_used or any(each in self._entered for each in _way_down(start, item)):
                 continue
             try:
+                if is_zip(item) and item.stem in self._roster.disqualified:  # so it isn't unpacked
+                    raise Broken("it is disqualified")
                 found.append((item, file := file_of(item, parts[-1])))
                 self._entered[item] = file.parent
                 self._causes.pop(item, None)
@@ -138,15 +140,15 @@ class Submissions:
         return found
 
     def _gives_way(self, item: Path, folder: Path) -> bool:
-        """Whether a zip, whose bot is in `folder`, has another's name, or lies unpacked already."""
+        """Whether a zip, whose bot is in `folder`, has a folder's name or lies unpacked."""
         for name in item.stem, folder.name:
             twin = self._entered.get(item.with_name(name))
             if twin and _have_same_files(twin, folder):
                 if name != item.stem:
                     self._causes[item] = f"it was unpacked as {quoted(name)}, which enters for it"
                 return True
-        if is_taken := item.stem in self._roster:
-            self._causes[item] = "an entry with other files has its name; remove or rename one"
+        if is_taken := item.with_name(item.stem) in self._entered:
+            self._causes[item] = "a folder with other files has its name; remove or rename one"
         return is_taken
 
     def finish(self, bots: Sequence[BotConfig]) -> None:
@@ -199,8 +201,12 @@ def _passes_link(item: Path, start: Path) -> bool:
 
 
 def _have_same_files(one: Path, other: Path) -> bool:
-    ours, theirs = ([p for p in contents(f) if os.path.isfile(f / p)] for f in (one, other))
-    return ours == theirs == filecmp.cmpfiles(one, other, ours, shallow=False)[0]
+    def executable(folder: Path) -> dict[str, bool]:
+        files = (path for path in contents(folder) if os.path.isfile(folder / path))
+        return {path: os.access(folder / path, os.X_OK) for path in files}
+
+    same = filecmp.cmpfiles(one, other, ours := executable(one), shallow=False)[0]
+    return ours == executable(other) and len(same) == len(ours)
 
 
 def read_submission(

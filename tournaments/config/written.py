@@ -60,16 +60,18 @@ def _name(node: Node, key: str) -> str:
 
 def _line(node: Node, key: str) -> str:
     r"""Text with paths in it. In YAML's double quotes, the `\b` of `src\bot.py` is a backspace."""
-    text = text_of(node, key)
-    is_escape = "\n" not in text and re.search(r"[\w.][\a\b\t\v\f\r\x1b]\w", text)
-    if is_escape or (key == "dir" and "\\" in text):
+    text = _word(node, key) if key == "command" else text_of(node, key)
+    is_escape = re.search(r"[\w.][\a\b\v\f\r\x1b\x85\u2028\u2029]\w", text) or (
+        key != "build" and re.fullmatch(r"[\w$./ -]*\w[\t\n]\w+\.\w+[\w./ =-]*", text)
+    )
+    if is_escape or (key == "dir" and re.search(r"[\\\t\n]", text)):
         raise node.error(f"{key} has a backslash in a path; {SLASHES}")
     return text
 
 
 def _command(node: Node, key: str) -> tuple[str, ...]:
     if isinstance(node.value, list) and node.value:
-        return (text_of(node.value[0], key), *(_word(word, key) for word in node.value[1:]))
+        return (text_of(node.value[0], key), *(_line(word, key) for word in node.value[1:]))
     try:
         return split_command("" if node.value == [] else _line(node, key))
     except ValueError as error:

@@ -46,7 +46,7 @@ def unpacked(path: Path) -> Path:
     except OSError as error:
         raise RunError(
             f"can't unpack {path} into {root}: {error.strerror}. XDG_CACHE_HOME can name another "
-            "place"
+            "place. If the zip is too large, `disqualify` it"
         ) from None
     if cause:
         raise Broken(cause)
@@ -65,8 +65,8 @@ def _unpack(path: Path, root: Path, key: str) -> str:
         try:
             draft.rename(place)
         except OSError:  # it is there already; a touch has a failed build tried again
-            for name in members:
-                os.utime(place / "files" / name, follow_symlinks=False)
+            for name in items.contents(place):
+                os.utime(place / name, follow_symlinks=False)
         return place.name
     except OSError as error:
         raise Broken(_CAUSES[error.errno]) if error.errno in _CAUSES else error from None
@@ -114,6 +114,10 @@ def _members(archive: ZipFile) -> dict[str, ZipInfo | None]:
     return found
 
 
+def _stays_in(folder: Path, link: Path) -> bool:
+    return os.path.exists(link) and Path(os.path.realpath(link)).is_relative_to(folder)
+
+
 def _extract(archive: ZipFile, members: dict[str, ZipInfo | None], folder: Path) -> str:
     """Write the members, and return a hash of them all. None lies under a link."""
     folder.mkdir()
@@ -133,7 +137,7 @@ def _extract(archive: ZipFile, members: dict[str, ZipInfo | None], folder: Path)
                     digest.update(data)
             path.chmod(0o755 if mode & stat.S_IXUSR else 0o644)
         listing.append((name, path.lstat().st_mode, digest.digest()))
-    for name, mode, _ in listing:
-        if stat.S_ISLNK(mode) and not Path(os.path.realpath(folder / name)).is_relative_to(folder):
-            raise Broken(f"its zip has a link that leaves its folder, {quoted(name)}")
+    links = [folder / name for name, mode, _ in listing if stat.S_ISLNK(mode)]
+    for link in [link for link in links if not _stays_in(folder, link)]:
+        link.unlink()  # such as the interpreter of a virtual environment
     return hashlib.sha256(ascii(listing).encode()).hexdigest()[:16]

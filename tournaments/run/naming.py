@@ -200,6 +200,8 @@ def config_naming(players: Sequence[Player], source: ConfigSource | None) -> Con
 def submission_at(word: str, source: ConfigSource | None) -> Path | None:
     """The folder or archive that a word names, unless it is a bot's name or a command line."""
     path = Path(word)
+    if re.fullmatch(r"(?i)\S+\.zip", word) and not os.path.exists(path):
+        raise InputError(f"{clean(word)} doesn't exist")
     if word in REVISIONS or not word or not os.path.exists(path):
         return None
     with suppress(InputError), listening(lambda _: None):
@@ -209,7 +211,7 @@ def submission_at(word: str, source: ConfigSource | None) -> Path | None:
     if path.is_dir():
         program = word.split(" ")[0]
         return None if program == PYTHON or shutil.which(program) else path.resolve()
-    if re.search(r"(?i)\.ya?ml(\.txt)?$", word):
+    if re.search(r"(?i)(^|/)bot\.ya?ml(\.txt)?$", word):
         return path.parent.resolve()
     return path.resolve() if ARCHIVE.fullmatch(word) else None
 

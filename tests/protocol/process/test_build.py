@@ -49,6 +49,15 @@ def test_an_early_error_is_masked_and_a_late_one_is_shown_once(tmp_path):
     assert shown(f"{warnings}; echo error: e; false") == ["a.c:1: warning: w"] * 19 + ["error: e"]
 
 
+@pytest.mark.parametrize(
+    ("failing", "words"),
+    [("make -k nothing", "No rule to make target"), ("cc -lnope", "cannot find -lnope")],
+)
+def test_the_errors_of_make_and_the_linker_show_too(tmp_path, failing, words):
+    build = f"{failing}; yes 'a.c:1: warning: w' | head -60; false"
+    assert words in fault_of(Launch("bot", ("true",), str(tmp_path), build)).evidence.stderr
+
+
 def test_a_build_may_not_take_away_its_own_folder(tmp_path):
     (folder := tmp_path / "bot").mkdir()
     launch = Launch("bot", ("true",), str(folder), "cd .. && rmdir bot && ln -s bot bot")
@@ -60,6 +69,9 @@ def test_a_build_may_not_take_away_its_own_folder(tmp_path):
     ("build", "command", "words"),
     [
         (r"cat src\main.c", "true", "not a backslash: write src/main.c"),
+        (r"cd src && cat ..\src\main.c", "true", "write ../src/main.c"),
+        ("cat src\new.c", "true", "write src/new.c"),
+        (r"printf 'A:\tbad'; false", "true", None),
         (r"cat src\*.c", "true", "write src/*.c"),
         (r'cat "src\\main.c"', "true", "write src/main.c"),
         (r"C:\tools\cc a.c", "true", "write C:/tools/cc"),
@@ -71,6 +83,7 @@ def test_a_build_may_not_take_away_its_own_folder(tmp_path):
 )
 def test_a_backslash_is_the_cause_only_in_a_path(tmp_path, sandbox, build, command, words):
     (tmp_path / "src").mkdir()
-    (tmp_path / "src/main.c").touch()
+    for name in "main.c", "new.c":
+        (tmp_path / "src" / name).touch()
     launch = Launch("bot", tuple(command.split()), str(tmp_path), build, sandbox=sandbox)
     assert_cause(fault_of(launch), words)

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from zipfile import ZipFile, ZipInfo
 
 import pytest
 
@@ -48,7 +49,7 @@ def test_each_item_that_does_not_play_has_its_cause_and_stops_nobody(notes):
         "i": "its folder has more than one bot.yaml: a/bot.yaml and b/bot.yaml; keep one",
         "j": "its folder has no bot.yaml, only my\\bot.yaml; a backslash makes no folder here, so "
         "use the zip as it is",
-        "k": "its folder has no bot.yaml",
+        "k": 'its folder has no bot.yaml; add one, with a line such as "command: python3 bot.py"',
         "l": "its folder is empty",
         "m": "its folder holds over 100 levels of folders, the limit for a submission",
         "n": "its zip has no bot.yaml, only inner.zip; unpack that",
@@ -96,7 +97,7 @@ def test_a_folder_plays_in_place_of_the_zip_beside_it():
     assert entered() == (
         ["edited", "empty", "inner", "same"],
         {
-            "entries/edited.zip": "an entry with other files has its name; remove or rename one",
+            "entries/edited.zip": "a folder with other files has its name; remove or rename one",
             "entries/empty": "its folder is empty",
             "sent": 'it was unpacked as "inner", which enters for it',
         },
@@ -153,6 +154,10 @@ def test_no_depth_of_folders_or_links_stops_the_rest(pattern):
         r'command: "python src\bot.py"',
         r'command: "python src\main.py"',
         r'command: "python src\test.py"',
+        r'command: "python src\new.py"',
+        r'command: "python src\Player.py"',
+        r'command: [python, "src\bot.py"]',
+        r'command: [python, "src\run.py"]',
         "command: x\n" r"dir: src\app",
         "command: x\n" r'build: "cc src\bot.c"',
     ],
@@ -173,3 +178,14 @@ load_config({"bots": [{"each": "entries/*/bot.yaml"}]})
 print("twentynine.tournaments.config.zips" in sys.modules)
 """
     assert subprocess.check_output([sys.executable, "-c", code]) == b"False\n"
+
+
+def test_strays_in_a_group_and_a_zip_that_only_mends_a_mode_are_listed():
+    lay("school/ann/bot.yaml")
+    lay("school/bob/bot.yml", "school/cy.rar", "dee/bot.yml", "dee/node_modules/x/bot.yaml")
+    with ZipFile("entries/school/ann.zip", "w") as archive:
+        (info := ZipInfo("bot.yaml")).external_attr = 0o755 << 16
+        archive.writestr(info, Path("entries/school/ann/bot.yaml").read_text())
+    playing, reasons = entered("entries/**/bot.yaml", on_start_failure="exclude")
+    assert {"bob", "cy.rar", "school/ann.zip"} <= reasons.keys() and "ann" in playing
+    assert entered("entries/*/bot.yaml")[1]["dee"] == "its folder has no bot.yaml, only bot.yml"

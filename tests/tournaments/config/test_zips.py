@@ -54,6 +54,12 @@ def test_folders_links_and_executable_bits_are_kept():
     assert modes == [0o644, 0o755]
 
 
+def test_a_link_that_leaves_the_folder_is_dropped():
+    links = {"up": "..", "python": "/usr/bin/env", "here": ".", "round": "here/..", "loop": "loop"}
+    folder = unpacked(zip_of("a", *((name, target, LINK) for name, target in links.items())))
+    assert sorted(os.listdir(folder)) == ["a", "here"]
+
+
 def test_a_name_in_utf8_needs_no_flag():
     path = zip_of("x" * 12)
     path.write_bytes(path.read_bytes().replace(b"x" * 12, "রহিম".encode()))
@@ -67,9 +73,6 @@ def test_a_name_in_utf8_needs_no_flag():
         (["..\\b"], "a path that leaves its folder"),
         (["/b"], "a path that leaves its folder"),
         (["C:\\b"], "a path that leaves its folder"),
-        ([("a", "..", LINK)], 'a link that leaves its folder, "a"'),
-        ([("a", "/", LINK)], "a link that leaves its folder"),
-        ([("a", ".", LINK), ("b", "a/..", LINK)], 'a link that leaves its folder, "b"'),
         ([("a", "..", LINK), "a/b"], '"a" as both a file and a folder'),
         (["a/b", "a"], '"a" as both a file and a folder'),
         (["a/b", "a\\b"], '"a/b" twice'),
