@@ -19,7 +19,7 @@ from twentynine.results.report.replays import packed_pair
 from twentynine.results.report.selection import REPLAYS_EACH, Wanted, deciding_matches, select
 from twentynine.results.report.ties import played_ties
 from twentynine.results.stats.standings import standings
-from twentynine.results.store.models import Changes, Entrant, MatchSummary
+from twentynine.results.store.models import WITHDRAWN, Changes, Entrant, Exclusion, MatchSummary
 from twentynine.results.store.reader import Store
 
 PAGE, RECORDS, LOG = "index.html", "matches.jsonl", "log.txt"
@@ -52,7 +52,8 @@ class EntrantFiles:
         self._found = found = standings(store, history, stats)
         self._facts: dict[str, Any] = common_facts(store, censor, found, changes)
         entrants = store.entrants(history)
-        self._excluded = {each.name: each for each in store.info().excluded}
+        self._excluded = {name: Exclusion(name, WITHDRAWN) for name in store.contest().left}
+        self._excluded |= {each.name: each for each in store.info().excluded}
         self._bots = {name: [name] for name in self._excluded} | _bots_by_owner(entrants)
         self.names = sorted(self._bots)
         reviews = habits_by_version(store)

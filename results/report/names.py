@@ -69,6 +69,7 @@ def _command_lines(store: Store) -> set[str]:
     listed = {bot["name"]: bot for bot in info.config.get("bots", ())}
     played = {b.name for each in store.entrants(history=True) for b in each.bots if not b.origin}
     gone = played - listed.keys() - {hybrid.name for hybrid in info.hybrids}
+    gone -= store.contest().left.keys() if info.config.get("submissions") else set()
     return {name for name in gone if info.config.get("only") or _LIKE_A_COMMAND.search(name)} | {
         name
         for name, bot in listed.items()

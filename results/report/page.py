@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from functools import cache
 from importlib.metadata import version
 from statistics import fmean
-from typing import Any, Literal
+from typing import Any
 
 from msgspec import Struct, structs
 
@@ -64,7 +64,7 @@ class Edition(Struct, frozen=True):
 
     number: int
     """The time of writing, in milliseconds since 1970."""
-    state: Literal["live", "finished", "stopped", "no longer followed"]
+    state: str
     beacon: str = ""
     update: str = ""
 
@@ -124,6 +124,7 @@ def common_facts(
     The stored config is left out, since it holds paths and may hold tokens. So is a secret seed.
     """
     info, labels = store.info(), version_labels(found)
+    public = Censor(store, shows_info=False)  # an entrant's page notes a change to the winner too
     entered = [row for stage in found.stages[:1] for row in stage.standings]
     rounds = (each for stage in store.contest().stages for each in stage.placed_spans())
     return {
@@ -135,7 +136,7 @@ def common_facts(
         "entered": {row.name: labels[row.name, row.version] for row in entered},
         "stage_titles": [placing.title for placing, spans in rounds if spans or not placing.round],
         "changes": {
-            name: censor.reason(change) if isinstance(change, Exclusion) else None
+            name: public.reason(change) if isinstance(change, Exclusion) else None
             for name, change in changes.items()
         },
         "has_teams": any(row.bots[0] != row.name for row in found.standings),

@@ -20,7 +20,7 @@ from twentynine.results.stats.scores import Leads
 from twentynine.results.stats.sprt import Z95, Estimate, rounded
 from twentynine.results.stats.stages import StageStandings, pairs_left, stage_standings, widened
 from twentynine.results.stats.tuning import replay_tuning
-from twentynine.results.store.models import Entrant, Key, Pairing, Scoring
+from twentynine.results.store.models import Entrant, Key, Pairing, Scoring, Shard
 from twentynine.results.store.reader import Store
 from twentynine.results.store.stages import StoredContest
 
@@ -212,7 +212,9 @@ def is_finished(store: Store) -> bool:
     if info.tuning:
         return not replay_tuning(store).left
     pairings = store.pairings()
-    return bool(pairings) and not matches_left(store, pairings, contest)
+    played = sum(sum(each.counts) for each in pairings)
+    left = matches_left(store, pairings, contest) // (1 if store.has_trials() else 2)
+    return bool(pairings) and played >= len((info.shard or Shard()).share(range(played + left)))
 
 
 def matches_left(store: Store, pairings: list[Pairing], contest: StoredContest) -> int:

@@ -169,6 +169,7 @@ class Exclusion(Struct, frozen=True):
     """Whether it is a submission that is left out for its files, and not disqualified."""
 
 
+WITHDRAWN = "it has been withdrawn"
 Changes = dict[str, Exclusion | list[str]]
 """For each entrant that is no longer as it played: why it is now left out, or its changed files."""
 

@@ -10,7 +10,6 @@ from msgspec import Struct
 
 StageFormat = Literal["round-robin", "gauntlet", "knockout"]
 DecidedBy = Literal["bye", "matches", "extra pairs", "seeding", "walkover"]
-PLAY_OFF = "play-off"
 
 
 class Span(Struct, frozen=True, array_like=True):
@@ -77,7 +76,7 @@ class StoredStage(Struct):
     def placed_spans(self) -> Iterator[tuple[Placing, list[Span]]]:
         """All its pairs, in the order of their rounds."""
         yield Placing(self.name), self.spans
-        yield Placing(self.name, PLAY_OFF), self.play_off
+        yield Placing(self.name, "play-off"), self.play_off
         for ties in self.rounds:
             name = round_name(len(ties), self.advance)
             yield Placing(self.name, name), [span for tie in ties for span in tie.spans]
@@ -91,6 +90,8 @@ class StoredContest(Struct):
     """The pairs of the rounds that haven't begun, tie-breaks aside."""
     left: dict[str, str] = {}
     """The version of each entrant that has left since a round that stands. Its matches count."""
+    late: list[str] = []
+    """Those who entered once a stage had ended or a bracket was drawn."""
 
     @property
     def winner(self) -> str | None:

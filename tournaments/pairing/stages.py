@@ -50,20 +50,24 @@ class LastRun(NamedTuple):
         same = (s for s in self.contest.stages if (s.name, s.format) == (stage.name, stage.format))
         return next(same, StoredStage(stage.name, stage.format, stage.advance))
 
-    def who_left(self, entrants: Collection[Entrant], first: StoredStage) -> dict[str, str]:
-        """The version of each one that has left, and keeps a place in the `first` stage.
+    def carried_on(self, entrants: Collection[Entrant], stages: list[StoredStage]) -> StoredContest:
+        """A contest of these stages, in which those who have left keep their places.
 
-        None does if another entrant is new or has changed, or if all who were still in have left.
+        None does if another entrant is new or has changed, if all who were still in have left, or
+        if just the late entrants have, which undoes their entry.
         """
-        was, versions = self.stage(first), dict(e.key for e in self.entrants) | self.contest.left
-        if not (was.advanced or was.rounds) or any(e.key not in versions.items() for e in entrants):
-            return {}
-        left = set(was.entrants).difference(each.name for each in entrants)
+        was, late = self.stage(stages[0]), self.contest.late
+        versions = dict(each.key for each in self.entrants) | self.contest.left
+        names, has_decisions = {each.name for each in entrants}, was.advanced or was.rounds
+        if not has_decisions or any(each.key not in versions.items() for each in entrants):
+            new = names.difference(versions) if has_decisions or late else ()
+            return StoredContest(stages, late=sorted(names.intersection(late).union(new)))
+        left = set(was.entrants) - names
         latest = [stage for stage in self.contest.stages if stage.entrants][-1]
         in_ties = [name for ties in latest.rounds[-1:] for tie in ties for name in tie.names]
-        if left.issuperset(in_ties or latest.entrants):
-            return {}
-        return {name: versions[name] for name in sorted(left)}
+        if left == set(late) or left.issuperset(in_ties or latest.entrants):
+            return StoredContest(stages, late=sorted(names.intersection(late)))
+        return StoredContest(stages, 0, {name: versions[name] for name in sorted(left)}, late)
 
 
 class Scoreboard:
@@ -134,7 +138,7 @@ def _play_stages(
     config: Config, seed: str, notebook: Notebook, entrants: Collection[Entrant], last_run: LastRun
 ) -> Rounds:
     stages = [StoredStage(each.name, each.format, each.advance) for each in config.stages]
-    contest = StoredContest(stages, left=last_run.who_left(entrants, stages[0]))
+    contest = last_run.carried_on(entrants, stages)
     field = Lots(seed, "seeding").shuffled([*(each.name for each in entrants), *contest.left])
     board, sizes = Scoreboard(contest, notebook), stage_sizes(config, set(field))
     for at, (stage, size) in enumerate(zip(stages, sizes, strict=True)):

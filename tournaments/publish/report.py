@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
-from itertools import islice
+from itertools import count, islice
 from os import PathLike
 from pathlib import Path
 
@@ -37,6 +37,8 @@ FOLDER_LIST = "entrant-folders.txt"
 _Place = str | PathLike[str]
 
 _LOOK_EVERY_SECONDS = 1
+_LOOKS_A_CHECK = 4
+"""While the run is still, the config and the entrants' files are checked at every so many looks."""
 _REST_FOR_EACH_SECOND = 3
 """After writing it rests this many times as long, to leave the run its cores."""
 
@@ -57,7 +59,7 @@ class Publisher:
     ) -> None:
         if bot_output and no_bot_output:
             raise InputError("--bot-output doesn't go with --no-bot-output; give only one of them")
-        self.folder, self._named = run_folder(run), run
+        self.folder = run_folder(run)
         self._per_entrant = Path(per_entrant) if per_entrant else None
         self._wanted, self._history, self._workers = wanted, history, workers
         self._bot_output, self._shows_info = bot_output, not no_bot_output
@@ -96,16 +98,16 @@ class Publisher:
             inform(f"Waiting for a run to begin in {folder}")
         inform("Ctrl-C ends the watch")
         self._workers = self._workers or 1  # the run needs the cores
-        written = None
+        written, noted = None, None
         try:
-            while True:
-                began, state = (
-                    sum(os.times()[:4]),
-                    (is_in_use(folder), _stamps(folder, self._named)),
-                )
-                if state != written and _has_begun(folder):
+            for look in count():
+                began, state = sum(os.times()[:4]), (is_in_use(folder), _stamps(folder))
+                if (state != written or look % _LOOKS_A_CHECK == 0) and _has_begun(folder):
                     try:
-                        self._publish_edition(is_last=False)
+                        changes = changed_entrants(folder)
+                        if (state, changes) != (written, noted):
+                            noted = changes
+                            self._publish_edition(changes, is_last=False)
                     except (InputError, RunError) as error:
                         if written is None:
                             raise
@@ -118,33 +120,33 @@ class Publisher:
         except (KeyboardInterrupt, Interrupted):
             if page and _has_begun(folder):
                 self._per_entrant = None
-                self._publish_edition(is_last=True)
+                self._publish_edition(changed_entrants(folder), is_last=True)
             raise
 
-    def _publish_edition(self, is_last: bool) -> None:
+    def _publish_edition(self, changes: Changes, is_last: bool) -> None:
         """Write the pages, and then the scripts that bring an open page up to date."""
-        is_playing, changes = is_in_use(self.folder), changed_entrants(self.folder)
+        is_playing = is_in_use(self.folder)  # asked first, so that an ended run is read whole
         with Store.open(self.folder) as store:
             if self._page:
                 beacon, update = watch_files(self._page)
-                edition = Edition(time.time_ns() // 10**6, "live", beacon.name, update.name)
-                if is_last:
-                    edition = Edition(edition.number, "no longer followed")
+                state = "no longer followed" if is_last else "live"
                 if not is_playing:
-                    edition = replace(
-                        edition, state="finished" if is_finished(store) else "stopped"
-                    )
-                played = tuple(match for match in self._wanted.matches if store.has_match(match))
-                if late := sorted(set(self._wanted.matches).difference(played)):
-                    inform(f"Waiting for match {listed(list(map(str, late)))}")
-                html = self._write_page(
-                    store, replace(self._wanted, matches=played), changes, edition
-                )
+                    state = "finished" if is_finished(store) else "stopped"
+                scripts = () if is_last else (beacon.name, update.name)
+                edition = Edition(time.time_ns() // 10**6, state, *scripts)
+                html = self._write_page(store, self._played_of(store), changes, edition)
                 contents = {"number": edition.number, "html": html.partition("<body>")[2]}
                 replace_file(update, [b"window.editionUpdate = %b;\n" % json.encode(contents)])
                 replace_file(beacon, [b"window.latestEdition = %d;\n" % edition.number])
             if self._per_entrant:
                 self._write_entrants(store, self._per_entrant, changes, lambda *_: None)
+
+    def _played_of(self, store: Store) -> Wanted:
+        """The replays that are wanted, less the matches that are still to be played."""
+        matches = self._wanted.matches
+        if late := [str(match) for match in matches if not store.has_match(match)]:
+            inform(f"Waiting for match {listed(late)}")
+        return replace(self._wanted, matches=tuple(filter(store.has_match, matches)))
 
     def _write_page(
         self, store: Store, wanted: Wanted, changes: Changes, edition: Edition | None = None
@@ -219,10 +221,10 @@ def write_report(
     The keywords are the flags of `report`. With `watch`, the call ends only with Ctrl-C.
     """
     try:
-        count = None if replays is None else replay_count(str(replays))
+        number = None if replays is None else replay_count(str(replays))
     except ValueError as error:
         raise InputError(f"--replays: {error}") from None
-    wanted = Wanted(count, tuple(match), (bot,) if isinstance(bot, str) else tuple(bot))
+    wanted = Wanted(number, tuple(match), (bot,) if isinstance(bot, str) else tuple(bot))
     path = run.folder if isinstance(run, Run) else Path(run)
     publisher = Publisher(
         path, out, per_entrant, wanted, history, bot_output, no_bot_output, checked_workers(workers)
@@ -239,11 +241,11 @@ def _has_begun(folder: Path) -> bool:
     return (folder / FILE_NAME).is_file() and not is_blank(folder)
 
 
-def _stamps(folder: Path, named: Path) -> list[tuple[int, int]]:
-    """What changes whenever the store is written to, a review is saved or the config is edited."""
-    found, files = [], [folder / name for name in (FILE_NAME, f"{FILE_NAME}-wal", REVIEW)]
-    for file in files if named.is_dir() else [*files, named]:
+def _stamps(folder: Path) -> list[tuple[int, int]]:
+    """What changes whenever the store is written to, or a review is saved."""
+    found = []
+    for name in FILE_NAME, f"{FILE_NAME}-wal", REVIEW:
         with suppress(FileNotFoundError):
-            if (status := file.stat()).st_size:
+            if (status := (folder / name).stat()).st_size:
                 found.append((status.st_size, status.st_mtime_ns))
     return found

@@ -96,8 +96,8 @@ def rounds_to_play(plan: Plan, format: Format, store: StoreWriter) -> Iterator[N
             shown = ResultOrder(format, queues, round.pairs).add(stored_pairs(queues, store))
             if len(shown) < pairs:
                 return
-        if is_stored and format.is_done():
-            yield numbered
+        if is_stored and format.is_done():  # a walkover may have settled what lay ahead
+            yield numbered._replace(round=round._replace(pairs_ahead=0))
 
 
 def workload_of(plan: Plan, numbered: NumberedRound, runner: Runner) -> Workload:

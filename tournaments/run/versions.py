@@ -16,6 +16,7 @@ from twentynine.protocol.errors import InputError, RunError
 from twentynine.protocol.notes import inform, listening
 from twentynine.protocol.text import listed
 from twentynine.results.store.models import (
+    WITHDRAWN,
     BotVersion,
     Changes,
     Entrant,
@@ -190,5 +191,5 @@ def changed_entrants(folder: Path) -> Changes:
     if today.bots and not stored.only:
         reasons = {each.name: each for each in today.excluded}
         for name in sorted(entrants.difference(today.partnerships())):
-            found[name] = reasons.get(name, Exclusion(name, "it has been withdrawn"))
+            found[name] = reasons.get(name, Exclusion(name, WITHDRAWN))
     return found

@@ -25,6 +25,11 @@ async function loadProfiles() {
 
 /** Shows this bot, or else the first. The address then names it, since the first may change. */
 function showBot(bot) {
+  const has = (options) => [...options].some((each) => (each.dataset.name ?? each.value) === bot);
+  if (bot && !profiles?.has(bot) && !has(findAll(".profile")) && has(filters.elements["bot"])) {
+    location.replace(addressOf("matches", { bot })); // it has left the contest
+    return;
+  }
   if (profiles) {
     const fresh = element("div", {});
     fresh.innerHTML = profiles.get(bot) ?? profiles.values().next().value;

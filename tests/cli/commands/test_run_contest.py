@@ -60,7 +60,9 @@ def test_a_contest_is_played_to_a_winner_and_then_has_nothing_left(tmp_path):
     assert (placed[0], placed[-1]) == (("heats", None), ("finals", "final"))
     assert twentynine("matches", ladder, "--format", "csv").stdout.endswith(",finals,final\n")
     assert {(each.stage, each.round) for each in run.decisions()} <= set(placed)
-    match = run_match("bot0", "bot1", config=ladder, out=run.folder)
+    ladder.write_text(f"{ladder.read_text()}\ndisqualify: {{{run.winner}: copied}}")
+    assert "stored, 0 to play" in twentynine("run", ladder, "--dry-run").stderr
+    match = run_match("greedy", "random", config=ladder, out=run.folder)
     assert (match.stages(), match.winner) == ([], None)
 
 

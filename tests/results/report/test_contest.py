@@ -12,6 +12,7 @@ from support.browser import go
 from support.command import twentynine, write_ladder
 from support.contests import by_chance, by_strength, play_contest
 from support.report_runs import page_of, replays_in
+from support.submissions import contest, submit
 from twentynine.game.rules import Rules
 from twentynine.results import open_run
 from twentynine.results.store.models import Exclusion
@@ -176,6 +177,7 @@ def test_an_entrant_is_told_of_a_lost_draw_of_seeding_and_of_a_walkover(tmp_path
         tmp_path, second, out
     )
     assert f"Winner: <bdi>{second}" in page_of(tmp_path)
+    assert "it has been withdrawn" in own_result(tmp_path, first, out)
     assert len(open_run(tmp_path).matches(first)) == 22 + 20 + 2 * 16
 
 
@@ -195,6 +197,16 @@ def test_a_disqualified_winner_is_noted_and_a_count_of_faults_leads_to_them(visi
     page.click(".tiles a.alarm")
     page.wait_for_selector("body:not([aria-busy]) .faults:visible")
     assert 0 <= round(page.locator(".faults").bounding_box()["y"]) < 360
+
+
+def test_no_rival_is_shown_the_command_of_a_winner_that_is_now_broken(tmp_path):
+    for name in "ann", "bob":
+        submit(tmp_path, name)
+    run = run_ladder(contest(tmp_path, [], sandbox=False, format="knockout"))
+    (tmp_path / "entries" / run.winner / "bot.yaml").write_text("command: KEY=hunter2 bot")
+    [rival] = {"ann", "bob"} - {run.winner}
+    told = own_result(run, rival, tmp_path / "out")
+    assert "there is a mistake at bot.yaml:1" in told and "hunter2" not in told
 
 
 def test_an_unfinished_contest_names_no_winner(tmp_path):

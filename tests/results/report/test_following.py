@@ -6,12 +6,13 @@ from contextlib import contextmanager
 from datetime import datetime
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from threading import Thread
 
 import pytest
 
 from support.big_store import refereed_pairs
-from support.bots import eventually
+from support.bots import eventually, tiny
 from support.command import start, twentynine, write_ladder
 from support.contests import by_strength, play_contest
 from support.firefox import FIREFOX, running_firefox
@@ -201,6 +202,18 @@ def test_it_waits_for_a_run_to_begin_and_for_a_match_to_be_played(tmp_path):
         assert watch.wait() == 143 and 'data-beacon=""' in page.read_text()
     twentynine("report", config, "--out", page, "--no-bot-output")
     assert os.listdir(page.parent) == ["index.html"]
+
+
+def test_a_shard_finishes_with_its_own_share_and_a_disqualification_is_noted(tmp_path):
+    config = write_ladder(
+        tmp_path, ["greedy", "random", tiny("good")], seed=1, rules={"max_deals": 1}
+    )
+    twentynine("run", config, "--shard", "2/2", "--out", tmp_path / "shard")
+    with watching(tmp_path / "shard") as watch:
+        page = Path(watch.stdout.readline().strip())
+        assert "<strong>finished</strong>" in page.read_text()
+        config.write_text(f"{config.read_text()}\ndisqualify: {{random: late}}")
+        eventually(lambda: "is now left out (late)" in page.read_text())
 
 
 def test_a_run_that_is_killed_is_said_to_have_stopped(tmp_path):

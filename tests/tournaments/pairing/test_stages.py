@@ -216,6 +216,14 @@ def test_the_stages_are_decided_afresh_if_those_who_left_cannot_keep_a_place(tmp
     assert second.winner and first.winner not in render_standings(second, "json")
 
 
+def test_taking_the_late_entrants_out_brings_the_earlier_contest_back(tmp_path):
+    on_time, late = ELOS.keys() - {"bot19", "bot18"}, {"bot19", "bot18"}
+    first = play_contest(CUP, on_time, LUCK, folder=tmp_path)
+    assert play_contest(CUP, on_time | late, LUCK, folder=tmp_path).winner in late
+    play_contest(CUP, on_time | {"bot18"}, LUCK, folder=tmp_path)
+    assert decisions(play_contest(CUP, on_time, None, folder=tmp_path)) == decisions(first)
+
+
 @pytest.mark.parametrize("seed", range(24))
 def test_whoever_leaves_and_whenever_what_was_finished_stands(tmp_path, seed):
     random, knockout = Random(seed), {"name": "finals", "format": "knockout"}

@@ -146,6 +146,16 @@ def test_a_link_that_a_build_leaves_leads_no_later_copy_out_of_its_place(tmp_pat
     assert not any(elsewhere.iterdir())
 
 
+@pytest.mark.slow
+def test_a_withdrawal_needs_no_accepting_beside_an_entry_that_never_started(tmp_path):
+    submit(tmp_path, "ann", build="false")
+    folder, ladder = submit(tmp_path, "bob"), contest(tmp_path, ["greedy", "random"])
+    run = run_ladder(ladder)
+    shutil.rmtree(folder)
+    assert changes_since(run.folder)[0].startswith("bob is now left out (it has been withdrawn)")
+    assert sorted(versions(run_ladder(ladder))) == ["greedy", "random"]
+
+
 def fickle(root, name):
     """An entry that starts only while `tools/NAME` is there."""
     (switch := root / "tools" / name).parent.mkdir(exist_ok=True)
