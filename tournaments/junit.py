@@ -16,6 +16,8 @@ from twentynine.results.files import all_or_nothing
 
 _FAULT = re.compile(rf"^((?:\S.*?: )??(?:{'|'.join(get_args(FaultKind))})): (.*)", re.MULTILINE)
 """The line that opens an account of a fault: its place and kind, and then its detail."""
+_PLACE = re.compile(r"\S+:\d+(?=: )")
+_MISTAKE = "there is a mistake in {}; the command's output has it."
 
 
 class Redactor:
@@ -50,15 +52,20 @@ class Redactor:
             return self._config_error, ""
         return headline, self.faults(evidence.strip("\n"))
 
+    def submission(self, cause: str) -> str:
+        """Why a submission is broken. A mistake in its file may quote its command."""
+        place = None if self.bot_output else _PLACE.match(cause)
+        return _MISTAKE.format(place[0]) if place else cause
+
     @contextmanager
     def reading_config(self) -> Iterator[None]:
         """An error in a config may quote a command in any form, so only its place is published."""
         try:
             yield
         except InputError as error:
-            place = re.match(r"\S+:\d+(?=: )", str(error))
+            place = _PLACE.match(str(error))
             where = place[0] if place else "the config, or in a bot's name or command"
-            self._config_error = f"there is a mistake in {where}; the command's output has it."
+            self._config_error = _MISTAKE.format(where)
             raise
 
 

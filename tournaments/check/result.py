@@ -117,8 +117,8 @@ def junit_steps(result: CheckResult, redactor: Redactor) -> list[JUnitTest]:
         name = f"{step.rules}: {step.step}" if step.rules else step.step
         seconds, detail = step.replies * (step.mean_ms or 0) / 1000, step.detail or ""
         if step.result == "failed":
-            is_public = step.step == "submission"
-            text = detail if is_public else redactor.faults(describe_failure(result))
+            text = redactor.faults(describe_failure(result))
+            text = redactor.submission(detail) if step.step == "submission" else text
             tests.append(JUnitTest(name, seconds, "failure", text.partition("\n")[0], text))
         elif step.result == "skipped":
             tests.append(JUnitTest(name, seconds, "skipped", detail, detail))
@@ -138,7 +138,8 @@ def _failed_at(result: CheckResult) -> str:
 
 def _verdict(result: CheckResult) -> str:
     if result.failure:
-        return f"{_failed_at(result)}: {result.failure.detail}."
+        detail = result.failure.detail
+        return f"{_failed_at(result)}: {detail}{'' if detail.endswith('?') else '.'}"
     repeats = "repeats" if result.repeats else "does not repeat"
     return f"{result.bot} passed, and {repeats} itself for the same seed."
 

@@ -72,10 +72,10 @@ function redrawNode(model, fresh) {
   redrawChildren(model, fresh);
 }
 
-/** Where the reader is: the row that is pointed at, and then each landmark on the screen, with its height. */
+/** Where the reader is: the row or fold that is in use, and then each landmark on the screen, with its height. */
 function readersPlace() {
   const landmarks = "tbody, .tie, .heading, .tiles, .reasons, details, figure, li";
-  const marks = [...findAll("tr:is(:hover, :focus-within)"), ...findAll(`.view:not([hidden]) :is(${landmarks})`)]
+  const marks = [...findAll(":is(tr, details):is(:hover, :focus-within)"), ...findAll(`.view:not([hidden]) :is(${landmarks})`)]
     .map((mark) => ({ mark, box: mark.getBoundingClientRect() }))
     .filter(({ box }) => scrollY > 0 && box.bottom > 0 && box.top < innerHeight);
   return { top: scrollY, marks };

@@ -38,6 +38,13 @@ def test_a_broken_submission_fails_with_its_cause(tmp_path, format):
         assert "but is not a zip" in text
 
 
+def test_a_junit_file_has_the_place_of_a_mistake_and_not_the_command(tmp_path):
+    folder = submit(tmp_path, "ann", command="KEY=hunter2 bot")
+    assert "hunter2" in twentynine("check", folder, "--junit", "out.xml", status=1).stdout
+    written = Path("out.xml").read_text()
+    assert "mistake in bot.yaml:" in written and "hunter2" not in written
+
+
 def test_the_causes_are_the_contests(tmp_path):
     typo = submit(tmp_path, "typo", comand="x")
     with (submit(tmp_path, "huge") / "weights").open("wb") as file:
