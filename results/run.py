@@ -5,7 +5,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, get_args
 
-from msgspec import Struct, json
+from msgspec import UNSET, Struct, json
 from msgspec.structs import asdict
 
 from twentynine.game.view import Phase, copy_view
@@ -181,7 +181,7 @@ def open_run(path: str | PathLike[str]) -> Run:
 
 
 def _row(fields: Struct, **changed: object) -> Row:
-    return Row(asdict(fields), **changed)
+    return Row({k: v for k, v in asdict(fields).items() if v is not UNSET}, **changed)
 
 
 def _nested_row(value: Any) -> Any:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import get_args
 
 import click
-from msgspec import json
+from msgspec import UNSET, json
 
 from twentynine.cli.options import COUNT_OR_ALL, format_option, history_option, one_of, run_argument
 from twentynine.cli.output.console import note
@@ -23,7 +23,6 @@ from twentynine.results.text.match import fault_report
 
 _SHOWN = 50
 _HEADERS = ["match", "team 0", "team 1", "score 0", "score 1", "winner", "end", "deals", "faults"]
-_CONTEST_HEADERS = [*_HEADERS, "stage", "round"]
 
 
 @click.command()
@@ -77,9 +76,9 @@ def command(
             check_name(store, name, history)
         found = find_matches(store, bots, result, fault or ("any" if reports else None), history)
         wanted = islice(found, limit or (_SHOWN if for_people else None))
+        headers = [*_HEADERS, "stage", "round"] if store.has_stages else _HEADERS
         if not for_people:
-            (_print_json if format == "json" else _print_csv)(wanted)
-            return
+            return _print_json(wanted) if format == "json" else _print_csv(headers, wanted)
         shown = PublicNames(store if format == "markdown" else None)(list(wanted))
         total = len(shown) + sum(1 for _ in found)
     if not shown:
@@ -88,8 +87,7 @@ def command(
     if reports:
         click.echo("\n\n".join(_reports(folder, shown)))
     else:
-        headers = _CONTEST_HEADERS if any(each.stage for each in shown) else _HEADERS
-        click.echo(render_table(headers, [_row(each)[: len(headers)] for each in shown], format))
+        click.echo(render_table(headers, [_row(each) for each in shown], format))
     count = counted(total, "match", "matches")
     if total > len(shown):
         count = f"The first {len(shown):,} of {count}; --limit all lists the rest"
@@ -105,17 +103,8 @@ def _row(found: Listed) -> list[Cell]:
     end: str = found.end
     if isinstance(found, ListedShadow):
         winner, end = None, f"shadow of {found.shadow_of}"
-    placing = found.stage, found.round
-    return [
-        found.match,
-        *found.teams,
-        *found.score,
-        winner,
-        end,
-        found.deal_count,
-        faults,
-        *placing,
-    ]
+    row: list[Cell] = [found.match, *found.teams, *found.score, winner, end, found.deal_count]
+    return [*row, faults, *(each for each in (found.stage, found.round) if each is not UNSET)]
 
 
 def _reports(folder: Path, matches: Iterable[Listed]) -> Iterator[str]:
@@ -124,8 +113,8 @@ def _reports(folder: Path, matches: Iterable[Listed]) -> Iterator[str]:
             yield fault_report(folder, found.match, found.seats[fault.seat], fault)
 
 
-def _print_csv(matches: Iterator[Listed]) -> None:
-    headers = [header.replace(" ", "_") for header in _CONTEST_HEADERS]
+def _print_csv(headers: list[str], matches: Iterator[Listed]) -> None:
+    headers = [header.replace(" ", "_") for header in headers]
     click.echo(",".join(headers))
     while rows := [_row(found) for found in islice(matches, 1000)]:
         click.echo(render_table(headers, rows, "csv").partition("\n")[2])

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from itertools import chain
 from zlib import crc32
 
-from msgspec import Raw, Struct
+from msgspec import UNSET, Raw, Struct
 
 from twentynine.game.match import End
 from twentynine.game.view import Phase, Result, View
-from twentynine.results.records.model import FORMAT, MatchRecord, seats_of
+from twentynine.results.records.model import FORMAT, InContest, MatchRecord, seats_of
 from twentynine.results.replay.walk import walk_deals
 
 NO_INFO = Raw(b"null")
@@ -39,11 +39,11 @@ class Decision(Struct, gc=False):
     winner: int | None
     end: End
     split: int
-    stage: str | None
-    round: str | None
+    stage: InContest = UNSET
+    round: InContest = UNSET
 
 
-class ValuedDecision(Decision, gc=False):
+class ValuedDecision(Decision, gc=False, kw_only=True):
     """A decision under `--values`, with the value of each of `ACTIONS`, or null if it's illegal."""
 
     values: list[float | None]

@@ -17,6 +17,8 @@ from twentynine.protocol.faults import Evidence, FaultKind
 FORMAT = 1
 
 SeatNumber = Annotated[int, Meta(ge=0, le=3)]
+InContest = str | UnsetType | None
+"""A key that only a contest's matches have."""
 
 
 class Fault(Struct, frozen=True):
@@ -68,8 +70,8 @@ class MatchRecord(Struct):
     winner: int | None
     end: End
     faults: list[Fault]
-    stage: str | None = None
-    round: str | None = None
+    stage: InContest = UNSET
+    round: InContest = UNSET
 
 
 class ShadowRecord(MatchRecord, kw_only=True):

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from msgspec import Struct
+from msgspec import UNSET, Struct
 from msgspec.structs import asdict
 
 from twentynine.game.match import End
 from twentynine.game.spelling import suggest
 from twentynine.protocol.errors import InputError
-from twentynine.results.records.model import Fault, seats_of
+from twentynine.results.records.model import Fault, InContest, seats_of
 from twentynine.results.store.models import MatchSummary, seated, side_of
 from twentynine.results.store.reader import Store
 
@@ -27,8 +27,8 @@ class Listed(Struct):
     winner: int | None
     end: End
     faults: list[Fault]
-    stage: str | None = None
-    round: str | None = None
+    stage: InContest = UNSET
+    round: InContest = UNSET
 
 
 class ListedShadow(Listed, kw_only=True):
@@ -69,7 +69,7 @@ def find_matches(
         found = Listed(
             summary.match, summary.pair, *seatings[key], summary.deals, summary.score,
             summary.winner, summary.end, [fault.public() for fault in summary.faults],
-            *store.placing(summary),
+            *(store.placing(summary) if store.has_stages else ()),
         )  # fmt: skip
         if summary.is_shadow:
             found = ListedShadow(**asdict(found), shadow_of=summary.mirror)

@@ -279,6 +279,10 @@ class Store:
         """The run's stages, as far as they have got. A plain ladder has none."""
         return next(self._decoded(StoredContest, "SELECT stages FROM contest"), StoredContest())
 
+    @cached_property
+    def has_stages(self) -> bool:
+        return bool(self.contest().stages)
+
     def placing(self, match: MatchSummary) -> Placing:
         """The stage and round that a match counts in, if any."""
         for span, placing in self._placed_spans.get(match.pairing, ()):
@@ -332,7 +336,7 @@ class Store:
             winner=summary.winner,
             end=summary.end,
             faults=[fault.public() for fault in summary.faults],
-            **self.placing(summary)._asdict(),
+            **(self.placing(summary)._asdict() if self.has_stages else {}),
         )
         if not summary.is_shadow:
             return record

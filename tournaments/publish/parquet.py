@@ -129,6 +129,7 @@ def rows_of(
     by_deal: dict[str, Any] = dict(zip(_OF_THE_DEAL, zip(*deals, strict=True), strict=True))
     gains = [result and result.change[0] - result.change[1] for result in by_deal["result"]]
     by_deal["result"] = to_builtins(by_deal["result"])
+    by_deal |= {name: [each or None for each in by_deal[name]] for name in Placing._fields}
     found: dict[str, Any] = dict(zip(_OF_THE_TURN, zip(*turns, strict=True), strict=True))
     places = pa.array(deal_of_turn)
     for name, values in by_deal.items():
