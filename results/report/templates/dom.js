@@ -4,8 +4,8 @@
 const byId = (id) => document.getElementById(id);
 /** @type {(selector: string, within?: ParentNode) => HTMLElement[]} */
 const findAll = (selector, within = document) => Array.from(within.querySelectorAll(selector));
-/** The nearest element around an event's target that fits the selector, or null. */
-const around = (event, selector) => event.target.closest(selector);
+/** The nearest element around an event's target that fits the selector, if any. The target may be the document. */
+const around = (event, selector) => event.target.closest?.(selector);
 
 /** Listens on every element that fits the selector, now or in a later edition. `act` is given that element. */
 function on(type, selector, act) {
