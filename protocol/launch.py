@@ -3,7 +3,7 @@
 import math
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, Literal
 
 from msgspec import Struct
@@ -135,3 +135,10 @@ class Launch(Struct, frozen=True):
         withheld = ("PYTHONUNBUFFERED", *GIT_HOOK_VARIABLES)
         inherited = {k: v for k, v in os.environ.items() if k not in withheld}
         return {**inherited, "PYTHON": sys.executable, **HASH_SEED, **self.env, **self.variables}
+
+
+def lineage(path: str) -> Iterator[str]:
+    """An absolute path, and then each folder above it."""
+    yield path
+    while (parent := os.path.dirname(path)) != path:
+        yield (path := parent)

@@ -7,7 +7,7 @@ import msgspec
 
 from twentynine.protocol.messages import ActReply, HelloReply, Message
 from twentynine.results.records.cases import WrittenCase
-from twentynine.results.records.decisions import Decision, ValuedDecision
+from twentynine.results.records.decisions import Decision
 from twentynine.results.records.model import LoneDeal, MatchRecord
 from twentynine.tournaments.config.forms import Schema
 from twentynine.tournaments.config.written import CONFIG
@@ -36,7 +36,7 @@ SCHEMAS: dict[str, Callable[[], Schema]] = {
     "message": lambda: _any_of("A line from the referee to a bot", Message),
     "reply": _reply_schema,
     "record": lambda: _any_of("A line that export writes or verify reads", MatchRecord, LoneDeal),
-    "decision": lambda: _any_of("A line that export --views writes", Decision, ValuedDecision),
+    "decision": lambda: _any_of("A line that export --views writes", Decision),
     "case": lambda: _any_of("A line that check --cases reads", WrittenCase),
     "config": lambda: {"$schema": _DIALECT, "title": "A twentynine ladder", **CONFIG.schema},
 }

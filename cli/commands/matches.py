@@ -76,7 +76,7 @@ def command(
             check_name(store, name, history)
         found = find_matches(store, bots, result, fault or ("any" if reports else None), history)
         wanted = islice(found, limit or (_SHOWN if for_people else None))
-        headers = [*_HEADERS, "stage", "round"] if store.has_stages else _HEADERS
+        headers = [*_HEADERS, "stage", "round"] if store.contest().stages else _HEADERS
         if not for_people:
             return _print_json(wanted) if format == "json" else _print_csv(headers, wanted)
         shown = PublicNames(store if format == "markdown" else None)(list(wanted))

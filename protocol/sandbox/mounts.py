@@ -7,6 +7,7 @@ from functools import cache, lru_cache
 from itertools import groupby
 
 from twentynine.protocol.launch import HISTORIES, Launch, Sandbox
+from twentynine.protocol.launch import lineage as uncached_lineage
 from twentynine.protocol.sandbox import system
 
 _MOST_SIBLINGS = 100  # each is a mount, and bubblewrap slows with the square of their number
@@ -196,11 +197,7 @@ def _pipes_and_sockets(folder: str) -> list[str]:
 
 @cache
 def lineage(path: str) -> tuple[str, ...]:
-    """An absolute path, and each folder above it."""
-    found = [path]
-    while parent(found[-1]) != found[-1]:
-        found.append(parent(found[-1]))
-    return tuple(found)
+    return tuple(uncached_lineage(path))
 
 
 @cache

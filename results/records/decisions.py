@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import chain
 from zlib import crc32
 
-from msgspec import UNSET, Raw, Struct
+from msgspec import UNSET, Raw, Struct, UnsetType
 
 from twentynine.game.match import End
 from twentynine.game.view import Phase, Result, View
@@ -19,6 +19,7 @@ class Decision(Struct, gc=False):
 
     `turn` is its place in the deal's `actions`. `result` is null if a forfeit cut the deal short.
     `split` is a hash of the match's cards, so matches that share any deal share it.
+    Under `--values`, `values` has that of each of `ACTIONS`, and null where one is illegal.
     """
 
     format: int
@@ -41,12 +42,7 @@ class Decision(Struct, gc=False):
     split: int
     stage: InContest = UNSET
     round: InContest = UNSET
-
-
-class ValuedDecision(Decision, gc=False, kw_only=True):
-    """A decision under `--values`, with the value of each of `ACTIONS`, or null if it's illegal."""
-
-    values: list[float | None]
+    values: list[float | None] | UnsetType = UNSET
 
 
 def decisions(

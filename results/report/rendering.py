@@ -14,6 +14,7 @@ from twentynine.results.report import wording
 from twentynine.results.report.panels import history_chart, parameter_chart
 from twentynine.results.report.ratings import gains_plot
 from twentynine.results.review.situations import TERMS
+from twentynine.results.store.stages import Placing
 from twentynine.results.text import comparison, history, pick, tuning
 from twentynine.results.text.formats import bounds_text, values_text
 from twentynine.results.text.standings import (
@@ -68,6 +69,7 @@ def _environment() -> Environment:
         "without_margin": wording.without_margin,
     }
     environment.globals |= _assets(environment) | {
+        "Placing": Placing,
         "big_field": MOST_FOR_A_GRID,
         "bounds_text": bounds_text,
         "comparison_text": comparison,

@@ -110,8 +110,8 @@ def select(
     spread: Iterable[int]
     spread = (pair for pair, _ in in_turn(overview.pairs[each.id] for each in pairings))
     if further:
-        shown = [store.pairing(store.summary(2 * pair - 1).pairing) for pair in examples]
-        spread = chain(_one_for_each(pairings, shown, overview), further, spread)
+        met = [store.pairing(store.summary(2 * pair - 1).pairing) for pair in examples]
+        spread = chain(_one_for_each(pairings, met, overview), further, spread)
     clean = (pair for pair in spread if pair not in faulted)
 
     default = wanted.replays is None
@@ -131,7 +131,7 @@ def select(
                 size += takes
 
     total = overview.matches_each * len(overview.listed)
-    with_faults = len(faulted.keys() & replays.keys())
+    shown = len(faulted.keys() & replays.keys())
     others = len(replays.keys() - faulted.keys() - examples.keys() - habits.keys() - set(named))
     parts = []
     if wanted.matches:
@@ -140,12 +140,8 @@ def select(
         parts.append(highlights.called)
     if habits.keys() & replays.keys():
         parts.append("those with examples of habits")
-    if with_faults:
-        some = (
-            "every one"
-            if with_faults == len(faulted)
-            else f"{with_faults:,} of the {len(faulted):,}"
-        )
+    if shown:
+        some = "every one" if shown == len(faulted) else f"{shown:,} of the {len(faulted):,}"
         parts.append(f"pairs with faults ({some})")
     if others and further:
         parts.append("a pair for each other entrant, and more of the latest ties")

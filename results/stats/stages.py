@@ -130,7 +130,7 @@ def stage_standings(
 def pairs_left(store: Store, contest: StoredContest) -> int:
     """The pairs that are still to be played in all the stages, but for tie-breaks yet to come."""
     spans = [span for stage in contest.stages for span in stage.rated_spans() + stage.play_off]
-    spans = [span for span in spans if contest.left.keys().isdisjoint((span.first, span.second))]
+    spans = [span for span in spans if contest.all_present((span.first, span.second))]
     stored = sum(sum(pairing.counts) for pairing in _Results(store).pairings(spans))
     return sum(span.stop - span.start for span in spans) - stored + contest.pairs_ahead
 
@@ -141,7 +141,7 @@ class _Results:
     def __init__(self, store: Store) -> None:
         left = store.contest().left.items()
         self._entrants = {e.name: e for e in store.entrants(True) if e.current or e.key in left}
-        self._pairings = {(p.first.name, p.second.name): p for p in store.pairings()}
+        self._pairings = store.pairings_by_names()
         self._scores = {(pairing, index): rest for pairing, index, *rest in store.scores()}
         self._faulty_sides: dict[tuple[int, int], list[int]] = defaultdict(list)
         for pairing, index, side in store.faulty_sides():

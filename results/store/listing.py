@@ -69,7 +69,7 @@ def find_matches(
         found = Listed(
             summary.match, summary.pair, *seatings[key], summary.deals, summary.score,
             summary.winner, summary.end, [fault.public() for fault in summary.faults],
-            *(store.placing(summary) if store.has_stages else ()),
+            *(store.placing(summary) if store.contest().stages else ()),
         )  # fmt: skip
         if summary.is_shadow:
             found = ListedShadow(**asdict(found), shadow_of=summary.mirror)

@@ -86,6 +86,7 @@ class Store:
         self._deals = deals
         self._seatings: dict[int, Pairing] = {}
         self._info: RunInfo | None = None
+        self._contest: StoredContest | None = None
         self._unpacked: tuple[int, list[MatchColumns]] = 0, []
 
     @classmethod
@@ -144,6 +145,9 @@ class Store:
             return self._pairings(history)
         except (LookupError, TypeError):
             raise damaged(self.path, "its tables don't agree with one another") from None
+
+    def pairings_by_names(self) -> dict[tuple[str, str], Pairing]:
+        return {(each.first.name, each.second.name): each for each in self.pairings()}
 
     def _pairings(self, history: bool) -> list[Pairing]:
         entrants = self._entrants_by_id()
@@ -276,12 +280,11 @@ class Store:
         return list(self._decoded(StoredVersion, query, bot))
 
     def contest(self) -> StoredContest:
-        """The run's stages, as far as they have got. A plain ladder has none."""
-        return next(self._decoded(StoredContest, "SELECT stages FROM contest"), StoredContest())
-
-    @cached_property
-    def has_stages(self) -> bool:
-        return bool(self.contest().stages)
+        """The run's stages, as far as they have got, read only once. A plain ladder has none."""
+        if not self._contest:
+            stored = self._decoded(StoredContest, "SELECT stages FROM contest")
+            self._contest = next(stored, StoredContest())
+        return self._contest
 
     def placing(self, match: MatchSummary) -> Placing:
         """The stage and round that a match counts in, if any."""
@@ -291,13 +294,14 @@ class Store:
         return _UNPLACED
 
     @cached_property
-    def _placed_spans(self) -> dict[int | None, list[tuple[Span, Placing]]]:
+    def _placed_spans(self) -> dict[int, list[tuple[Span, Placing]]]:
         """The stages' spans, by the id of their pairing."""
         stages, found = self.contest().stages, defaultdict(list)
-        ids = {(p.first.name, p.second.name): p.id for p in self.pairings()} if stages else {}
+        pairings = self.pairings_by_names() if stages else {}
         for placing, spans in (each for stage in stages for each in stage.placed_spans()):
             for span in spans:
-                found[ids.get((span.first, span.second))].append((span, placing))
+                if pairing := pairings.get((span.first, span.second)):
+                    found[pairing.id].append((span, placing))
         return found
 
     def draws(self, stage: str) -> list[Draw]:
@@ -336,7 +340,7 @@ class Store:
             winner=summary.winner,
             end=summary.end,
             faults=[fault.public() for fault in summary.faults],
-            **(self.placing(summary)._asdict() if self.has_stages else {}),
+            **(self.placing(summary)._asdict() if self.contest().stages else {}),
         )
         if not summary.is_shadow:
             return record

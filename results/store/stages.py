@@ -3,7 +3,7 @@
 No rating or score is here. Those are worked out from the pairs that each stage names.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
@@ -92,6 +92,9 @@ class StoredContest(Struct):
     """The version of each entrant that has left since a round that stands. Its matches count."""
     late: list[str] = []
     """Those who entered once a stage had ended or a bracket was drawn."""
+
+    def all_present(self, names: Iterable[str]) -> bool:
+        return self.left.keys().isdisjoint(names)
 
     @property
     def winner(self) -> str | None:

@@ -88,6 +88,7 @@ class StoreWriter(Store):
 
     def enter(self, entrants: Sequence[Entrant]) -> None:
         """Make these the current entrants, and retire all others. Stages are decided afresh."""
+        self._contest = None
         self._do("DELETE FROM contest")
         self._do("UPDATE entrants SET current = 0")
         for entrant in entrants:
@@ -109,6 +110,7 @@ class StoreWriter(Store):
         self._do("REPLACE INTO versions VALUES (?, ?, ?)", bot, record.version, _text(record))
 
     def keep_contest(self, contest: StoredContest) -> None:
+        self._contest = None
         self._do("REPLACE INTO contest VALUES (1, ?)", _text(contest))
 
     def keep_draw(self, draw: Draw) -> None:

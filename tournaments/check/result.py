@@ -117,8 +117,10 @@ def junit_steps(result: CheckResult, redactor: Redactor) -> list[JUnitTest]:
         name = f"{step.rules}: {step.step}" if step.rules else step.step
         seconds, detail = step.replies * (step.mean_ms or 0) / 1000, step.detail or ""
         if step.result == "failed":
-            text = redactor.faults(describe_failure(result))
-            text = redactor.submission(detail) if step.step == "submission" else text
+            if step.step == "submission":
+                text = redactor.submission(detail)
+            else:
+                text = redactor.faults(describe_failure(result))
             tests.append(JUnitTest(name, seconds, "failure", text.partition("\n")[0], text))
         elif step.result == "skipped":
             tests.append(JUnitTest(name, seconds, "skipped", detail, detail))

@@ -5,6 +5,7 @@ import re
 from collections import deque
 from collections.abc import Container, Iterator, Sequence
 from contextlib import suppress
+from itertools import filterfalse
 from pathlib import Path
 
 from twentynine.protocol.errors import InputError
@@ -78,10 +79,13 @@ def file_of(item: Path, file_name: str) -> Path:
         return folder / file_name
     if not os.access(folder, os.R_OK | os.X_OK):
         raise Broken(f"{what} can't be read (Permission denied)")
-    paths, is_wanted = list(contents(folder)), matcher([file_name])
-    paths = [path for path in paths if not _IN_A_TOOLS_FOLDER.match(path)]
-    found = [path for path in paths if is_wanted(os.path.basename(path))]
-    first = [path for path in found if path.count("/") == found[0].count("/")]
+    paths, first, is_wanted = list[str](), list[str](), matcher([file_name])
+    for path in filterfalse(_IN_A_TOOLS_FOLDER.match, contents(folder)):
+        if first and path.count("/") > first[0].count("/"):
+            break
+        paths.append(path)
+        if is_wanted(os.path.basename(path)):
+            first.append(path)
     if len(first) > 1:
         raise Broken(f"{what} has more than one {file_name}: {_shown(first)}; keep one")
     if not first:

@@ -141,7 +141,7 @@ class Submissions:
 
     def _gives_way(self, item: Path, folder: Path) -> bool:
         """Whether a zip, whose bot is in `folder`, has a folder's name or lies unpacked."""
-        for name in item.stem, folder.name:
+        for name in dict.fromkeys([item.stem, folder.name]):
             twin = self._entered.get(item.with_name(name))
             if twin and _have_same_files(twin, folder):
                 if name != item.stem:

@@ -24,7 +24,7 @@ from msgspec.structs import replace
 from twentynine.game.rules import Rules
 from twentynine.protocol.errors import RunError
 from twentynine.protocol.faults import BotFault
-from twentynine.protocol.launch import PYTHON, Launch, Sandbox
+from twentynine.protocol.launch import PYTHON, Launch, Sandbox, lineage
 from twentynine.protocol.notes import inform, listening, warn
 from twentynine.protocol.process.bot import BotProcess
 from twentynine.protocol.text import clip, listed
@@ -33,7 +33,7 @@ from twentynine.tournaments.config.items import MAX_DEPTH
 from twentynine.tournaments.frozen import entry, kinds, python
 from twentynine.tournaments.frozen.build import CopyState, Stamps, stamps_in
 from twentynine.tournaments.frozen.checkout import copy_history
-from twentynine.tournaments.frozen.entry import absolute, is_within, lineage, moved
+from twentynine.tournaments.frozen.entry import absolute, is_within, moved
 from twentynine.tournaments.frozen.files import File, Uncopyable
 from twentynine.tournaments.frozen.version import Frozen, digest_of, hash_of
 

@@ -89,13 +89,6 @@ def is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip("/") + "/")
 
 
-def lineage(path: str) -> Iterator[str]:
-    """An absolute path, and then each folder above it."""
-    yield path
-    while (parent := os.path.dirname(path)) != path:
-        yield (path := parent)
-
-
 def path_test(folder: str, patterns: Iterable[str]) -> Callable[[str], bool]:
     """A test of whether an absolute path matches one of these patterns, which start at `folder`."""
     literal = {absolute(folder, pattern) for pattern in patterns}

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from twentynine.protocol.errors import InputError, NoVerdict
+from twentynine.protocol.launch import lineage
 from twentynine.protocol.notes import inform, listening
 from twentynine.protocol.text import clean, listed
 from twentynine.tournaments.cache import Places, remove_tree
@@ -24,7 +25,6 @@ from twentynine.tournaments.frozen.copy import INSTALLS_PYTHON, build_text
 from twentynine.tournaments.frozen.entry import (
     absolute,
     is_within,
-    lineage,
     named_paths,
     path_test,
     removed_by,

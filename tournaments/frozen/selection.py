@@ -9,12 +9,12 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from twentynine.protocol.launch import HISTORIES
+from twentynine.protocol.launch import HISTORIES, lineage
 from twentynine.protocol.notes import warn
 from twentynine.tournaments.config.model import BotConfig
 from twentynine.tournaments.config.patterns import find, split_pattern
 from twentynine.tournaments.frozen import entry, kinds, python
-from twentynine.tournaments.frozen.entry import absolute, is_within, lineage
+from twentynine.tournaments.frozen.entry import absolute, is_within
 from twentynine.tournaments.frozen.files import File, Others, Walk, WorkingTree
 from twentynine.tournaments.frozen.mentions import Mentions, own_path_in, text_of
 

@@ -11,13 +11,14 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from twentynine.protocol.launch import lineage
 from twentynine.protocol.notes import warn
 from twentynine.protocol.text import printable
 from twentynine.results.store.models import StoredVersion
 from twentynine.tournaments.cache import cache_folder, is_settled, load, save, stamp_of
 from twentynine.tournaments.config.items import NEVER_SENT
 from twentynine.tournaments.config.model import BotConfig
-from twentynine.tournaments.frozen.entry import absolute, lineage, moved, project_of, removed_by
+from twentynine.tournaments.frozen.entry import absolute, moved, project_of, removed_by
 from twentynine.tournaments.frozen.files import File, Others, Walk, WorkingTree
 from twentynine.tournaments.frozen.kinds import without_waiting
 from twentynine.tournaments.frozen.selection import Selection

@@ -9,7 +9,7 @@ import msgspec
 from twentynine.protocol.errors import InputError
 from twentynine.results.location import LOCK, RUN_PARTS, run_folder, store_of
 from twentynine.results.stats.gate_tally import GateSettings
-from twentynine.results.store.models import Pairing, Shard, StoredVersion
+from twentynine.results.store.models import Shard, StoredVersion
 from twentynine.results.store.reader import Store
 from twentynine.results.store.schema import FILE_NAME, incomplete, is_parted, plain_errors
 from twentynine.tournaments.config.model import Config
@@ -35,9 +35,7 @@ class Source:
         self.shard = info.shard or Shard()
         self.entrants = {entrant.name: entrant for entrant in store.entrants()}
         self.bots = {bot.name: bot for each in self.entrants.values() for bot in each.bots}
-        self.pairings: dict[Names, Pairing] = {
-            (each.first.name, each.second.name): each for each in store.pairings()
-        }
+        self.pairings = store.pairings_by_names()
         with plain_errors(store.path):
             self.config = msgspec.convert(info.config, Config)
             self.gate = None if info.gate is None else msgspec.convert(info.gate, GateSettings)

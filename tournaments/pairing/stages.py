@@ -78,11 +78,7 @@ class Scoreboard:
         self._notebook = notebook
         self._counts: dict[Names, list[int]] = defaultdict(lambda: [0] * 5)
         notebook.keep_contest(contest)  # so that it gives the pairings of those who have left
-        stored = notebook.pairings() if contest.left else ()
-        self._ids = {(p.first.name, p.second.name): p.id for p in stored}
-
-    def all_present(self, names: Iterable[str]) -> bool:
-        return self.contest.left.keys().isdisjoint(names)
+        self._stored = notebook.pairings_by_names() if contest.left else {}
 
     def next_spans(self, pairings: Iterable[Names], pairs: int) -> list[Span]:
         """The next pairs of each of these pairings, after those that it has played."""
@@ -103,11 +99,11 @@ class Scoreboard:
         self._notebook.keep_contest(self.contest)
         pairings, pairs, found = [], 0, list[tuple[Names, int]]()
         for span in spans:
-            if self.all_present(names := (span.first, span.second)):
+            if self.contest.all_present(names := (span.first, span.second)):
                 pairings.append(names)
                 pairs = span.stop - span.start
-            elif names in self._ids:
-                stored = self._notebook.pairs(self._ids[names], range(span.start, span.stop))
+            elif pairing := self._stored.get(names):
+                stored = self._notebook.pairs(pairing.id, range(span.start, span.stop))
                 found += ((names, pair.half_points) for pair in stored)
         ahead = self.contest.pairs_ahead
         round = Round(pairings, pairs, played_whole=True, title=title, pairs_ahead=ahead)
@@ -199,8 +195,8 @@ def _play_knockout(stage: StoredStage, was: StoredStage, pairs: int, board: Scor
         title = Placing(stage.name, round_name(len(ties), stage.advance)).title
         is_the_end = stage is board.contest.stages[-1] and len(ties) == stage.advance
         for tie in ties:
-            if not tie.winner and not board.all_present(tie.names):
-                _settle_without_play(tie, earlier.get(tie.names, tie), is_the_end, board)
+            if not tie.winner and not board.contest.all_present(tie.names):
+                _settle_without_play(tie, earlier.get(tie.names, tie), is_the_end, board.contest)
                 yield from board.play(tie.spans, title)
         yield from _decide(ties, pairs, title, board)
         still_in = [tie.winner for tie in ties if tie.winner]
@@ -221,15 +217,15 @@ def _first_round(seeded: list[str], advance: int) -> Iterator[StoredTie]:
 
 
 def _settle_without_play(
-    tie: StoredTie, was: StoredTie, is_the_end: bool, board: Scoreboard
+    tie: StoredTie, was: StoredTie, is_the_end: bool, contest: StoredContest
 ) -> None:
     """Keep the result of a tie with one that has left. Without a result, it is a walkover.
 
     So is a tie that would make that one a winner of the contest.
     """
     tie.spans, tie.winner, tie.decided_by = was.spans, was.winner, was.decided_by
-    if not tie.winner or (is_the_end and tie.winner in board.contest.left):
-        tie.winner = min(tie.names, key=board.contest.left.__contains__)
+    if not tie.winner or (is_the_end and tie.winner in contest.left):
+        tie.winner = min(tie.names, key=contest.left.__contains__)
         tie.decided_by = "walkover"
 
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from twentynine.bots.learn.actions import ACTION_INDEX, ACTIONS, ENCODING
 from twentynine.bots.learn.encoding import SIZE, DealEncoder, masks_of, unpacked
 from twentynine.game.rules import Rules
-from twentynine.results.records.decisions import NO_INFO, Decision, ValuedDecision
+from twentynine.results.records.decisions import NO_INFO, Decision
 from twentynine.results.store.stages import Placing
 
 _ROWS_IN_A_GROUP = 8192
@@ -43,16 +43,8 @@ _COLUMNS = pa.schema(
 )
 _VALUES = pa.field("values", pa.list_(pa.float32(), len(ACTIONS)))
 _OF_THE_DEAL = (
-    "format",
-    "match",
-    "pair",
-    "deal",
-    "result",
-    "winner",
-    "end",
-    "split",
-    *Placing._fields,
-)
+    "format", "match", "pair", "deal", "result", "winner", "end", "split", *Placing._fields
+)  # fmt: skip
 _OF_THE_TURN = ("turn", "seat", "bot", "version", "phase", "legal", "action", "think_us", "info")
 _OBSERVATION = _COLUMNS.get_field_index("observation")
 
@@ -118,7 +110,7 @@ def rows_of(
         for each in in_deal:
             turns.append(of_the_turn(each))
             views.append(json.encode(each.view))
-            if isinstance(each, ValuedDecision):
+            if each.values:
                 advised.append(each.values)
             observations += encoder.packed(each.view, each.phase)
         deal_of_turn += [len(deals)] * (len(turns) - len(deal_of_turn))

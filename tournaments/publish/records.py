@@ -5,13 +5,12 @@ from functools import partial
 from typing import IO, Any, NamedTuple
 
 from msgspec import json
-from msgspec.structs import asdict
 
 from twentynine.game.rules import Rules
 from twentynine.game.view import Phase
 from twentynine.protocol.errors import MissingExtra
 from twentynine.protocol.notes import inform
-from twentynine.results.records.decisions import Decision, ValuedDecision, decisions
+from twentynine.results.records.decisions import Decision, decisions
 from twentynine.results.records.model import MatchRecord
 from twentynine.results.report.privacy import Censor
 from twentynine.results.store.listing import check_name, find_matches
@@ -86,7 +85,8 @@ def _with_values(rules: Rules, made: Decision) -> Decision:
     from twentynine.bots import ACTIONS, Turn, advise  # slow to import
 
     values = advise(Turn(made.phase, made.legal, made.view, rules))
-    return ValuedDecision(**asdict(made), values=[values.get(each) for each in ACTIONS])
+    made.values = [values.get(each) for each in ACTIONS]
+    return made
 
 
 def _lines(values_of: Callable[[list[int]], Iterable[object]], matches: list[int]) -> bytes:

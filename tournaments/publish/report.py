@@ -143,10 +143,10 @@ class Publisher:
 
     def _played_of(self, store: Store) -> Wanted:
         """The replays that are wanted, less the matches that are still to be played."""
-        matches = self._wanted.matches
-        if late := [str(match) for match in matches if not store.has_match(match)]:
+        played = tuple(filter(store.has_match, self._wanted.matches))
+        if late := [str(match) for match in self._wanted.matches if match not in played]:
             inform(f"Waiting for match {listed(late)}")
-        return replace(self._wanted, matches=tuple(filter(store.has_match, matches)))
+        return replace(self._wanted, matches=played)
 
     def _write_page(
         self, store: Store, wanted: Wanted, changes: Changes, edition: Edition | None = None
