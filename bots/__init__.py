@@ -11,7 +11,7 @@ from twentynine.game.view import Result, View
 
 if TYPE_CHECKING:
     from twentynine.bots.house import house_bot
-    from twentynine.bots.kit.extras import advise, env, solve
+    from twentynine.bots.kit.extras import advise, batch_env, env, gym_env, solve
     from twentynine.bots.learn.actions import ACTIONS, ENCODING
     from twentynine.bots.learn.encoding import action_mask, encode, suit_swaps
     from twentynine.game.deal import Deal, IllegalAction
@@ -34,8 +34,10 @@ __all__ = [
     "View",
     "action_mask",
     "advise",
+    "batch_env",
     "encode",
     "env",
+    "gym_env",
     "house_bot",
     "resolve_rules",
     "run",
@@ -53,8 +55,10 @@ _MODULES = {
     "IllegalAction": "game.deal",
     "action_mask": "bots.learn.encoding",
     "advise": "bots.kit.extras",
+    "batch_env": "bots.kit.extras",
     "encode": "bots.learn.encoding",
     "env": "bots.kit.extras",
+    "gym_env": "bots.kit.extras",
     "house_bot": "bots.house",
     "sample_deal": "game.sampling",
     "solve": "bots.kit.extras",

@@ -13,8 +13,11 @@ from twentynine.protocol.errors import InputError, MissingExtra
 
 if TYPE_CHECKING:
     from pettingzoo import AECEnv
+
+    from twentynine.bots.learn.batch import BatchEnvironment
+    from twentynine.bots.learn.environment import SeatEnvironment
 else:
-    AECEnv = Any  # `get_type_hints` must work without PettingZoo
+    AECEnv = BatchEnvironment = SeatEnvironment = Any  # `get_type_hints` needs no extra
 
 Episode = Literal["deal", "match"]
 Player = str | Bot | Callable[[Turn], str | int]
@@ -31,14 +34,37 @@ def env(
 
     `bots` fills seats, as in `{1: "greedy", 3: "greedy"}`. It needs the extra `[learn]`.
     """
-    try:
+    with _needing_pettingzoo("env"):
         from pettingzoo.utils import OrderEnforcingWrapper
 
         from twentynine.bots.learn.environment import Environment
-    except ImportError as error:
-        raise MissingExtra.of("env", f"PettingZoo ({error})", "learn") from None
-    rules = rules if isinstance(rules, Rules) else resolve_rules(rules)
-    return OrderEnforcingWrapper(Environment(rules, episode, bots or {}, render_mode))
+    return OrderEnforcingWrapper(Environment(_resolved(rules), episode, bots or {}, render_mode))
+
+
+def gym_env(
+    rules: Rules | str | Mapping[str, Any] = "standard",
+    episode: Episode = "deal",
+    bots: Mapping[int, Player] | None = None,
+) -> SeatEnvironment:
+    """One seat as a Gymnasium environment, with `action_masks()`. It needs the extra `[learn]`.
+
+    The seat is the lowest that `bots` leaves free, and `greedy` takes any other.
+    """
+    with _needing_pettingzoo("gym_env"):
+        from twentynine.bots.learn.environment import SeatEnvironment
+    return SeatEnvironment(_resolved(rules), episode, bots or {})
+
+
+def batch_env(
+    n: int, rules: Rules | str | Mapping[str, Any] = "standard", seed: int | None = None
+) -> BatchEnvironment:
+    """`n` deals that `reset()` and `step(actions)` play at once. A finished deal starts anew.
+
+    It needs the extra `[expert]`, and compiles on first use.
+    """
+    with needing_numba("batch_env"):
+        from twentynine.bots.learn.batch import BatchEnvironment
+    return BatchEnvironment(n, _resolved(rules), seed)
 
 
 def solve(deal: Deal) -> Literal["made", "failed", "cancelled"]:
@@ -62,6 +88,18 @@ def advise(turn: Turn, samples: int = 48) -> dict[str, float]:
     with needing_numba("advise"):
         from twentynine.bots.expert.advice import advice
     return dict(zip(turn.legal, advice(turn, int(samples))[0], strict=True))
+
+
+def _resolved(rules: Rules | str | Mapping[str, Any]) -> Rules:
+    return rules if isinstance(rules, Rules) else resolve_rules(rules)
+
+
+@contextmanager
+def _needing_pettingzoo(what: str) -> Iterator[None]:
+    try:
+        yield
+    except ImportError as error:
+        raise MissingExtra.of(what, f"PettingZoo ({error})", "learn") from None
 
 
 @contextmanager

@@ -50,7 +50,7 @@ _DIVISORS = {
     "points": _ALL_POINTS, "played_when": 8, "trick_points": 9, "in_hand": 8, "suit_points": 7,
     "unseen": 8,
 }  # fmt: skip
-_DIVISOR_AT = np.repeat([_DIVISORS.get(name, 1) for name in _SIZES], [*_SIZES.values()]).astype("f")
+DIVISOR_AT = np.repeat([_DIVISORS.get(name, 1) for name in _SIZES], [*_SIZES.values()]).astype("f")
 # A packed observation has each number's numerator in a byte, but for the score, which may need
 # more, and for what follows from the hand and the cards left. Those have a byte for each suit.
 _PACKED = np.dtype(
@@ -98,7 +98,7 @@ def unpacked(rows: bytearray) -> NDArray[np.float32]:
     table, columns = _suit_table()
     numbers[:, columns] = table[packed["hand"], packed["left"]]
     numbers[:, FEATURES["score"]] = packed["score"]
-    numbers /= _DIVISOR_AT
+    numbers /= DIVISOR_AT
     return numbers
 
 
