@@ -125,7 +125,10 @@ def test_encoding_1_never_changes_since_weights_depend_on_it():
 
 
 @pytest.mark.slow
-def test_only_the_environment_needs_the_extra():
+@pytest.mark.parametrize(
+    ("call", "extra"), [("env()", "learn"), ("gym_env()", "learn"), ("batch_env(1)", "expert")]
+)
+def test_only_the_environments_need_an_extra(call, extra):
     code = """
 import sys
 sys.modules.update(pettingzoo=None, gymnasium=None, pyarrow=None, numba=None)
@@ -133,8 +136,7 @@ from twentynine.bots import *
 deal = Deal(resolve_rules("standard"), 0, [DECK[at : at + 8] for at in range(0, 32, 8)])
 turn = Turn(deal.phase, deal.legal, deal.view(deal.turn), deal.rules)
 print(len(encode(turn)), len(action_mask(turn)))
-env()
 """
-    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    done = subprocess.run([sys.executable, "-c", code + call], capture_output=True, text=True)
     assert done.stdout == f"{SIZE} {len(ACTIONS)}\n"
-    assert 'pip install ".[learn]"' in done.stderr
+    assert f'pip install ".[{extra}]"' in done.stderr

@@ -1,18 +1,43 @@
-"""The PettingZoo environment."""
+"""The PettingZoo and Gymnasium environments."""
 
+import multiprocessing
+import pickle
+from copy import deepcopy
+from functools import partial
 from random import Random
+from threading import Lock
 
+import gymnasium
 import numpy as np
 import pytest
+from gymnasium.utils.env_checker import check_env
 from pettingzoo.test import api_test, seed_test
+from pettingzoo.utils import BaseWrapper
 
 from support.selfplay import any_rules
-from twentynine.bots import ACTIONS, Bot, IllegalAction, encode, env, house_bot, sample_deal
+from twentynine.bots import (
+    ACTIONS,
+    Bot,
+    IllegalAction,
+    action_mask,
+    encode,
+    env,
+    gym_env,
+    house_bot,
+    sample_deal,
+)
 from twentynine.game.rules import PRESETS
 from twentynine.tournaments import InputError
 
 RULES = {**PRESETS, **{f"mix {seed}": any_rules(Random(seed)) for seed in range(3)}}
 greedy = house_bot("greedy")
+HEARD = []
+"""What the seated bots tell the test: a global, as all else that they hold is copied."""
+
+
+@pytest.fixture(autouse=True)
+def _nothing_heard():
+    HEARD.clear()
 
 
 def play(environment, seed, choose=greedy):
@@ -20,8 +45,8 @@ def play(environment, seed, choose=greedy):
     environment.reset(seed=seed)
     rewards = {}
     for agent in environment.agent_iter():
-        _, rewards[agent], ended, _, _ = environment.last()
-        environment.step(None if ended else ACTIONS.index(str(choose(environment.turn()))))
+        _, rewards[agent], ended, cut, _ = environment.last()
+        environment.step(None if ended or cut else ACTIONS.index(str(choose(environment.turn()))))
     return rewards
 
 
@@ -108,7 +133,7 @@ def test_a_bot_is_copied_for_each_seat_and_told_how_deals_end():
     assert heard == [1, 2]
 
 
-@pytest.mark.parametrize("action", [ACTIONS.index("JH"), -1, len(ACTIONS), None])
+@pytest.mark.parametrize("action", [ACTIONS.index("JH"), -1, len(ACTIONS), None, 32.0])
 def test_an_illegal_action_raises_and_changes_nothing(action):
     environment = env()
     environment.reset(seed=1)
@@ -144,3 +169,212 @@ def test_it_renders_every_hand_as_text():
     environment = env(render_mode="ansi")
     environment.reset(seed=1)
     assert " ".join(environment.table.deal.hands[2]) in environment.render()
+
+
+class Limit(BaseWrapper):
+    """Sets a flag for the first `count` agents at the fifth step."""
+
+    def __init__(self, inner, flag, count):
+        super().__init__(inner)
+        self.flag, self.count, self.steps = flag, count, 0
+
+    def step(self, action):
+        super().step(action)
+        self.steps += 1
+        if self.steps == 5:
+            getattr(self, self.flag).update(dict.fromkeys(self.agents[: self.count], True))
+
+
+@pytest.mark.parametrize("flag", ["truncations", "terminations"])
+@pytest.mark.parametrize("count", [1, 4])
+def test_a_wrapper_can_end_an_episode_for_any_of_the_agents(flag, count):
+    environment = Limit(env(episode="match"), flag, count)
+    assert play(environment, 1) == dict.fromkeys(environment.possible_agents, 0)
+    assert not environment.agents and environment.steps < 20
+    assert play(environment, 1) == play(env(episode="match"), 1)
+
+
+def next_cards(environment):
+    environment.reset()
+    return str(environment.unwrapped.table.deal.dealt)
+
+
+def forked_cards(environment):
+    reading, writing = multiprocessing.Pipe(duplex=False)
+    fork = multiprocessing.get_context("fork")
+    child = fork.Process(target=lambda: writing.send(next_cards(environment)))
+    child.start()
+    child.join()
+    assert child.exitcode == 0
+    return reading.recv()
+
+
+@pytest.mark.filterwarnings("ignore:.*use of fork")
+@pytest.mark.parametrize("make", [env, gym_env])
+@pytest.mark.parametrize(("seeds", "different"), [([], 5), ([None], 5), ([7], 1), ([7, None], 1)])
+def test_copies_pickles_and_forks_deal_the_same_cards_only_after_a_seed(make, seeds, different):
+    environment = make(bots={1: lambda turn: turn.legal[0]})
+    for seed in seeds:
+        environment.reset(seed=seed)
+    copies = [deepcopy(environment), pickle.loads(pickle.dumps(environment)), environment]
+    cards = [forked_cards(environment), forked_cards(environment), *map(next_cards, copies)]
+    assert len(set(cards)) == different
+
+
+def test_copies_of_an_unseeded_match_get_other_cards_in_its_later_deals():
+    environment = gym_env({"match_points": 100}, "match")
+    environment.reset()
+    copies = [environment, deepcopy(environment)]
+    for each in copies:
+        while each.table.deal.view(0).deal == 1:
+            each.step(each.action_masks().argmax())
+    assert copies[0].table.deal.dealt != copies[1].table.deal.dealt
+
+
+class Diary(Bot):
+    def start(self, seat, rules, options):
+        HEARD.append("start")
+
+    def act(self, turn):
+        return greedy(turn)
+
+    def deal_end(self, view, result):
+        HEARD.append("deal_end")
+
+    def match_end(self, score, winner):
+        HEARD.append((score, winner))
+
+
+@pytest.mark.parametrize("episode", ["deal", "match"])
+def test_to_a_bot_an_episode_is_a_match_and_one_cut_short_brings_a_new_copy(episode):
+    environment = env(episode=episode, bots={1: Diary()})
+    rewards = play(environment, 1)
+    deals = environment.table.deal.view(0).deal
+    assert HEARD[:-1] == ["start"] + ["deal_end"] * deals
+    assert HEARD[-1][1] == (rewards["seat_0"] < 0)
+    HEARD.clear()
+    environment.reset()
+    assert HEARD == []
+    environment.reset()
+    assert HEARD == [((0, 0), None), "start"]
+
+
+def count(notes, turn):
+    notes.append(turn)
+    HEARD.append(len(notes))
+    return greedy(turn)
+
+
+class Counting:
+    def __init__(self):
+        self.notes = []
+
+    def __call__(self, turn):
+        return count(self.notes, turn)
+
+
+def with_default(turn, notes=[]):  # noqa: B006
+    return count(notes, turn)
+
+
+def with_closure():
+    notes = []
+
+    def inner(turn, again=True):
+        return inner(turn, False) if again else count(notes, turn)
+
+    return lambda turn: inner(turn)
+
+
+NOTE_KEEPERS = [Counting(), Counting().__call__, partial(count, []), with_default, with_closure()]
+
+
+@pytest.mark.parametrize("function", NOTE_KEEPERS)
+def test_a_functions_notes_are_its_seats_own_and_last_one_episode(function):
+    environment = env(bots={1: function, 3: function})
+    play(environment, 1)
+    first = HEARD[:]
+    assert first.count(1) == 2
+    play(environment, 1)
+    assert first * 2 == HEARD
+
+
+@pytest.mark.parametrize("function", NOTE_KEEPERS)
+def test_copies_of_an_environment_share_no_notes(function):
+    environment, counts = gym_env(bots={1: function}), []
+    environment.reset(seed=1)
+    for each in deepcopy(environment), environment:
+        HEARD.clear()
+        finish(each)
+        counts.append(HEARD[:])
+    assert counts[0] == counts[1] != []
+
+
+def test_each_episode_plays_a_function_as_it_stands_then():
+    weights = ["old"]
+    environment = env(bots={1: lambda turn: HEARD.append(weights[0]) or greedy(turn)})
+    play(environment, 1)
+    weights[0] = "new"
+    play(environment, 1)
+    assert (HEARD[0], HEARD[-1]) == ("old", "new")
+
+
+def test_a_bot_that_cannot_be_copied_is_refused_with_the_remedy():
+    lock = Lock()
+    with pytest.raises(InputError, match=r"seat 1 can't be copied .*lock.*in a global"):
+        env(bots={1: lambda turn: lock}).reset()
+
+
+def finish(environment):
+    """Play a Gymnasium episode out as `greedy`, and give each step's reward."""
+    rewards, ended = [], False
+    while not ended:
+        turn = environment.turn()
+        assert (environment.action_masks() == action_mask(turn)).all()
+        seen, reward, ended, cut, info = environment.step(ACTIONS.index(greedy(turn)))
+        assert not cut and (info["action_mask"] == environment.action_masks()).all()
+        assert ended or (seen == encode(environment.turn())).all()
+        rewards.append(reward)
+    return rewards
+
+
+class LegalOnly(gymnasium.ActionWrapper):
+    """Gymnasium's checker knows no masks."""
+
+    def action(self, action):
+        legal = np.flatnonzero(self.unwrapped.action_masks())
+        return legal[action % len(legal)]
+
+
+@pytest.mark.filterwarnings("error", "ignore:.*different from the unwrapped")
+@pytest.mark.parametrize("rules", PRESETS)
+@pytest.mark.parametrize("episode", ["deal", "match"])
+def test_one_seat_passes_gymnasiums_own_checks_given_legal_actions(rules, episode):
+    environment = gym_env(rules, episode)
+    check_env(LegalOnly(environment), skip_render_check=True)
+    assert environment.action_masks().dtype == bool
+
+
+@pytest.mark.parametrize("episode", ["deal", "match"])
+@pytest.mark.parametrize(("bots", "seat"), [(None, 0), ({0: "random", 2: "random"}, 1)])
+def test_one_seat_plays_the_episode_that_it_would_in_env(episode, bots, seat):
+    environment = gym_env(episode=episode, bots=bots)
+    for seed in range(3):
+        environment.reset(seed=np.int64(seed))
+        *earlier, last = finish(environment)
+        assert not any(earlier) and environment.seat == seat
+        assert last == play(env(episode=episode, bots=bots), seed)[f"seat_{seat}"]
+
+
+def test_one_seat_refuses_a_step_that_is_early_illegal_or_late():
+    environment = gym_env()
+    with pytest.raises(gymnasium.error.ResetNeeded):
+        environment.step(32)
+    environment.reset(seed=1)
+    before = environment.turn().view
+    with pytest.raises(IllegalAction):
+        environment.step(ACTIONS.index("marriage"))
+    assert environment.turn().view == before
+    finish(environment)
+    with pytest.raises(IllegalAction, match="after the end"):
+        environment.step(32)
