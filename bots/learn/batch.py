@@ -21,6 +21,7 @@ from twentynine.game.solver.simulation import (
     CALL,
     CHOOSING,
     PLAYING,
+    SUIT,
     deal_cards,
     gain,
     is_over,
@@ -44,7 +45,10 @@ _CALLS = {
 }  # fmt: skip
 """The phases in their compiled order, each with what `CALL` means there."""
 _PHASES = np.array([get_args(Phase).index(phase) for phase in _CALLS])
-_NAMES = [(*DECK, "reveal", "pass", *[c] * 3, *SUITS, "joker", "seventh") for c in _CALLS.values()]
+_NAMES = [
+    (*DECK, "reveal", "pass", *[call] * (SUIT - CALL), *SUITS, "joker", "seventh")
+    for call in _CALLS.values()
+]
 _INDICES = np.array([[ACTION_INDEX[name] for name in names] for names in _NAMES])
 """By phase, each compiled action's place in `ACTIONS`. Bids are counted on from that of `CALL`."""
 

@@ -98,7 +98,7 @@ class Table:
         bot = self._bots.get(seat)
         if bot is None or (isinstance(bot, _FunctionBot) and bot.may_keep_notes):
             try:
-                bot = deepcopy(self._players[seat])
+                bot = deepcopy(self._players[seat], {id(self): self})  # it may refer to this table
             except Exception as error:
                 raise InputError(
                     f"the bot for seat {seat} can't be copied ({error}). Keep what can't be "

@@ -319,6 +319,17 @@ def test_each_episode_plays_a_function_as_it_stands_then():
     assert (HEARD[0], HEARD[-1]) == ("old", "new")
 
 
+def test_a_function_that_refers_to_its_environment_sees_the_deal_in_play():
+    def peeking(turn):
+        HEARD.append(environment.table.deal.view(1) == turn.view)
+        return greedy(turn)
+
+    environment = env(bots={1: peeking})
+    for seed in range(3):
+        play(environment, seed)
+    assert set(HEARD) == {True}
+
+
 def test_a_bot_that_cannot_be_copied_is_refused_with_the_remedy():
     lock = Lock()
     with pytest.raises(InputError, match=r"seat 1 can't be copied .*lock.*in a global"):
