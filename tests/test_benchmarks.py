@@ -42,7 +42,7 @@ SMOKE = {
         ["never bids", "expert:samples=0", "Held out", "greedy"],
     ),
     "history": ("--runs 1 --pool 4 --pairs 2", ["never marries"]),
-    "learning": ("--steps 20", ["the bare engine", "`env()", "gym_env()", "batch_env(1024)`"]),
+    "learning": ("--steps 20", ["the bare engine", "`env()", "gym_env()", "batch_env(1024)"]),
     "luck": ("gate --redeals 2", ["trials,"]),
     "pick": ("--runs 20 --real 1 --trials 8", ["five equal", "six equal", "Real picks"]),
     "report": ("20", ["  2 ", "50 "]),
