@@ -76,10 +76,9 @@ def test_the_page_on_starters_works_as_written(tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.timeout(600)
-def test_a_model_that_learns_from_expert_beats_greedy(tmp_path):
+def test_a_model_that_learns_from_self_play_beats_greedy(tmp_path):
     outputs = follow(ROOT / "docs" / "learning.md", tmp_path)
     assert "PASS" in output_of(outputs, "twentynine gate")
-    assert output_of(outputs, "agent_iter").startswith("seat_")
 
 
 @pytest.mark.slow
