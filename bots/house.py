@@ -5,12 +5,13 @@ from typing import Any
 
 from twentynine.bots.kit.bot import Bot, Turn
 from twentynine.game.rules import Rules
+from twentynine.game.view import Result, View
 from twentynine.protocol.errors import InputError
 from twentynine.protocol.launch import PYTHON, Launch
 
 # A revision goes up when, and only when, the bot's play changes: a ladder then retires its old
 # results. The tests pin each revision to a digest of its play.
-REVISIONS = {"random": 1, "greedy": 1, "expert": 2}
+REVISIONS = {"random": 1, "greedy": 1, "expert": 3}
 _MODULES = {"random": "random_bot", "greedy": "greedy", "expert": "expert"}
 
 
@@ -30,7 +31,7 @@ def house_bot(name: str, **options: Any) -> Callable[[Turn], str]:
     """
     if name not in REVISIONS:
         raise InputError(f'there is no house bot "{name}"; choose from {", ".join(REVISIONS)}')
-    return _HouseFunction(name, options)
+    return (_HouseLearner if name == "expert" else _HouseFunction)(name, options)
 
 
 class _HouseFunction:
@@ -47,12 +48,38 @@ class _HouseFunction:
     def __call__(self, turn: Turn) -> str:
         return self._act(turn) if len(turn.legal) > 1 else turn.legal[0]
 
-    def __reduce__(self) -> tuple[type, tuple[str, dict[str, Any]]]:
-        return _HouseFunction, (self.__name__, self._options)
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.__name__, self._options)
 
     def __repr__(self) -> str:
         options = "".join(f", {key}={value!r}" for key, value in self._options.items())
         return f"house_bot({self.__name__!r}{options})"
+
+
+class _HouseLearner(_HouseFunction, Bot):
+    """`expert` is also a `Bot`, so that in a seat of its own it is told how each deal ended."""
+
+    @property
+    def _bot(self) -> Any:
+        return self._act.__self__  # type: ignore[attr-defined]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return *super().__reduce__(), self._bot.search.rivals
+
+    def __setstate__(self, rivals: object) -> None:
+        self._bot.search.rivals = rivals
+
+    def start(self, seat: int, rules: Rules, options: dict[str, Any]) -> None:
+        self._bot.start(seat, rules, self._options)
+
+    def act(self, turn: Turn) -> str:
+        return self(turn)
+
+    def deal_end(self, view: View, result: Result) -> None:
+        self._bot.deal_end(view, result)
+
+    def match_end(self, score: tuple[int, int], winner: int | None) -> None:
+        self._bot.match_end(score, winner)
 
 
 def _started(name: str, options: dict[str, Any]) -> Callable[[Turn], Any]:

@@ -34,8 +34,8 @@ SMOKE = {
     "duplicate": ("--scale 0.01 --changes 1 --workers 1", ["marriage", "Over the suite"]),
     "error_rates": ("--runs 1 --trials 6", ["-50 to 0", "never marries", "gauntlet of 5", "±20"]),
     "expert": (
-        f"--presets standard --scale 0.005 --old {shlex.quote(sys.executable)}",
-        ["standard"],
+        f"standard python --scale 0.005 --old {shlex.quote(sys.executable)}",
+        ["standard", "python"],
     ),
     "habits": (
         "--matches 2 --runs 1 --plants 1 --samples 0 --trials 4",

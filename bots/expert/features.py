@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from twentynine.bots.expert.bidders import Bidder, need
 from twentynine.game.solver.jit import count_bits, inlined
 from twentynine.game.solver.rules import NO_TRUMP, NOBODY, REVEAL, beats, card_points, suit_cards
 from twentynine.game.solver.simulation import (
@@ -22,6 +23,8 @@ from twentynine.game.solver.simulation import (
 )
 
 MOST_ACTIONS = 9
+RIVAL_ROWS = 1000
+"""The room for the features of `describe_rivals`."""
 # The groups, in the order in which they are picked.
 SITUATION = 0
 """The turn as a whole."""
@@ -78,6 +81,29 @@ def _owner(s: State) -> int:
     """Who has the bid, counted from the seat to act, or 4 for nobody."""
     p = s.play
     return 4 if p.bidder == NOBODY else int(p.bidder - p.turn & 3)
+
+
+@inlined
+def _strength(bidder: Bidder, bid: int) -> int:
+    """The count that a bid takes, as one of 12 steps, of which 0 is no bid."""
+    return max(1, min(int((need(bidder, bid) - 12) * 1.3), 11)) if bid else 0
+
+
+@inlined
+def describe_rivals(s: State, bidder: Bidder, out: Picks) -> None:
+    """Pick rows for what the auction means, and how it may go on, if the rivals bid by rule."""
+    p = s.play
+    for step in (1, 3):
+        seat = p.turn + step & 3
+        shown = _strength(bidder, s.bids[seat]) * 12 + _strength(bidder, s.passes[seat])
+        pick(out, shown * 2 + (seat == p.bidder), 288)
+    bid = s.bid if s.phase else s.lowest
+    pick(out, (_strength(bidder, bid) * 8 + level(bid)) * 2 + (_owner(s) & 1), 192)
+    if s.phase == BIDDING:
+        manner = (bidder.courtesy > 1.2) * 2 + (bidder.noise > 0.7)
+        pick(
+            out, (_strength(bidder, bid + 1) * 4 + min(int(bidder.step * 1.6), 3)) * 4 + manner, 192
+        )
 
 
 @inlined

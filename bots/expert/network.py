@@ -15,11 +15,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from twentynine.bots.expert import features
+from twentynine.bots.expert.bidders import BIDDER, Bidder
 from twentynine.bots.expert.features import (
     ACTIONS,
     GATES,
     MOST_ACTIONS,
     PICKS,
+    RIVAL_ROWS,
     SITUATION,
     SUITS,
     Picks,
@@ -28,19 +30,25 @@ from twentynine.bots.expert.features import (
 from twentynine.bots.expert.vectors import WIDTH, Vector, filled, load, store, total, where_positive
 from twentynine.game.solver.jit import inlined, inner, lowest_bit
 from twentynine.game.solver.rules import REVEAL
-from twentynine.game.solver.simulation import JOKER, PASS, PLAYING, SUIT, State
+from twentynine.game.solver.simulation import BIDDING, CHOOSING, JOKER, PASS, PLAYING, SUIT, State
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.npz")
 MIXED = 48
 """How many of the pooled numbers are mixed. Each has one row, at the start of its phase's block."""
-BLOCK = 1400
+BLOCK = 1400 + RIVAL_ROWS
 """The rows of each phase before play."""
-ROW_COUNT = PLAYING * BLOCK + 6400
+PLAY_BLOCK = 6400 + RIVAL_ROWS
+FOR_PEERS, FOR_STRANGERS, AS_SEARCHER = (n * (PLAYING * BLOCK + PLAY_BLOCK) for n in range(3))
+"""The first row of each network: ours against its like, ours against other bots, and their play."""
+ROW_COUNT = BY_RULE = AS_SEARCHER + PLAY_BLOCK
 POOL_SCALE = 0.125
 """Keeps the mixing rows, which every turn uses, from learning faster than the rest."""
 WORTH_SCALE = 0.05
 """The game points in one unit of output."""
 _NO_SUIT = 4
+
+PLAYERS = np.dtype([("blocks", "i8", (2, PLAYING + 1)), ("bidder", BIDDER)])
+"""Who plays: by team and phase, the first row of its block, or `BY_RULE` for the `bidder`."""
 
 Network = Any
 """One record of `NETWORK`: the weights, and what `evaluate` worked out last."""
@@ -57,6 +65,7 @@ NETWORK = np.dtype(
         ("count", "i8"),
         ("dice", "u8"),
         ("picks", PICKS),
+        ("players", PLAYERS),
     ],
     align=True,
 )
@@ -69,9 +78,21 @@ def aligned_zeros(kind: np.dtype[Any]) -> Any:
     return np.frombuffer(memory, kind, 1, start)
 
 
+def players(team: int = 0, bidder: Bidder | None = None, searches: bool = False) -> Any:
+    """The `PLAYERS` when `team` meets rivals who may bid by rule, and may play as a searcher."""
+    blocks = np.tile(FOR_PEERS + BLOCK * np.arange(PLAYING + 1), (2, 1))
+    if bidder is not None:
+        blocks[team, :PLAYING] += FOR_STRANGERS
+        blocks[1 - team, [BIDDING, CHOOSING]] = BY_RULE
+    if searches:
+        blocks[team, PLAYING] += FOR_STRANGERS
+        blocks[1 - team, PLAYING] = AS_SEARCHER
+    return np.array((blocks, 0 if bidder is None else bidder), PLAYERS)[()]
+
+
 def new_network(weights: NDArray[np.float32]) -> Network:
     net = aligned_zeros(NETWORK)[0]
-    net["weights"] = weights
+    net["weights"], net["players"] = weights, players()
     return net
 
 
@@ -98,10 +119,19 @@ def suit_of(s: State, action: int) -> int:
 
 
 @inlined
+def block_of(net: Network, s: State) -> int:
+    """The first row of the block that the seat to act goes by."""
+    return int(net.players.blocks[s.play.turn & 1, s.phase])
+
+
+@inlined
 def _describe(net: Network, s: State, out: Picks) -> None:
     """Pick the rows of every group, for this turn and the network's `actions`."""
     playing = s.phase == PLAYING
-    out.count, out.groups, out.next = 0, 0, s.phase * BLOCK + MIXED
+    out.count, out.groups, out.next = 0, 0, block_of(net, s) + MIXED
+    if net.players.blocks[~s.play.turn & 1, BIDDING] == BY_RULE:
+        features.describe_rivals(s, net.players.bidder, out)
+    out.next = block_of(net, s) + MIXED + RIVAL_ROWS
     if playing:
         features.describe_play_situation(s, out)
         end_group(out)
@@ -137,18 +167,25 @@ def _add_group(net: Network, group: int, vector: Vector) -> Vector:
     return vector
 
 
-@inner
-def evaluate(net: Network, s: State, actions: int) -> None:
-    """Put a set of actions into `net.actions`, and their worths in game points into `net.worths`.
-
-    Only the differences between worths have meaning. A pass is worth 0.
-    """
+@inlined
+def list_actions(net: Network, actions: int) -> int:
+    """Put a set of actions into `net.actions`, and return their number."""
     count = 0
     while actions:
         net.actions[count] = lowest_bit(actions)
         actions &= actions - 1
         count += 1
     net.count = count
+    return count
+
+
+@inner
+def evaluate(net: Network, s: State, actions: int) -> None:
+    """Put a set of actions into `net.actions`, and their worths in game points into `net.worths`.
+
+    Only the differences between worths have meaning. A pass is worth 0.
+    """
+    count, block = list_actions(net, actions), block_of(net, s)
     _describe(net, s, net.picks)
 
     store(net.suits[_NO_SUIT], _add_group(net, SITUATION, filled(0)))
@@ -160,7 +197,7 @@ def evaluate(net: Network, s: State, actions: int) -> None:
         store(net.pooled, load(net.pooled) + where_positive(sums, sums) * filled(POOL_SCALE))
     whole = filled(0)
     for place in range(MIXED):
-        whole += filled(net.pooled[place]) * load(net.weights[s.phase * BLOCK + place])
+        whole += filled(net.pooled[place]) * load(net.weights[block + place])
     for i in range(count):
         store(net.sums[i], whole + load(net.suits[suit_of(s, net.actions[i])]))
     for i in range(count):
@@ -198,7 +235,7 @@ def add_slopes(net: Network, s: State, pulls: Any, slopes: Any, by_suit: Any) ->
             by_whole += by_sums
     _spread(net, GATES, by_output, slopes)
     for place in range(MIXED):
-        mixing = s.phase * BLOCK + place
+        mixing = block_of(net, s) + place
         store(slopes[mixing], load(slopes[mixing]) + filled(net.pooled[place]) * by_whole)
         by_pooled = total(load(net.weights[mixing]) * by_whole) * np.float32(POOL_SCALE)
         for suit in range(4):

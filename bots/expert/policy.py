@@ -2,13 +2,21 @@
 
 import numpy as np
 
-from twentynine.bots.expert.network import Network, evaluate
+from twentynine.bots.expert.bidders import log_odds
+from twentynine.bots.expert.network import (
+    BY_RULE,
+    Network,
+    block_of,
+    evaluate,
+    list_actions,
+    suit_of,
+)
 from twentynine.game.solver.jit import count_bits, inlined, inner, lowest_bit
 from twentynine.game.solver.rules import REVEAL, legal_plays
 from twentynine.game.solver.simulation import BIDDING, CALL, CHOOSING, PASS, PLAYING, State, choices
 
 # Others don't play just as the network does. Each of these is for a partner and then an opponent.
-_TEMPERATURES = np.array([(0.02, 0.015, 0.06, 0.1, 0.018), (0.06, 0.04, 0.1, 0.2, 0.038)])
+TEMPERATURES = np.array([(0.02, 0.015, 0.06, 0.1, 0.018), (0.06, 0.04, 0.1, 0.2, 0.038)])
 """By phase, the temperature at which the network's chances fit their actions."""
 _SLIPS = np.array([0.02, 0.08])
 """How often they act at random."""
@@ -36,8 +44,16 @@ def weigh(net: Network, s: State, actions: int, temperature: float) -> None:
     """Evaluate a set of actions, and give each a chance in `net.chances`.
 
     An action's chance falls by a factor of about e for each `temperature` that its worth trails.
+    A bidder by rule has its own noise, at any temperature.
     """
-    evaluate(net, s, actions)
+    if block_of(net, s) == BY_RULE:
+        for i in range(list_actions(net, actions)):
+            action = net.actions[i]
+            net.worths[i] = temperature * log_odds(
+                net.players.bidder, s, action, suit_of(s, action)
+            )
+    else:
+        evaluate(net, s, actions)
     top = net.worths[0]
     for i in range(1, net.count):
         top = max(top, net.worths[i])
@@ -74,7 +90,7 @@ def choose(net: Network, s: State, temperature: float) -> int:
 @inner
 def weigh_for_other(net: Network, s: State, actions: int, rival: int) -> None:
     """As `weigh`, with the chances that a partner, or else a rival, would have."""
-    weigh(net, s, actions, _TEMPERATURES[rival, s.phase])
+    weigh(net, s, actions, TEMPERATURES[rival, s.phase])
     for i in range(net.count):
         net.chances[i] += _SLIPS[rival] * (1 / net.count - net.chances[i])
 

@@ -10,9 +10,11 @@ from numpy.typing import NDArray
 from twentynine.bots.expert.match_value import GAINS, turn_values
 from twentynine.bots.expert.network import Network, evaluate, load_weights, new_network
 from twentynine.bots.expert.policy import choose, roll
+from twentynine.bots.expert.rivals import Rivals
 from twentynine.bots.expert.worlds import ACTIONS, CHAIN, Chain, advance, start_chain
 from twentynine.bots.kit.bot import Turn
 from twentynine.game.cards import ORDER
+from twentynine.game.rules import Rules
 from twentynine.game.scoring import SINGLE_HAND_STAKE, married_target
 from twentynine.game.solver.jit import entry, inner, lowest_bit
 from twentynine.game.solver.rules import NOBODY, Position
@@ -30,6 +32,7 @@ from twentynine.game.solver.simulation import (
     is_over,
     step,
 )
+from twentynine.game.view import View
 
 BURN_IN = 80
 """The moves that the chain of sampled deals makes before the first is used."""
@@ -145,6 +148,11 @@ class Search:
         self._chain = np.zeros(1, CHAIN)[0]
         self._work = new_workspace()
         self._counts = np.zeros((64, 2, len(GAINS)))  # a set of actions is 64 bits
+        self.rivals = Rivals(Rules())
+
+    def note(self, view: View) -> None:
+        """Learn about the rivals from a deal's last view."""
+        self.rivals.note(self._net, self._chain, view)
 
     def decide(self, turn: Turn, deals: int, deadline: float | None = None) -> str:
         """The best action after trying up to `deals` deals, or as many as `deadline` allows.
@@ -155,7 +163,7 @@ class Search:
         if len(names) == 1:
             return next(iter(names.values()))
         start_chain(self._chain, turn, Random(turn.seed))
-        self._net["dice"] = turn.seed
+        self._net["dice"], self._net["players"] = turn.seed, self.rivals.players[turn.view.seat % 2]
         self._try([], 1, 1)
         actions, opinion = self._opinion(turn, names)
         values, plain = turn_values(turn)

@@ -1,8 +1,7 @@
-"""Regenerates the network's weights by self-play: `python -m twentynine.bots.expert.train`.
+"""Regenerates the networks' weights: `python -m twentynine.bots.expert.train`.
 
-The network sits in all four seats. At each turn of one team, the actions are played out on the true
-cards, and its worths are pulled towards the results. It sees only what the seat knows, so it learns
-their averages.
+It has three stages. One network plays itself, from random weights. A copy learns to foretell the
+cards of searchers. Another copy learns to beat that one, when it bids by rule.
 """
 
 import argparse
@@ -10,188 +9,40 @@ import math
 import random
 import sys
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from twentynine.bots.expert.features import MOST_ACTIONS
-from twentynine.bots.expert.match_value import USUAL_GOAL, point_size, race_values
+from twentynine.bots.expert.lessons import PUPIL, Pupil, some_lessons, some_slots, take_lessons
 from twentynine.bots.expert.network import (
+    AS_SEARCHER,
+    FOR_STRANGERS,
+    PLAY_BLOCK,
     ROW_COUNT,
     WEIGHTS_FILE,
     Network,
-    add_slopes,
     aligned_zeros,
-    evaluate,
+    load_weights,
     new_network,
     save_weights,
 )
-from twentynine.bots.expert.policy import choose, draw, roll, uniform, weigh
+from twentynine.bots.expert.searcher import imitate, some_examples
 from twentynine.bots.expert.vectors import WIDTH, filled, load, store, total
-from twentynine.game.rules import PRESETS, Rules
-from twentynine.game.solver.jit import count_bits, entry, inner, lowest_bit
-from twentynine.game.solver.simulation import (
-    MOST_GAIN,
-    PLAYING,
-    STATE,
-    State,
-    choices,
-    deal_cards,
-    gain,
-    is_over,
-    new_state,
-    step,
-)
+from twentynine.game.solver.jit import entry
+
+Weights = NDArray[np.float32]
+Generator = np.random.Generator
+Teacher = Callable[[Network, Pupil, float, Generator], None]
+"""Adds one batch's slopes to a pupil's, given the share of the stage that is left."""
 
 BATCH = 128
-"""The deals that each thread plays in one step of training."""
+"""The deals that each of the two threads plays in one step of training."""
 STEPS = 55_000
-_SWITCHES: dict[str, tuple[Any, ...]] = {
-    "auction": ("ascending", "hold"),
-    "min_bid": (14, 15, 16, 17),
-    "all_pass": ("dealer_bids", "redeal"),
-    "trump_card": ("marker", "from_hand"),
-    "doubling": ("none", "four_cards", "eight_cards"),
-    "marriage": ("none", "after_trick", "any_time"),
-    **dict.fromkeys(("seventh_card", "joker", "cancel_unrevealed"), (False, True)),
-    **dict.fromkeys(("all_tricks_bonus", "last_trick_point", "half_bid_penalty"), (False, True)),
-}
-_PRESET_SHARES = {"standard": 0.45, "smartbots": 0.35, "advanced": 0.2}
-_RARE = 0.15
-"""An action with less chance than this is tried only at times, and then counts as this much."""
-_STRAY = 0.02
-"""The chance of a random action, so that the network also learns other players' positions."""
-_LEAST_CHANCE = 0.01
-"""Added to each action's chance of being tried. Without it, an early dislike is never unlearnt."""
-_CURIOSITY = (0.12, 0.025)
-"""Added to the temperature in choosing which actions to try: before play, and in it."""
-
-LESSON = np.dtype(
-    [
-        ("start", STATE),
-        ("values", "f8", (2, 2 * MOST_GAIN + 1)),  # to the learners, by declaring team and gain
-        ("rivals_heat", "f8"),  # added to the temperature of the other team
-        ("learners", "i8"),  # the team that learns
-    ],
-    align=True,
-)
-"""A deal to learn from, but for its cards."""
-Pupil = Any
-"""One record of `PUPIL`: the slopes gathered, the stage of training, and room to work."""
-PUPIL = np.dtype(
-    [
-        ("slopes", "f4", (ROW_COUNT, WIDTH)),
-        ("by_suit", "f4", (5, WIDTH)),
-        ("pulls", "f8", (MOST_ACTIONS,)),
-        ("weights", "f8", (MOST_ACTIONS,)),
-        ("temperature", "f8"),
-        ("per_point", "f8"),  # the game points that a card point counts for in play
-        ("blur", "f8"),  # for each trick to come, the margin within which a result counts less
-        ("trial", STATE),
-    ],
-    align=True,
-)
-
-
-@inner
-def _result(net: Network, pupil: Pupil, lesson: Any, s: State, action: int) -> float:
-    """Take an action in a copy of the deal and play on. Return what the end is worth to the seat.
-
-    In play, the margin in card points counts too, as it scatters less than made or failed.
-    """
-    pupil.trial = s
-    trial = pupil.trial
-    step(trial, action)
-    while not is_over(trial):
-        step(trial, choose(net, trial, pupil.temperature))
-    team = trial.play.bidder & 1
-    if s.phase != PLAYING:
-        return float(lesson.values[team, MOST_GAIN + gain(trial)])
-    worth: float = gain(trial) / s.stake
-    if worth:
-        margin = trial.play.points[team] - trial.play.target + 0.5
-        blur = pupil.blur * (7 - s.play.won[0] - s.play.won[1])
-        softened = margin / math.sqrt(margin * margin + blur * blur)
-        worth += softened - np.sign(margin) + pupil.per_point * margin
-    return worth if team == lesson.learners else -worth
-
-
-@inner
-def _learn(net: Network, pupil: Pupil, lesson: Any, s: State, actions: int) -> None:
-    """Try some of the actions, and add the slopes that bring their worths nearer the results."""
-    weigh(net, s, actions, pupil.temperature + _CURIOSITY[int(s.phase == PLAYING)])
-    tried = count = 0
-    for i in range(net.count):
-        if uniform(net) * _RARE < net.chances[i] + _LEAST_CHANCE:
-            tried |= 1 << net.actions[i]
-            pupil.weights[count] = max(net.chances[i], _RARE)
-            count += 1
-    if count < 2:
-        return
-    dice, left = net.dice, tried
-    for i in range(count):
-        net.dice = dice  # the same luck for each action
-        pupil.pulls[i] = _result(net, pupil, lesson, s, lowest_bit(left))
-        left &= left - 1
-    evaluate(net, s, tried)
-    mean = total = 0.0
-    for i in range(count):
-        pupil.pulls[i] -= net.worths[i]
-        mean += pupil.weights[i] * pupil.pulls[i]
-        total += pupil.weights[i]
-    for i in range(count):
-        pupil.pulls[i] = pupil.weights[i] * (pupil.pulls[i] - mean / total)
-    add_slopes(net, s, pupil.pulls, pupil.slopes, pupil.by_suit)
-
-
-@entry
-def take_lessons(net: Network, pupil: Pupil, lessons: Any, slots: Any) -> None:
-    """Play each lesson with the cards in its row of `slots`, and add to the pupil's slopes."""
-    for number in range(len(lessons)):
-        lesson = lessons[number]
-        s = lesson.start
-        deal_cards(s, slots[number])
-        while not is_over(s):
-            actions = choices(s)
-            if count_bits(actions) == 1:
-                step(s, lowest_bit(actions))
-                continue
-            temperature = pupil.temperature
-            if s.play.turn & 1 == lesson.learners:
-                if s.phase or roll(net) & 1:  # bids cost the most, and have the least to learn
-                    _learn(net, pupil, lesson, s, actions)
-            else:
-                temperature += lesson.rivals_heat
-            weigh(net, s, actions, temperature)
-            strays = uniform(net) < _STRAY
-            step(s, net.actions[roll(net) % net.count] if strays else draw(net, uniform(net)))
-
-
-def _some_rules(rng: random.Random) -> Rules:
-    """Rules to train on: mostly a preset, and at times one with other switches."""
-    [name] = rng.choices([*_PRESET_SHARES], [*_PRESET_SHARES.values()])
-    if rng.random() < 0.88:
-        return PRESETS[name]
-    switches = {key: rng.choice(each) for key, each in _SWITCHES.items() if rng.random() < 0.5}
-    return replace(PRESETS[name], **switches)
-
-
-def _some_score(rng: random.Random) -> int:
-    """A team's score in a race to six. Those near 0 come up most."""
-    return round(rng.choice((rng.triangular, rng.uniform))(-5.49, 5.49))
-
-
-def _some_lesson(rng: random.Random) -> tuple[Any, ...]:
-    """The fields of a `LESSON`. In half of them the rivals are careless, as other bots can be."""
-    rules, learners = _some_rules(rng), rng.randrange(2)
-    score = (0, 0) if rng.random() < 0.15 else (_some_score(rng), _some_score(rng))
-    values = race_values(rules, USUAL_GOAL, score, learners)
-    start = new_state(rules, rng.randrange(4), score)
-    return start, values / point_size(values), rng.choice((0, 0, 0.03, 0.1)), learners
+"""The length of the first stage. The others are in proportion."""
 
 
 @entry
@@ -201,7 +52,7 @@ def _descend(adam: Any, slopes: Any, more_slopes: Any, rate: float, memory: int)
     A whole row has one scale. The floor under it keeps rare rows from wandering.
     """
     weights, momentum, scales = adam
-    for row in range(ROW_COUNT):
+    for row in range(len(weights)):
         slope = load(slopes[row]) + load(more_slopes[row])
         scales[row] += (total(slope * slope) / WIDTH - scales[row]) / memory
         if scales[row]:
@@ -214,47 +65,90 @@ def _descend(adam: Any, slopes: Any, more_slopes: Any, rate: float, memory: int)
             store(weights[row], load(weights[row]) * filled(1 - 0.02 * rate) + change)
 
 
-def train(steps: int, seed: int = 29) -> NDArray[np.float32]:
-    """Train a network from random weights, in two threads, and return its weights."""
-    rng, pick = np.random.default_rng(seed), random.Random(seed)
-    lessons = np.array([_some_lesson(pick) for _ in range(20_000)], LESSON)
-    weights = rng.normal(0, 0.05, (ROW_COUNT, WIDTH)).astype(np.float32)
-    momentum, scales = np.zeros_like(weights), np.zeros(ROW_COUNT)
-    threads = [(new_network(weights), aligned_zeros(PUPIL)[0]) for _ in range(2)]
-    slopes = [pupil["slopes"] for _, pupil in threads]
-    in_order = np.tile(np.arange(32, dtype=np.int8), (BATCH, 1))
+def _fit(
+    weights: Weights, rows: slice, teach: Teacher, steps: int, rate: float, rng: Generator
+) -> None:
+    """Train these rows of the weights in place, in two threads. Rows never used become 0."""
+    own = weights[rows]
+    adam = own, np.zeros_like(own), (scales := np.zeros(len(own)))
+    nets, rngs = [new_network(weights) for _ in range(2)], rng.spawn(2)
+    pupils = [aligned_zeros(PUPIL)[0] for _ in nets]
+    first, second = (pupil["slopes"][rows] for pupil in pupils)
     began = time.monotonic()
-    with ThreadPoolExecutor(len(threads)) as pool:
+    with ThreadPoolExecutor(len(nets)) as pool:
         for done in range(steps):
-            left, jobs = 1 - done / steps, []
-            for net, pupil in threads:
-                net["weights"], net["dice"] = weights, rng.integers(1 << 62)
-                pupil["temperature"] = 0.01 + 0.04 * left**8
-                pupil["per_point"], pupil["blur"] = 0.008 + 0.04 * left**4, 0.2 + 0.4 * left
-                batch = lessons[rng.integers(len(lessons), size=BATCH)]
-                slots = rng.permuted(in_order, axis=1)
-                jobs.append(pool.submit(take_lessons, net, pupil, batch, slots))
-            for job in jobs:
-                job.result()
-            rate = 0.004 * min(left, (done + 1) / 50)
-            _descend((weights, momentum, scales), slopes[0], slopes[1], rate, min(done + 1, 500))
+            left = 1 - done / steps
+            for net in nets:
+                net["weights"][rows], net["dice"] = own, rng.integers(1 << 62)
+            list(pool.map(teach, nets, pupils, [left] * len(nets), rngs))
+            _descend(adam, first, second, rate * min(left, (done + 1) / 50), min(done + 1, 500))
             if done % 1000 == 999:
                 seconds = time.monotonic() - began
                 print(f"step {done + 1} of {steps}, {seconds:.0f} s", file=sys.stderr)
-    trained: NDArray[np.float32] = weights * (scales > 0)[:, None]
-    return trained
+    own *= (scales > 0)[:, None]
+
+
+def _by_lessons(lessons: NDArray[Any], newness: float) -> Teacher:
+    """A new network, of `newness` 1, starts with wider choices and softer results."""
+
+    def teach(net: Network, pupil: Pupil, left: float, rng: Generator) -> None:
+        left *= newness
+        pupil["temperature"] = 0.01 + 0.04 * left**8
+        pupil["per_point"], pupil["blur"] = 0.008 + 0.04 * left**4, 0.2 + 0.4 * left
+        take_lessons(net, pupil, rng.choice(lessons, BATCH), some_slots(rng, BATCH))
+
+    return teach
+
+
+def _play_itself(weights: Weights, steps: int, rng: Generator, pick: random.Random) -> None:
+    weights[:FOR_STRANGERS] = rng.normal(0, 0.05, (FOR_STRANGERS, WIDTH))
+    teach = _by_lessons(some_lessons(pick, strangers=False), 1)
+    _fit(weights, slice(FOR_STRANGERS), teach, steps, 0.004, rng)
+
+
+def _copy_searchers(weights: Weights, steps: int, rng: Generator, pick: random.Random) -> None:
+    weights[FOR_STRANGERS:AS_SEARCHER] = weights[:FOR_STRANGERS]
+    weights[AS_SEARCHER:] = weights[FOR_STRANGERS - PLAY_BLOCK : FOR_STRANGERS]
+    lessons = some_lessons(pick, strangers=True)
+    with ThreadPoolExecutor(2) as pool:
+        halves = [*pool.map(lambda r: some_examples(weights, lessons, 10 * steps, r), rng.spawn(2))]
+
+    def teach(net: Network, pupil: Pupil, _left: float, rng: Generator) -> None:
+        for examples in halves:
+            imitate(net, pupil, rng.choice(examples, 512))
+
+    _fit(weights, slice(AS_SEARCHER, None), teach, steps // 24 + 1, 0.004, rng)
+
+
+def _beat_strangers(weights: Weights, steps: int, rng: Generator, pick: random.Random) -> None:
+    weights[FOR_STRANGERS:AS_SEARCHER] = weights[:FOR_STRANGERS]
+    teach = _by_lessons(some_lessons(pick, strangers=True), 0.5)
+    _fit(weights, slice(FOR_STRANGERS, AS_SEARCHER), teach, steps * 2 // 3 + 1, 0.003, rng)
+
+
+STAGES = (_play_itself, _copy_searchers, _beat_strangers)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m twentynine.bots.expert.train", description=__doc__)
     parser.add_argument("--steps", type=int, default=STEPS, help="default: %(default)s")
     parser.add_argument("--out", type=Path, default=WEIGHTS_FILE, help="default: expert's own file")
+    parser.add_argument(
+        "--stage", type=int, choices=(1, 2, 3), default=1, help="start here, from what --out holds"
+    )
     arguments = parser.parse_args()
     if arguments.steps < 1:
         parser.error(f"--steps must be at least 1, not {arguments.steps}")
     if arguments.out.is_dir():
         parser.error(f"--out must name a file, and {arguments.out} is a folder")
-    save_weights(train(arguments.steps), arguments.out)
+    if arguments.stage > 1 and not arguments.out.exists():
+        parser.error(f"--stage {arguments.stage} goes on from {arguments.out}, which doesn't exist")
+    for number in range(arguments.stage, len(STAGES) + 1):
+        print(f"stage {number} of {len(STAGES)}", file=sys.stderr)
+        weights = load_weights(arguments.out) if number > 1 else np.zeros((ROW_COUNT, WIDTH), "f4")
+        rng, pick = np.random.default_rng(number), random.Random(number)
+        STAGES[number - 1](weights, arguments.steps, rng, pick)
+        save_weights(weights, arguments.out)
 
 
 if __name__ == "__main__":

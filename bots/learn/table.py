@@ -4,10 +4,8 @@ from collections.abc import Callable, Mapping
 from copy import deepcopy
 from operator import index
 from random import Random
-from types import CellType, FunctionType, ModuleType
-from typing import Any, SupportsIndex, get_args
+from typing import SupportsIndex, get_args
 
-import cloudpickle
 import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
@@ -39,7 +37,7 @@ class Table:
         self.free = free_seats(bots)
         self._rules = rules
         self._episode = episode
-        self._players = {seat: _as_bot(player, seat) for seat, player in bots.items()}
+        self._players = {seat: _checked(player, seat) for seat, player in bots.items()}
         self._bots: dict[int, Bot] = {}
         # Until a seed is given, no generator is kept, so a copy or a fork has none to share.
         self._random: Random | None = None
@@ -54,9 +52,9 @@ class Table:
             self._end_match()
             self._bots = {}  # they had no `deal_end`, and may be waiting for it to drop their notes
         random, is_deal = self._random or Random(), self._episode == "deal"
+        self._bots = self._bots or {seat: self._seated(seat) for seat in self._players}
         for _ in range(_TRIES):
             self._match = Match(replace(self._rules, max_deals=1) if is_deal else self._rules)
-            self._bots = {seat: self._seated(seat) for seat in self._players}
             self._key, self.reward = random.randbytes(16), None
             self._seeds = Random(self._key)
             dealer = random.randrange(4) if is_deal else 3
@@ -94,17 +92,17 @@ class Table:
         return float((self.reward or 0) * (-1 if seat % 2 else 1))
 
     def _seated(self, seat: int) -> Bot:
-        """The seat's bot for a new episode: the last one if it was told to forget, or a copy."""
-        bot = self._bots.get(seat)
-        if bot is None or (isinstance(bot, _FunctionBot) and bot.may_keep_notes):
-            try:
-                bot = deepcopy(self._players[seat], {id(self): self})  # it may refer to this table
-            except Exception as error:
-                raise InputError(
-                    f"the bot for seat {seat} can't be copied ({error}). Keep what can't be "
-                    "copied in a global, or make it in a Bot's `start`"
-                ) from error
-            bot.start(seat, self._rules, {})
+        """A started copy of the seat's bot."""
+        player = self._players[seat]
+        if not isinstance(player, Bot):
+            return _FunctionBot(player)
+        try:
+            bot = deepcopy(player)
+        except TypeError as error:
+            raise InputError(
+                f"the bot for seat {seat} can't be copied ({error}); make that in its `start`"
+            ) from error
+        bot.start(seat, self._rules, {})
         return bot
 
     def _play_on(self) -> None:
@@ -147,45 +145,17 @@ def free_seats(bots: Mapping[int, Player]) -> list[int]:
     return [seat for seat in range(4) if seat not in bots]
 
 
-def _as_bot(player: Player, seat: int) -> Bot:
+def _checked(player: Player, seat: int) -> Bot | Callable[[Turn], str | int]:
     if isinstance(player, str):
-        player = house_bot(player)
-    if isinstance(player, Bot):
-        return player
-    if not callable(player):
+        return house_bot(player)
+    if not (isinstance(player, Bot) or callable(player)):
         raise InputError(f"seat {seat} needs a house bot's name, a Bot or a function of a Turn")
-    return _FunctionBot(player)
+    return player
 
 
 class _FunctionBot(Bot):
-    """A function can't be told that an episode is over, so each episode gets its own copy."""
-
     def __init__(self, function: Callable[[Turn], str | int]) -> None:
         self._function = function
-        self.may_keep_notes = type(function).__module__ != house_bot.__module__
 
     def act(self, turn: Turn) -> str | int:
         return self._function(turn)
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> "_FunctionBot":
-        return _FunctionBot(_copied(self._function, memo))
-
-    def __getstate__(self) -> bytes:
-        return bytes(cloudpickle.dumps(vars(self)))  # pickle can't name a copied function
-
-    def __setstate__(self, state: bytes) -> None:
-        vars(self).update(cloudpickle.loads(state))
-
-
-def _copied(thing: Any, memo: dict[int, Any]) -> Any:
-    """A deep copy in which a function has its own closure and defaults, but the same globals."""
-    if isinstance(thing, CellType) and id(thing) not in memo:
-        cell = memo[id(thing)] = CellType()
-        cell.cell_contents = _copied(thing.cell_contents, memo)
-    elif isinstance(thing, FunctionType):
-        cells = tuple(_copied(cell, memo) for cell in thing.__closure__ or ())
-        twin = FunctionType(thing.__code__, thing.__globals__, closure=cells)
-        for name in "__defaults__", "__kwdefaults__", "__dict__":
-            setattr(twin, name, deepcopy(getattr(thing, name), memo))
-        return twin
-    return thing if isinstance(thing, ModuleType) else deepcopy(thing, memo)

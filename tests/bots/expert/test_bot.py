@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from support.command import standings, twentynine, untimed, write_ladder
@@ -14,7 +15,7 @@ from twentynine.protocol.messages import Time
 
 pytest.importorskip("numba")
 
-from twentynine.bots.expert import bot, network, train
+from twentynine.bots.expert import bot, network
 
 SHORT = {"preset": "advanced", "max_deals": 2}
 LIMITS = {"move_time": "20s", "startup_time": "200s"}
@@ -54,6 +55,12 @@ def first_turn(time):
 )
 def test_it_plans_to_think_for_at_most_half_of_the_move(time, most):
     assert most / 2 <= bot.thinking_ms(first_turn(time), 50) <= most
+
+
+def test_it_thinks_for_longer_from_a_bank_unless_it_is_told_how_long():
+    banked = first_turn(Time(None, 60_000))
+    assert bot.thinking_ms(first_turn(Time(None, None)), None) == 100
+    assert (bot.thinking_ms(banked, None), bot.thinking_ms(banked, 100)) == (300, 100)
 
 
 def test_the_bank_outlasts_the_longest_deal():
@@ -98,8 +105,18 @@ def test_in_the_sandbox_it_plays_on_the_clock_from_the_warm_cache(tmp_path):
 
 
 @pytest.mark.slow
-def test_training_repeats_and_its_weights_load(tmp_path):
-    weights = train.train(2)
-    assert weights.any() and (weights == train.train(2)).all()
-    network.save_weights(weights, tmp_path / "weights.npz")
-    assert network.load_weights(tmp_path / "weights.npz") == pytest.approx(weights, abs=0.001)
+def test_training_repeats_and_goes_on_from_a_stage(tmp_path):
+    def trained(name, *flags):
+        command = [sys.executable, "-m", "twentynine.bots.expert.train", "--steps", "2", *flags]
+        subprocess.run([*command, "--out", tmp_path / name], check=True)
+        return network.load_weights(tmp_path / name)
+
+    weights = trained("a.npz")
+    parts = np.split(weights, [network.FOR_STRANGERS, network.AS_SEARCHER])
+    assert all(part.any() for part in parts) and (parts[0] != parts[1]).any()
+    assert (weights == trained("b.npz")).all()
+    assert (weights == trained("b.npz", "--stage", "2")).all()
+
+
+def test_the_weights_are_under_5_mb():
+    assert network.WEIGHTS_FILE.stat().st_size < 5_000_000

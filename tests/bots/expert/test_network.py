@@ -10,7 +10,8 @@ from support.selfplay import any_rules
 numba = pytest.importorskip("numba")
 
 from twentynine.bots.expert import network  # noqa: E402
-from twentynine.bots.expert.policy import likelihood  # noqa: E402
+from twentynine.bots.expert.bidders import BIDDERS  # noqa: E402
+from twentynine.bots.expert.policy import likelihood, weigh  # noqa: E402
 from twentynine.game.solver import simulation as sim  # noqa: E402
 from twentynine.game.solver.rules import legal_plays  # noqa: E402
 
@@ -26,7 +27,7 @@ def take(net, state, slots, action):
         sim.step(state, action)
     if sim.is_over(state):
         return False
-    network.evaluate(net, state, sim.choices(state))
+    weigh(net, state, sim.choices(state), 0.1)
     return True
 
 
@@ -52,30 +53,39 @@ def turns(net, deals):
     for seed in range(deals):
         rng = Random(seed)
         state = sim.new_state(any_rules(rng), seed % 4, (rng.randint(-5, 5), rng.randint(-5, 5)))
+        bidder = rng.choice([None, rng.choice(BIDDERS)])
+        net["players"] = network.players(rng.randrange(2), bidder, rng.random() < 0.5)
         slots, action = np.array(rng.sample(range(32), 32)), -1
         while take(net, state, slots, action):
             action = rng.choice(net["actions"][: net["count"]].tolist())
             yield state, slots
 
 
+def block_of(net, state):
+    return net["players"]["blocks"][state["play"]["turn"] % 2, state["phase"]]
+
+
 def test_each_phase_keeps_to_its_own_rows():
     net = network.new_network(network.load_weights())
-    picks, phases = net["picks"], set()
+    picks, blocks = net["picks"], set()
     for state, _ in turns(net, 300):
-        phase = int(state["phase"])
-        end = network.ROW_COUNT if phase == sim.PLAYING else (phase + 1) * network.BLOCK
+        if (block := block_of(net, state)) == network.BY_RULE:
+            continue
+        size = network.PLAY_BLOCK if state["phase"] == sim.PLAYING else network.BLOCK
         rows = picks["rows"][: picks["count"]]
-        assert picks["count"] < len(picks["rows"]) and picks["next"] <= end
-        assert phase * network.BLOCK + network.MIXED <= rows.min() and rows.max() < end
-        phases.add(phase)
-    assert phases == set(range(sim.PLAYING + 1))
+        assert picks["count"] < len(picks["rows"]) and picks["next"] <= block + size
+        assert block + network.MIXED <= rows.min() and rows.max() < block + size
+        blocks.add(block)
+    assert len(blocks) == 2 * (sim.PLAYING + 1) + 1
 
 
 def test_the_slopes_are_those_of_the_worths():
     rng = np.random.default_rng(1)
     weights = network.load_weights()
     net, errors = network.new_network(weights), []
-    for state, slots in turns(net, 3):
+    for state, slots in turns(net, 4):
+        if block_of(net, state) == network.BY_RULE:
+            continue
         pulls, slopes = rng.normal(size=net["count"]), np.zeros_like(weights)
         add_slopes(net, state, pulls, slopes, np.zeros_like(weights[:5]))
         nudge, ends = rng.normal(0, 1e-4, weights.shape).astype(np.float32), []

@@ -213,7 +213,7 @@ def forked_cards(environment):
 @pytest.mark.parametrize("make", [env, gym_env])
 @pytest.mark.parametrize(("seeds", "different"), [([], 5), ([None], 5), ([7], 1), ([7, None], 1)])
 def test_copies_pickles_and_forks_deal_the_same_cards_only_after_a_seed(make, seeds, different):
-    environment = make(bots={1: lambda turn: turn.legal[0]})
+    environment = make(bots={1: "greedy"})
     for seed in seeds:
         environment.reset(seed=seed)
     copies = [deepcopy(environment), pickle.loads(pickle.dumps(environment)), environment]
@@ -273,33 +273,7 @@ class Counting:
         return count(self.notes, turn)
 
 
-def with_default(turn, notes=[]):  # noqa: B006
-    return count(notes, turn)
-
-
-def with_closure():
-    notes = []
-
-    def inner(turn, again=True):
-        return inner(turn, False) if again else count(notes, turn)
-
-    return lambda turn: inner(turn)
-
-
-NOTE_KEEPERS = [Counting(), Counting().__call__, partial(count, []), with_default, with_closure()]
-
-
-@pytest.mark.parametrize("function", NOTE_KEEPERS)
-def test_a_functions_notes_are_its_seats_own_and_last_one_episode(function):
-    environment = env(bots={1: function, 3: function})
-    play(environment, 1)
-    first = HEARD[:]
-    assert first.count(1) == 2
-    play(environment, 1)
-    assert first * 2 == HEARD
-
-
-@pytest.mark.parametrize("function", NOTE_KEEPERS)
+@pytest.mark.parametrize("function", [Counting(), Counting().__call__, partial(count, [])])
 def test_copies_of_an_environment_share_no_notes(function):
     environment, counts = gym_env(bots={1: function}), []
     environment.reset(seed=1)
@@ -319,21 +293,11 @@ def test_each_episode_plays_a_function_as_it_stands_then():
     assert (HEARD[0], HEARD[-1]) == ("old", "new")
 
 
-def test_a_function_that_refers_to_its_environment_sees_the_deal_in_play():
-    def peeking(turn):
-        HEARD.append(environment.table.deal.view(1) == turn.view)
-        return greedy(turn)
-
-    environment = env(bots={1: peeking})
-    for seed in range(3):
-        play(environment, seed)
-    assert set(HEARD) == {True}
-
-
 def test_a_bot_that_cannot_be_copied_is_refused_with_the_remedy():
-    lock = Lock()
-    with pytest.raises(InputError, match=r"seat 1 can't be copied .*lock.*in a global"):
-        env(bots={1: lambda turn: lock}).reset()
+    bot = Diary()
+    bot.lock = Lock()
+    with pytest.raises(InputError, match=r"seat 1 can't be copied .*lock.*in its `start`"):
+        env(bots={1: bot}).reset()
 
 
 def finish(environment):
