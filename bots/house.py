@@ -41,9 +41,10 @@ class _HouseFunction:
         self.__name__ = name
         self._options = options
         try:
-            self._act = _started(name, options)
+            self._bot = _started(name, options)
         except SystemExit as refusal:  # how a bot's process refuses an option
             raise InputError(str(refusal)) from None
+        self._act: Callable[[Turn], str] = getattr(self._bot, "act", self._bot)
 
     def __call__(self, turn: Turn) -> str:
         return self._act(turn) if len(turn.legal) > 1 else turn.legal[0]
@@ -58,10 +59,6 @@ class _HouseFunction:
 
 class _HouseLearner(_HouseFunction, Bot):
     """`expert` is also a `Bot`, so that in a seat of its own it is told how each deal ended."""
-
-    @property
-    def _bot(self) -> Any:
-        return self._act.__self__  # type: ignore[attr-defined]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return *super().__reduce__(), self._bot.search.rivals
@@ -82,7 +79,8 @@ class _HouseLearner(_HouseFunction, Bot):
         self._bot.match_end(score, winner)
 
 
-def _started(name: str, options: dict[str, Any]) -> Callable[[Turn], Any]:
+def _started(name: str, options: dict[str, Any]) -> Any:
+    """The house bot as a `Bot`, or for `random` as a function."""
     if name == "random":
         from twentynine.bots.random_bot import act
 
@@ -100,4 +98,4 @@ def _started(name: str, options: dict[str, Any]) -> Callable[[Turn], Any]:
             from twentynine.bots.expert.bot import Expert
         bot = Expert()
     bot.start(0, Rules(), options)
-    return bot.act
+    return bot

@@ -6,8 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from twentynine.bots.greedy.bot import VALUES, WITH_NOTHING
-from twentynine.game.cards import DECK
 from twentynine.game.solver.jit import inlined, inner, lowest_bit
 from twentynine.game.solver.simulation import BIDDING, CALL, PASS, State
 
@@ -23,7 +21,10 @@ BIDDER = np.dtype([(name, "f8") for name in _FIELDS])
 _SETTINGS = (13.5, 14.75, 16, 17.25), (0.5, 1, 2), (0, 3), (0.4, 1)
 BIDDERS = np.array([*product(*_SETTINGS)], BIDDER)
 """From reckless to timid. `greedy` is (16, 1, 3), with no noise."""
-_AS_SIDE, _AS_TRUMP = np.array([VALUES[card][1:] for card in DECK]).T.copy()
+# `greedy`'s numbers, by rank. They are copied, as the weights must not follow a change to `greedy`.
+_AS_TRUMP = np.array([4.0, 2.8, 2.0, 1.8, 1.5, 1.5, 1.3, 1.3])
+_AS_SIDE = np.array([1.8, 0.5, 0.1, 0, 0, 0, 0, 0])
+_WITH_NOTHING = 11.0
 _TRUMP_NOISE = 0.35
 _NEVER = -20.0
 
@@ -52,11 +53,11 @@ def need(bidder: Bidder, bid: int) -> float:
 @inner
 def _count(hand: int, trump: int) -> float:
     """The points that `greedy` expects with these cards and this trump."""
-    points = WITH_NOTHING
+    points = _WITH_NOTHING
     while hand:
         card = lowest_bit(hand)
         hand &= hand - 1
-        points += _AS_SIDE[card] + _AS_TRUMP[card] * (card >> 3 == trump)
+        points += _AS_TRUMP[card & 7] if card >> 3 == trump else _AS_SIDE[card & 7]
     return points
 
 

@@ -4,6 +4,7 @@ import gc
 import math
 import sys
 import time
+from functools import cache
 from typing import Any
 
 from twentynine.bots.expert.rivals import Rivals
@@ -14,8 +15,10 @@ from twentynine.game.deal import Deal
 from twentynine.game.rules import Rules
 from twentynine.game.view import Result, View
 
-THINK_MS, BANKED_THINK_MS = 100, 300
-"""The longest that it thinks about a move without the option `think_ms`, and with a `deal_time`."""
+THINK_MS = 100
+"""The longest that it thinks about one move, unless the option `think_ms` says otherwise."""
+BANKED_THINK_MS = 300
+"""The same under a `deal_time`, whose time is there to be used."""
 _RESERVE_MS = 8
 """The time kept back from each limit, as a busy system can hold a process up for this long."""
 
@@ -30,15 +33,8 @@ class Expert(Bot):
 
     def start(self, seat: int, rules: Rules, options: dict[str, Any]) -> None:
         self._think_ms, self._samples = read_options(options)
-        # A decision and a note now, so that compiling and other first-time work stay off the clock.
-        self.search.rivals = Rivals(Rules())
-        deal = Deal(Rules(), 3, [DECK[first::4] for first in range(4)])
-        self.search.decide(Turn(deal.phase, deal.legal, deal.view(0), deal.rules), 1)
-        while deal.legal:
-            deal.apply(deal.legal[0])
-        self.search.note(deal.view(3))
         self.search.rivals = Rivals(rules)
-        gc.freeze()  # a full collection of Numba's objects would take longer than a fast move
+        _warm_up()
 
     def act(self, turn: Turn) -> str:
         if self._samples is not None:
@@ -51,6 +47,17 @@ class Expert(Bot):
 
     def match_end(self, score: tuple[int, int], winner: int | None) -> None:
         self.search.rivals.forget()
+
+
+@cache
+def _warm_up() -> None:
+    """Decide a turn and note a deal, to keep compiling and other first-time work off the clock."""
+    search, deal = Search(), Deal(Rules(), 3, [DECK[first::4] for first in range(4)])
+    search.decide(Turn(deal.phase, deal.legal, deal.view(0), deal.rules), 1)
+    while deal.legal:
+        deal.apply(deal.legal[0])
+    search.note(deal.view(3))
+    gc.freeze()  # a full collection of Numba's objects would take longer than a fast move
 
 
 def thinking_ms(turn: Turn, most: float | None) -> float:

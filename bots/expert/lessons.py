@@ -188,7 +188,7 @@ def _some_lesson(rng: random.Random, strangers: bool) -> tuple[Any, ...]:
 
 
 def some_lessons(rng: random.Random, strangers: bool) -> NDArray[Any]:
-    """Lessons against the network itself, or against searchers that mostly bid by rule."""
+    """Lessons against the network itself, or against MCTS that mostly bids by rule."""
     return np.array([_some_lesson(rng, strangers) for _ in range(20_000)], LESSON)
 
 

@@ -61,11 +61,14 @@ def race_values(rules: Rules, goal: int, score: tuple[int, int], us: int) -> NDA
 def _result_values(rules: Rules, view: View) -> NDArray[np.float64]:
     """As `race_values`, for this seat in a match under any rules."""
     us = view.seat % 2
-    if view.deal < rules.max_deals:
+    left = rules.max_deals - view.deal
+    if left >= rules.match_points - max(map(abs, view.score)):
         goal = min(rules.match_points, _REACH)
         return race_values(rules, goal, standings(rules, view.score, goal), us)
-    lead = view.score[us] - view.score[1 - us]
-    rows = (np.sign([lead + GAINS, lead - GAINS]) - np.sign(lead)) / 2
+    # The deals will run out first, so only the lead counts. The curve is near a normal one.
+    leads = view.score[us] - view.score[1 - us] + np.array([GAINS, -GAINS])
+    chances = leads / np.sqrt(np.maximum(leads**2 + 2 * left, 1)) / 2
+    rows = chances - chances[0, MOST_GAIN]
     values: NDArray[np.float64] = rows[:: -1 if us else 1]
     return values
 

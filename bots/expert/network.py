@@ -38,9 +38,15 @@ MIXED = 48
 BLOCK = 1400 + RIVAL_ROWS
 """The rows of each phase before play."""
 PLAY_BLOCK = 6400 + RIVAL_ROWS
-FOR_PEERS, FOR_STRANGERS, AS_SEARCHER = (n * (PLAYING * BLOCK + PLAY_BLOCK) for n in range(3))
-"""The first row of each network: ours against its like, ours against other bots, and their play."""
-ROW_COUNT = BY_RULE = AS_SEARCHER + PLAY_BLOCK
+FOR_PEERS, FOR_STRANGERS, AS_MCTS = (n * (PLAYING * BLOCK + PLAY_BLOCK) for n in range(3))
+"""The first row of each of three networks.
+
+`expert` goes by the first against peers, who play as that network does, and by the second against
+other bots. The third foretells the cards of a bot that plays by Monte Carlo tree search.
+"""
+ROW_COUNT = AS_MCTS + PLAY_BLOCK
+BY_RULE = -1
+"""In place of a block's first row: the team goes by a `BIDDER`, and no network."""
 POOL_SCALE = 0.125
 """Keeps the mixing rows, which every turn uses, from learning faster than the rest."""
 WORTH_SCALE = 0.05
@@ -48,7 +54,7 @@ WORTH_SCALE = 0.05
 _NO_SUIT = 4
 
 PLAYERS = np.dtype([("blocks", "i8", (2, PLAYING + 1)), ("bidder", BIDDER)])
-"""Who plays: by team and phase, the first row of its block, or `BY_RULE` for the `bidder`."""
+"""Who plays: by team and phase, the first row of its block, or `BY_RULE`."""
 
 Network = Any
 """One record of `NETWORK`: the weights, and what `evaluate` worked out last."""
@@ -78,15 +84,15 @@ def aligned_zeros(kind: np.dtype[Any]) -> Any:
     return np.frombuffer(memory, kind, 1, start)
 
 
-def players(team: int = 0, bidder: Bidder | None = None, searches: bool = False) -> Any:
-    """The `PLAYERS` when `team` meets rivals who may bid by rule, and may play as a searcher."""
+def players(team: int = 0, bidder: Bidder | None = None, by_mcts: bool = False) -> Any:
+    """The `PLAYERS` when `team` meets rivals who may bid by rule, and may play by MCTS."""
     blocks = np.tile(FOR_PEERS + BLOCK * np.arange(PLAYING + 1), (2, 1))
     if bidder is not None:
         blocks[team, :PLAYING] += FOR_STRANGERS
         blocks[1 - team, [BIDDING, CHOOSING]] = BY_RULE
-    if searches:
+    if by_mcts:
         blocks[team, PLAYING] += FOR_STRANGERS
-        blocks[1 - team, PLAYING] = AS_SEARCHER
+        blocks[1 - team, PLAYING] = AS_MCTS
     return np.array((blocks, 0 if bidder is None else bidder), PLAYERS)[()]
 
 

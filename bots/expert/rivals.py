@@ -21,9 +21,13 @@ _KINDS = [
     np.array([players(team), *(players(team, bidder, True) for bidder in BIDDERS)], PLAYERS)
     for team in (0, 1)
 ]
-"""For each of our teams, whom it may meet: its like, or a searcher with one of the `BIDDERS`."""
-_PRIOR = np.array([(0.2, 0.05), *[(0.05 / len(BIDDERS), 0.7 / len(BIDDERS))] * len(BIDDERS)])
-"""The chance that rivals bid as one of the kinds, and play as the network or else as a searcher."""
+"""For each of our teams, whom it may meet: peers, or MCTS with one of the `BIDDERS`."""
+_PRIOR = np.array([(0.4, 0.12), *[(0.03 / len(BIDDERS), 0.45 / len(BIDDERS))] * len(BIDDERS)])
+"""The chance that rivals bid as each of the kinds, and play as peers or else by MCTS.
+
+It is set so that a match starts with bids as against peers, since a guess at a stranger's limits
+gains nothing, and with play as against MCTS.
+"""
 _FIRST_FOURS = np.array([*combinations(range(8), 4)])
 
 
@@ -56,7 +60,7 @@ def _explain(net: Network, chain: Chain, kinds: Any, fours: Any, bids: Any, play
 
 
 class Rivals:
-    """The chance of each kind of rival, by Bayes' rule, and the `players` to expect by our team."""
+    """The chance of each kind of rival, by Bayes' rule. `players[team]` is what to expect."""
 
     def __init__(self, rules: Rules) -> None:
         self._rules = rules

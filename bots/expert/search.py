@@ -1,6 +1,7 @@
 """One decision: the network's first opinion, corrected by playing out sampled deals."""
 
 import time
+from functools import cache
 from random import Random
 from typing import Any
 
@@ -140,11 +141,14 @@ def try_actions(
     evaluate(net, chain.world, choices(chain.world))
 
 
+_own_weights = cache(load_weights)
+
+
 class Search:
     """Decides turns, and keeps the network and the memory that they reuse."""
 
-    def __init__(self, weights: NDArray[np.float32] | None = None) -> None:
-        self._net = new_network(load_weights() if weights is None else weights)
+    def __init__(self) -> None:
+        self._net = new_network(_own_weights())
         self._chain = np.zeros(1, CHAIN)[0]
         self._work = new_workspace()
         self._counts = np.zeros((64, 2, len(GAINS)))  # a set of actions is 64 bits

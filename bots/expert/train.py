@@ -1,7 +1,8 @@
 """Regenerates the networks' weights: `python -m twentynine.bots.expert.train`.
 
-It has three stages. One network plays itself, from random weights. A copy learns to foretell the
-cards of searchers. Another copy learns to beat that one, when it bids by rule.
+In stage 1 the network for peers plays itself, from random weights. In stage 2 a copy of it learns
+to foretell the cards of MCTS. In stage 3 another copy learns to beat rivals who play those cards,
+and who bid by rule. Each stage leaves weights that `expert` can play with.
 """
 
 import argparse
@@ -18,8 +19,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from twentynine.bots.expert.lessons import PUPIL, Pupil, some_lessons, some_slots, take_lessons
+from twentynine.bots.expert.mcts import imitate, some_examples
 from twentynine.bots.expert.network import (
-    AS_SEARCHER,
+    AS_MCTS,
     FOR_STRANGERS,
     PLAY_BLOCK,
     ROW_COUNT,
@@ -30,7 +32,6 @@ from twentynine.bots.expert.network import (
     new_network,
     save_weights,
 )
-from twentynine.bots.expert.searcher import imitate, some_examples
 from twentynine.bots.expert.vectors import WIDTH, filled, load, store, total
 from twentynine.game.solver.jit import entry
 
@@ -104,11 +105,11 @@ def _play_itself(weights: Weights, steps: int, rng: Generator, pick: random.Rand
     weights[:FOR_STRANGERS] = rng.normal(0, 0.05, (FOR_STRANGERS, WIDTH))
     teach = _by_lessons(some_lessons(pick, strangers=False), 1)
     _fit(weights, slice(FOR_STRANGERS), teach, steps, 0.004, rng)
+    weights[FOR_STRANGERS:AS_MCTS] = weights[:FOR_STRANGERS]
+    weights[AS_MCTS:] = weights[FOR_STRANGERS - PLAY_BLOCK : FOR_STRANGERS]
 
 
-def _copy_searchers(weights: Weights, steps: int, rng: Generator, pick: random.Random) -> None:
-    weights[FOR_STRANGERS:AS_SEARCHER] = weights[:FOR_STRANGERS]
-    weights[AS_SEARCHER:] = weights[FOR_STRANGERS - PLAY_BLOCK : FOR_STRANGERS]
+def _copy_mcts(weights: Weights, steps: int, rng: Generator, pick: random.Random) -> None:
     lessons = some_lessons(pick, strangers=True)
     with ThreadPoolExecutor(2) as pool:
         halves = [*pool.map(lambda r: some_examples(weights, lessons, 10 * steps, r), rng.spawn(2))]
@@ -117,16 +118,15 @@ def _copy_searchers(weights: Weights, steps: int, rng: Generator, pick: random.R
         for examples in halves:
             imitate(net, pupil, rng.choice(examples, 512))
 
-    _fit(weights, slice(AS_SEARCHER, None), teach, steps // 24 + 1, 0.004, rng)
+    _fit(weights, slice(AS_MCTS, None), teach, steps // 24 + 1, 0.004, rng)
 
 
 def _beat_strangers(weights: Weights, steps: int, rng: Generator, pick: random.Random) -> None:
-    weights[FOR_STRANGERS:AS_SEARCHER] = weights[:FOR_STRANGERS]
     teach = _by_lessons(some_lessons(pick, strangers=True), 0.5)
-    _fit(weights, slice(FOR_STRANGERS, AS_SEARCHER), teach, steps * 2 // 3 + 1, 0.003, rng)
+    _fit(weights, slice(FOR_STRANGERS, AS_MCTS), teach, steps * 2 // 3 + 1, 0.003, rng)
 
 
-STAGES = (_play_itself, _copy_searchers, _beat_strangers)
+STAGES = (_play_itself, _copy_mcts, _beat_strangers)
 
 
 def main() -> None:
@@ -139,16 +139,17 @@ def main() -> None:
     arguments = parser.parse_args()
     if arguments.steps < 1:
         parser.error(f"--steps must be at least 1, not {arguments.steps}")
-    if arguments.out.is_dir():
-        parser.error(f"--out must name a file, and {arguments.out} is a folder")
-    if arguments.stage > 1 and not arguments.out.exists():
-        parser.error(f"--stage {arguments.stage} goes on from {arguments.out}, which doesn't exist")
+    out, shape = arguments.out, (ROW_COUNT, WIDTH)
+    if out.is_dir() or not out.parent.is_dir():
+        parser.error(f"--out must name a file in a folder that exists, and {out} doesn't")
+    if arguments.stage > 1 and not (out.exists() and load_weights(out).shape == shape):
+        parser.error(f"--stage {arguments.stage} goes on from earlier stages, and {out} has none")
     for number in range(arguments.stage, len(STAGES) + 1):
         print(f"stage {number} of {len(STAGES)}", file=sys.stderr)
-        weights = load_weights(arguments.out) if number > 1 else np.zeros((ROW_COUNT, WIDTH), "f4")
+        weights = load_weights(out) if number > 1 else np.zeros(shape, np.float32)
         rng, pick = np.random.default_rng(number), random.Random(number)
         STAGES[number - 1](weights, arguments.steps, rng, pick)
-        save_weights(weights, arguments.out)
+        save_weights(weights, out)
 
 
 if __name__ == "__main__":

@@ -114,9 +114,12 @@ class Table:
                 deal.apply(deal.legal[0])
             else:
                 self._seed = self._seeds.randint(0, MAX_SEED)
-                if not (bot := self._bots.get(deal.turn)):
+                if (bot := self._bots.get(deal.turn)) is None:
                     return
-                deal.apply(str(bot.act(self.turn())))
+                try:
+                    deal.apply(str(bot.act(self.turn())))
+                except IllegalAction as error:  # not the agent's, whose turn has been taken
+                    raise InputError(f"the bot in seat {deal.turn} failed: {error}") from error
 
     def _end_deal(self) -> None:
         match, result = self._match, self.deal.result
@@ -148,7 +151,7 @@ def free_seats(bots: Mapping[int, Player]) -> list[int]:
 def _checked(player: Player, seat: int) -> Bot | Callable[[Turn], str | int]:
     if isinstance(player, str):
         return house_bot(player)
-    if not (isinstance(player, Bot) or callable(player)):
+    if isinstance(player, type) or not (isinstance(player, Bot) or callable(player)):
         raise InputError(f"seat {seat} needs a house bot's name, a Bot or a function of a Turn")
     return player
 

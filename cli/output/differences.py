@@ -55,7 +55,7 @@ def print_differences(
     faults = total = 0
     for number in seats:
         traffic = Traffic(store, record.match, number)
-        messages = traffic.messages(deal, turn)
+        messages = traffic.messages(deal, turn, remind=True)
         total += sum(isinstance(sent.message, Act) for sent in messages)
         if faults >= _MOST_FAULTS:
             continue

@@ -52,13 +52,21 @@ class Traffic:
         self._first_id = self._next_id = summary.first_ids[seat]
         self._hello = Hello(1, PROTOCOL, seat, self._record.rules, self.bot.options)
 
-    def messages(self, deal: int | None = None, turn: int | None = None) -> list[Sent]:
+    def messages(
+        self, deal: int | None = None, turn: int | None = None, remind: bool = False
+    ) -> list[Sent]:
         """The messages of the whole match, of one deal, or of that deal up to this seat's `turn`.
 
-        `hello` comes first, even if the process was greeted in an earlier match.
+        `hello` comes first, even if the process was greeted in an earlier match. With `remind`, so
+        do the earlier deals' notices, for a bot that learns from them.
         """
         every = list(self._every_message())
-        own = every[:1] + [sent for sent in every[1:] if deal in (None, sent.deal)]
+        own = every[:1] + [
+            sent
+            for sent in every[1:]
+            if deal in (None, sent.deal)
+            or (remind and sent.deal < (deal or 0) and not isinstance(sent.message, Act))
+        ]
         if turn is None:
             return own
         end = [sent.place for sent in own].index(turn)

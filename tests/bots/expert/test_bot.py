@@ -112,10 +112,11 @@ def test_training_repeats_and_goes_on_from_a_stage(tmp_path):
         return network.load_weights(tmp_path / name)
 
     weights = trained("a.npz")
-    parts = np.split(weights, [network.FOR_STRANGERS, network.AS_SEARCHER])
+    parts = np.split(weights, [network.FOR_STRANGERS, network.AS_MCTS])
     assert all(part.any() for part in parts) and (parts[0] != parts[1]).any()
     assert (weights == trained("b.npz")).all()
-    assert (weights == trained("b.npz", "--stage", "2")).all()
+    later = np.split(trained("b.npz", "--stage", "3"), [network.FOR_STRANGERS, network.AS_MCTS])
+    assert [(a == b).all() for a, b in zip(parts, later, strict=True)] == [True, False, True]
 
 
 def test_the_weights_are_under_5_mb():

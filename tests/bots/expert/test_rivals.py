@@ -1,6 +1,7 @@
 """What `expert` learns about the other team during a match."""
 
 from copy import deepcopy
+from functools import partial
 from itertools import product
 from random import Random
 
@@ -13,7 +14,7 @@ from twentynine.tournaments import run_match
 
 pytest.importorskip("numba")
 
-from twentynine.bots.expert.network import AS_SEARCHER, BY_RULE, players
+from twentynine.bots.expert.network import AS_MCTS, BY_RULE, players
 from twentynine.bots.expert.rivals import Rivals
 from twentynine.bots.expert.search import Search
 
@@ -53,7 +54,7 @@ def test_it_knows_its_like():
 
 
 def test_it_reads_careless_cards_as_a_searchers():
-    assert expected_after(random_bot.act)["blocks"][1, -1] == AS_SEARCHER
+    assert expected_after(random_bot.act)["blocks"][1, -1] == AS_MCTS
 
 
 def test_it_learns_from_any_play_under_any_switches():
@@ -85,7 +86,9 @@ def test_a_match_is_the_same_after_any_other_and_as_a_process_or_a_function(tmp_
         return [[deal.actions for deal in record.deals] for record in run.records()]
 
     function = house_bot("expert", samples=8)
+    untold = partial(function)
+    function.__name__ = untold.__name__ = "expert:samples=8"  # the names decide the cards
     slow = {"move_time": "20s", "seed": 1}
     in_a_row = records(function, "a", workers=1, **slow)
-    assert in_a_row == records("expert:samples=8", "b", workers=2, **slow)
-    assert in_a_row != records(lambda turn: function(turn), "c", workers=1, **slow)
+    assert in_a_row == records(function.__name__, "b", workers=2, **slow)
+    assert in_a_row != records(untold, "c", workers=1, **slow)

@@ -7,14 +7,14 @@ from random import Random
 import pytest
 
 from support.selfplay import any_rules, play_match
-from twentynine.bots import DECK, Deal, Rules, Turn, random_bot, resolve_rules
+from twentynine.bots import DECK, Deal, Rules, Turn, house_bot, random_bot, resolve_rules
 from twentynine.bots.greedy.bot import Greedy
 from twentynine.bots.house import REVISIONS
 from twentynine.game.rules import PRESETS
 from twentynine.game.sampling import known_cards, possible_holders
 
 # When the play changes, raise the number in REVISIONS and add a line here.
-DIGESTS = {1: "b6d982a33715", 2: "6f35d80b3c72"}
+DIGESTS = {1: "b6d982a33715", 2: "6f35d80b3c72", 3: "a933eababb6e"}
 
 
 def at_effort(search, samples):
@@ -23,10 +23,14 @@ def at_effort(search, samples):
 
 def test_a_change_of_play_needs_a_new_revision(search):
     play = sha256()
-    for preset in PRESETS:
-        rules = resolve_rules({"preset": preset, "max_deals": 4})
-        _, deals = play_match([at_effort(search, 32)] * 2, rules, 1)
-        play.update(repr([deal.actions for deal in deals]).encode())
+    for preset, rival in zip(PRESETS, (at_effort(search, 32), *[Greedy().act] * 2), strict=True):
+        rules = resolve_rules({"preset": preset, "max_deals": 2})
+        bot = house_bot("expert", samples=32)
+        bot.start(0, rules, {})
+        for seed in range(4):
+            for deal in play_match((bot, rival), rules, seed)[1]:
+                bot.deal_end(deal.view(0), deal.result)
+                play.update(repr(deal.actions).encode())
     assert play.hexdigest()[:12] == DIGESTS[REVISIONS["expert"]]
 
 
@@ -124,6 +128,13 @@ def test_it_doubles_by_the_match_score(search):
 def test_the_network_alone_knows_the_match_score(search):
     level, at_the_brink = (turn_after("16 pass pass pass S pass", score=(s, 0)) for s in (0, 5))
     assert (search.decide(level, 0), search.decide(at_the_brink, 0)) == ("pass", "double")
+
+
+def test_where_the_deals_run_out_first_a_point_is_the_same_to_either_team(search):
+    from twentynine.bots.expert.match_value import turn_values
+
+    values, _ = turn_values(turn_after("", rules=Rules(match_points=1000, max_deals=10)))
+    assert values[0] == pytest.approx(values[1, ::-1]) and values[0] == pytest.approx(-values[1])
 
 
 def test_of_equal_cards_it_plays_the_lowest(search):

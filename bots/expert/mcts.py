@@ -1,7 +1,7 @@
-"""A sparring partner, and how a network learns to play as it does.
+"""A sparring partner for training, and how a network learns to play as it does.
 
-It uses information-set Monte Carlo tree search, as many bots do: it deals the unseen cards at
-random, reads nothing into bids or cards, and plays on at random.
+It uses information-set Monte Carlo tree search (MCTS), as many bots do: it deals the unseen cards
+at random, reads nothing into bids or cards, and plays on at random.
 """
 
 import math
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from twentynine.bots.expert.features import MOST_ACTIONS
 from twentynine.bots.expert.lessons import Pupil, some_slots
-from twentynine.bots.expert.network import AS_SEARCHER, Network, add_slopes, new_network
+from twentynine.bots.expert.network import AS_MCTS, Network, add_slopes, new_network
 from twentynine.bots.expert.policy import TEMPERATURES, choose, roll, uniform, weigh
 from twentynine.game.solver.jit import count_bits, entry, inlined, inner, lowest_bit
 from twentynine.game.solver.rules import NOBODY, POSITION, REVEAL, Position, legal_plays, play
@@ -27,12 +27,12 @@ from twentynine.game.solver.simulation import (
 )
 
 _PLAYOUTS = (300, 600, 600, 1600)
-_CURIOSITY = 0.7
+_EXPLORATION = 0.7
 """UCB1's constant."""
 
-Searcher = Any
-"""One record of `SEARCHER`: its settings, and the tree of its last search, whose root is node 0."""
-SEARCHER = np.dtype(
+Tree = Any
+"""One record of `TREE`: its settings, and the tree of its last search, whose root is node 0."""
+TREE = np.dtype(
     [
         ("playouts", "i8"),
         ("asks", "i8"),  # for trump: 0 as the search finds, 1 unless its partner wins, 2 always
@@ -46,7 +46,7 @@ SEARCHER = np.dtype(
     align=True,
 )
 _EXAMPLE = np.dtype([("state", STATE), ("chances", "f8", (MOST_ACTIONS,))], align=True)
-"""A searcher's turn, and how likely it was to take each of the turn's `choices`."""
+"""A turn of the search's, and how likely it was to take each of the turn's `choices`."""
 
 
 @inlined
@@ -72,13 +72,13 @@ def _guess(net: Network, s: State, p: Position, swaps: int) -> None:
 
 
 @inlined
-def _options(tree: Searcher, p: Position) -> int:
+def _options(tree: Tree, p: Position) -> int:
     legal: int = legal_plays(p)
     return 1 << REVEAL if legal >> REVEAL and tree.asks > (p.winner == p.turn ^ 2) else legal
 
 
 @inner
-def _select(net: Network, tree: Searcher, node: int, options: int) -> int:
+def _select(net: Network, tree: Tree, node: int, options: int) -> int:
     """An action that is new at this node, or else the one with the highest bound."""
     best, top, untried = 0, -1.0, 0
     while options:
@@ -90,14 +90,14 @@ def _select(net: Network, tree: Searcher, node: int, options: int) -> int:
             continue
         tree.offers[child] += 1
         bound = tree.wins[child] / tree.visits[child]
-        bound += _CURIOSITY * math.sqrt(math.log(tree.offers[child]) / tree.visits[child])
+        bound += _EXPLORATION * math.sqrt(math.log(tree.offers[child]) / tree.visits[child])
         if bound > top:
             best, top = action, bound
     return _any_of(net, untried) if untried else best
 
 
 @inner
-def search(net: Network, tree: Searcher, s: State) -> None:
+def search(net: Network, tree: Tree, s: State) -> None:
     """Grow a tree for a turn of play. The network gives only the dice."""
     tree.guess = s.play
     tree.guess.holder = NOBODY
@@ -131,8 +131,8 @@ def search(net: Network, tree: Searcher, s: State) -> None:
 
 
 @entry
-def _spar(net: Network, tree: Searcher, lesson: Any, slots: Any, examples: Any) -> int:
-    """Play a lesson with the searcher as the rivals. Fill `examples`, and return their number."""
+def _spar(net: Network, tree: Tree, lesson: Any, slots: Any, examples: Any) -> int:
+    """Play a lesson with this search as the rivals. Fill `examples`, and return their number."""
     s, net.players = lesson.start, lesson.players
     count = 0
     deal_cards(s, slots)
@@ -164,8 +164,8 @@ def _spar(net: Network, tree: Searcher, lesson: Any, slots: Any, examples: Any) 
 def some_examples(
     weights: NDArray[np.float32], lessons: NDArray[Any], count: int, rng: np.random.Generator
 ) -> NDArray[Any]:
-    """At least this many turns of searchers, each deal's with settings of its own."""
-    net, tree = new_network(weights), np.zeros(1, SEARCHER)[0]
+    """At least this many turns of the search, each deal's with settings of its own."""
+    net, tree = new_network(weights), np.zeros(1, TREE)[0]
     examples, done = np.zeros(count + 32, _EXAMPLE), 0
     net["dice"] = rng.integers(1 << 62)
     while done < count:
@@ -178,7 +178,7 @@ def some_examples(
 @entry
 def imitate(net: Network, pupil: Pupil, examples: Any) -> None:
     """Add the slopes that bring the chances that a rival is given nearer those of the examples."""
-    net.players.blocks[0, PLAYING] = net.players.blocks[1, PLAYING] = AS_SEARCHER
+    net.players.blocks[0, PLAYING] = net.players.blocks[1, PLAYING] = AS_MCTS
     for number in range(len(examples)):
         example = examples[number]
         weigh(net, example.state, choices(example.state), TEMPERATURES[1, PLAYING])
