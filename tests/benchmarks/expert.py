@@ -13,19 +13,17 @@ import yaml
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from support.released import FIRST, LATEST, install_released
+from support.released import LATEST, install_released
 from twentynine.results.text.formats import render_table
 from twentynine.results.text.gate import elo_text
 from twentynine.tournaments import run_gate
 
-TEN_DEALS = {"match_points": 1000, "max_deals": 10}
+SHORT = {"match_points": 1000, "max_deals": 3}
+"""Both sides win nearly every long match against a weak bot, which then can't part them."""
 ROWS = {
-    "standard": (None, "standard", 100),
-    "advanced": (None, "advanced", 50),
-    "smartbots": (None, "smartbots", 50),
-    "search": ("search", TEN_DEALS, 150),
-    "python": ("python", TEN_DEALS, 150),
-    "first": ("first", TEN_DEALS | {"preset": "smartbots"}, 150),
+    "standard": (None, "standard", 200),
+    "python": ("python", SHORT | {"preset": "smartbots"}, 2000),
+    "search": ("search", SHORT, 1000),
 }
 """For each row, the bot that both meet, the rules and the number of trials."""
 STARTERS = {
@@ -36,22 +34,7 @@ ENDLESS = {"elo0": 0, "elo1": 0.001}
 """Bounds so close that the gate plays all its trials."""
 
 
-def released(release, folder):
-    python = folder / release / "venv/bin/python"
-    if not python.exists():
-        install_released(release, folder / release, "numba")
-    return python
-
-
-def expert(name, python):
-    command = [str(python), "-P", "-m", "twentynine.bots.expert"]
-    return {"name": name, "command": command, "options": {"samples": 32}}
-
-
-def opponent(name, folder):
-    """The first release's `expert`, or a starter."""
-    if name == "first":
-        return expert(name, released(FIRST, folder))
+def starter(name, folder):
     command, flags = STARTERS[name]
     if not (folder / name).exists():
         new = [Path(sys.executable).with_name("twentynine"), "new", name, *flags]
@@ -61,8 +44,10 @@ def opponent(name, folder):
 
 def measure(row, folder, old, scale, seed):
     against, rules, trials = ROWS[row]
-    bots = [{"name": "new", "builtin": "expert", "options": {"samples": 32}}, expert("old", old)]
-    bots += [opponent(against, folder)] if against else []
+    command = [str(old), "-P", "-m", "twentynine.bots.expert"]
+    bots = [{"name": "new", "builtin": "expert"}, {"name": "old", "command": command}]
+    bots = [bot | {"options": {"samples": 8}} for bot in bots]
+    bots += [starter(against, folder)] if against else []
     config = folder / f"{row}.yaml"
     limits = {"startup_time": "200s", "move_time": "10s"}
     config.write_text(yaml.safe_dump({"rules": rules, "limits": limits, "bots": bots}))
@@ -76,10 +61,12 @@ def main(rows, scale, seed, out, old):
     with tempfile.TemporaryDirectory() as scratch:
         folder = (out or Path(scratch)).resolve()
         folder.mkdir(parents=True, exist_ok=True)
-        old = old or released(LATEST, folder)
-        table = [measure(row, folder, old, scale, seed) for row in rows or ROWS]
+        python = old or folder / LATEST / "venv/bin/python"
+        if not old and not python.exists():
+            install_released(LATEST, folder / LATEST, "numba")
+        table = [measure(row, folder, python, scale, seed) for row in rows or ROWS]
     print(render_table(["row", "trials", "lead in Elo"], table, "markdown"))
-    print("\nMarks: no loss under a preset, and a gain against each other bot")
+    print("\nMarks: no loss under standard, and a gain against each other bot")
 
 
 if __name__ == "__main__":
@@ -87,6 +74,6 @@ if __name__ == "__main__":
     parser.add_argument("rows", nargs="*", metavar="ROW", help=", ".join(ROWS))
     parser.add_argument("--scale", type=float, default=1, help="times the number of trials")
     parser.add_argument("--seed", type=int, default=29)
-    parser.add_argument("--out", type=Path, help="keep the releases and the runs here, to resume")
+    parser.add_argument("--out", type=Path, help="keep the release and the runs here, to resume")
     parser.add_argument("--old", help="a Python whose `expert` plays in place of the release's")
     main(**vars(parser.parse_args()))

@@ -157,12 +157,18 @@ def test_a_step_before_the_first_reset_says_so():
         ({"bots": {4: "greedy"}}, "seats 0 to 3"),
         ({"bots": {1: "gredy"}}, "greedy"),
         ({"bots": {1: 7}}, "seat 1 needs"),
+        ({"bots": {1: Bot}}, "seat 1 needs"),
         ({"render_mode": "human"}, '"ansi"'),
     ],
 )
 def test_a_bad_argument_is_named(keywords, words):
     with pytest.raises((InputError, ValueError), match=words):
         env(**keywords)
+
+
+def test_a_seated_bots_illegal_action_is_not_blamed_on_the_agent():
+    with pytest.raises(InputError, match=r'bot in seat 1 failed: .*"29"'):
+        play(env(bots={1: lambda turn: "29"}), 1)
 
 
 def test_it_renders_every_hand_as_text():

@@ -120,6 +120,24 @@ def test_asking_at_a_turn_shows_the_answer_even_if_it_agrees(ladder):
     assert (found["answer"]["now"], found["answer"]["info"]) == (last["action"], {"why": 7})
 
 
+def test_a_bot_that_is_asked_about_one_deal_is_told_how_the_earlier_ones_ended(tmp_path):
+    (tmp_path / "counter.py").write_text(
+        "from twentynine.bots import Bot, run\n"
+        "class Counter(Bot):\n"
+        "    deals = 0\n"
+        "    def act(self, turn): return turn.legal[-(self.deals > 1 and turn.phase == 'play')]\n"
+        "    def deal_end(self, view, result): self.deals += 1\n"
+        "    def match_end(self, score, winner): self.deals = 0\n"
+        "run(Counter())\n"
+    )
+    bot = {"name": "counter", "command": "$PYTHON counter.py"}
+    config = write_ladder(tmp_path, [bot, "greedy"], rules={"max_deals": 3})
+    twentynine("run", config)
+    asked = twentynine("replay", config, 1, "--deal", 3, "--ask", "counter", "--format", "json")
+    found = json.loads(asked.stdout)
+    assert found["asked"] > 4 and found["differences"] == []
+
+
 def test_one_bots_info_and_turns_can_be_shown_alone(ladder):
     everything = twentynine("replay", ladder, 1).stdout
     assert twentynine("replay", ladder, 1, "--bot", "mine").stdout == everything
