@@ -62,7 +62,9 @@ def _result_values(rules: Rules, view: View) -> NDArray[np.float64]:
     """As `race_values`, for this seat in a match under any rules."""
     us = view.seat % 2
     left = rules.max_deals - view.deal
-    if left >= rules.match_points - max(map(abs, view.score)):
+    # Doubles take the lead's values too far from the network's for a short search to correct.
+    can_end = left >= rules.match_points - max(map(abs, view.score))
+    if left and (can_end or rules.doubling != "none"):
         goal = min(rules.match_points, _REACH)
         return race_values(rules, goal, standings(rules, view.score, goal), us)
     # The deals will run out first, so only the lead counts. The curve is near a normal one.

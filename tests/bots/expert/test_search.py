@@ -14,7 +14,7 @@ from twentynine.game.rules import PRESETS
 from twentynine.game.sampling import known_cards, possible_holders
 
 # When the play changes, raise the number in REVISIONS and add a line here.
-DIGESTS = {1: "b6d982a33715", 2: "6f35d80b3c72", 3: "a933eababb6e"}
+DIGESTS = {1: "b6d982a33715", 2: "6f35d80b3c72", 3: "57cf8c5d0ea3"}
 
 
 def at_effort(search, samples):
@@ -133,7 +133,9 @@ def test_the_network_alone_knows_the_match_score(search):
 def test_where_the_deals_run_out_first_a_point_is_the_same_to_either_team(search):
     from twentynine.bots.expert.match_value import turn_values
 
-    values, _ = turn_values(turn_after("", rules=Rules(match_points=1000, max_deals=10)))
+    values, _ = turn_values(
+        turn_after("", rules=Rules(doubling="none", match_points=1000, max_deals=10))
+    )
     assert values[0] == pytest.approx(values[1, ::-1]) and values[0] == pytest.approx(-values[1])
 
 
