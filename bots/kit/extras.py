@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -95,19 +96,15 @@ def _resolved(rules: Rules | str | Mapping[str, Any]) -> Rules:
 
 
 @contextmanager
-def _needing_pettingzoo(what: str) -> Iterator[None]:
+def _needing(package: str, extra: str, what: str) -> Iterator[None]:
+    """Give the remedy if the block can't import the package, or can't compile."""
     try:
         yield
     except ImportError as error:
-        raise MissingExtra.of(what, f"PettingZoo ({error})", "learn") from None
-
-
-@contextmanager
-def needing_numba(what: str) -> Iterator[None]:
-    """Give the remedy if the block can't import compiled code."""
-    try:
-        yield
-    except ImportError as error:
-        raise MissingExtra.of(what, f"Numba ({error})", "expert") from None
+        raise MissingExtra.of(what, f"{package} ({error})", extra) from None
     except JitDisabled as error:
         raise InputError(str(error)) from None
+
+
+needing_numba = partial(_needing, "Numba", "expert")
+_needing_pettingzoo = partial(_needing, "PettingZoo", "learn")
